@@ -1,0 +1,97 @@
+"""The names that labs print for components. A name matches exactly or not at all."""
+
+import re
+from difflib import get_close_matches
+from functools import cache
+
+from pvtstore.physics.constants import FIRST_CUT, LAST_CUT, PLUS_FRACTIONS, SPECIES
+
+_UNITS = ("", "hen", "do", "tri", "tetra", "penta", "hexa", "hepta", "octa", "nona")
+_ALKANES = (
+    {6: "hexane", 7: "heptane", 8: "octane", 9: "nonane", 10: "decane", 11: "undecane"}
+    | {10 + n: f"{_UNITS[n]}decane" for n in range(2, 10)}
+    | {20: "eicosane", 21: "heneicosane"}
+    | {20 + n: f"{_UNITS[n]}cosane" for n in range(2, 10)}
+    | {30 + n: f"{_UNITS[n]}triacontane" for n in range(10)}
+    | {40 + n: f"{_UNITS[n]}tetracontane" for n in range(6)}
+)
+_ALIASES = {
+    "N2": "nitrogen",
+    "H2": "hydrogen",
+    "He": "helium",
+    "O2": "oxygen",
+    "Ar": "argon",
+    "CO": "carbon monoxide",
+    "CO2": "carbon dioxide",
+    "H2S": "hydrogen sulphide; hydrogen sulfide",
+    "C1": "methane; CH4",
+    "C2": "ethane; C2H6",
+    "C3": "propane; C3H8",
+    "iC4": "i-butane; iso-butane; iso-C4; i-C4H10; 2-methylpropane",
+    "nC4": "n-butane; normal butane; n-C4H10",
+    "C4": "butane",
+    "neoC5": "neopentane; 2,2-dimethylpropane",
+    "iC5": "i-pentane; iso-pentane; iso-C5; i-C5H12; 2-methylbutane",
+    "nC5": "n-pentane; normal pentane; n-C5H12",
+    "C5": "pentane",
+    "C6": "n-hexane; n-C6",
+    "C20": "icosane",
+    "C30": "tricontane",
+    "cyclopentane": "C-pentane; cyclo-C5",
+    "methylcyclopentane": "M-C-pentane; M-cyclopentane; MCP; M-cyclo-C5",
+    "cyclohexane": "C-hexane; cyclo-C6",
+    "methylcyclohexane": "M-C-hexane; M-cyclohexane; MCH; M-cyclo-C6",
+    "ethylbenzene": "E-benzene; C2-benzene",
+    "m/p-xylene": "p/m-xylene; m-xylene; p-xylene; m- & p-xylene; meta/para-xylene; xylene; "
+    "ethylbenzene & p,m-xylene",
+    "o-xylene": "ortho-xylene",
+    "1,2,4-trimethylbenzene": "1,2,4-TMB; trimethylbenzene",
+}
+# Some labs break each cut down into paraffins, naphthenes and aromatics, in rows that do not add.
+_SUB_ROW = re.compile(r"(c\d+)?(paraffins?|naphth?enes?|aromatics?|[pna])(c\d+)?")
+_TOTAL = re.compile(r"(totals?|sum|totalsum)")
+
+
+def _squash(label: str) -> str:
+    return re.sub(r"[\s_,./&\-()\[\]:*]", "", label.casefold()).replace("plus", "+")
+
+
+@cache
+def _names() -> dict[str, tuple[str, str]]:
+    """Map each squashed spelling to its component and a readable form."""
+    spellings = [(name, name) for name in SPECIES]
+    spellings += [(name, alias) for name, aliases in _ALIASES.items() for alias in aliases.split("; ")]
+    spellings += [(f"C{number}", _ALKANES[number]) for number in range(FIRST_CUT, LAST_CUT + 1)]
+    spellings += [(name, f"{alias}s") for name, alias in spellings if alias.endswith(("ane", "ene"))]
+    spellings += [(f"{name}+", f"{alias}+") for name, alias in spellings if f"{name}+" in PLUS_FRACTIONS]
+    return {_squash(alias): (name, alias) for name, alias in spellings}
+
+
+@cache
+def component_named(label: str) -> str | None:
+    """Return the component that `label` names, if any. It may give the name twice, as in "Methane (C1)".
+
+    >>> [component_named(label) for label in ("i-Butane", "Undecanes Plus", "Methane (C1)", "Methanol")]
+    ['iC4', 'C11+', 'C1', None]
+    """
+    names = _names()
+    label = re.sub(r"[\s,]+total\s*$", "", label, flags=re.IGNORECASE)
+    if found := names.get(_squash(label)):
+        return found[0]
+    for gap in re.finditer(r"[\s,(]+", label):
+        first, second = names.get(_squash(label[: gap.start()])), names.get(_squash(label[gap.end() :]))
+        if first and second and first[0] == second[0]:
+            return first[0]
+    return None
+
+
+def does_not_add(label: str) -> bool:
+    """Say whether a row is a total, or a breakdown of another row."""
+    squashed = _squash(label)
+    return bool(_TOTAL.fullmatch(squashed) or _SUB_ROW.fullmatch(squashed))
+
+
+def suggestion(label: str) -> str:
+    """Offer the nearest known name, as the end of a sentence."""
+    close = get_close_matches(_squash(label), _names(), n=1, cutoff=0.7)
+    return f" Did you mean {_names()[close[0]][1]!r}?" if close else ""

@@ -1,0 +1,1 @@
+"""From derived rows to predictions. Nothing here touches a database."""

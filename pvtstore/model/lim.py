@@ -1,0 +1,153 @@
+"""The default method: the equation of state takes the whole step, and kriged residuals correct it."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from pvtstore.arrays import Floats
+from pvtstore.model.cce import own_measurements
+from pvtstore.model.distances import Space, squared_distances
+from pvtstore.model.estimate import CCE_QUANTITIES, PRIORS, Estimate, prior_correlation, prior_spread
+from pvtstore.model.kriging import drift_covariance, krige
+from pvtstore.model.rows import Residuals
+from pvtstore.model.target import Target
+
+MOST_NEIGHBOURS = 120
+# Oils joined by a chain of steps no longer than the first are one family; past the second they are apart.
+FAMILY_STEPS = (3.0, 5.5)
+_LOCAL = 9.0  # the distance at which a neighbour's noise variance counts twice
+_KIJ_SCALE = 0.03
+# Misses on the flash data, and the size of each that counts as one marked difference.
+_FLASH = ("gor", "sto_sg", "gas_gravity", "sto_mw")
+_FLASH_SCALES = np.array([0.04, 0.005, 0.025, 0.02])
+_LARGEST_MISS = 8 * _FLASH_SCALES
+_ODDS_RELATED = 20.0  # before its own points are seen, that the target behaves as its family does
+_CORRELATION_WEIGHT = 20  # neighbours' worth of trust in the prior correlations
+_COLUMN = {name: i for i, name in enumerate(Residuals._fields)}
+
+
+@dataclass(frozen=True)
+class Lenders:
+    """The studies that may lend to a target, with their residuals against the target's kind of baseline."""
+
+    space: Space
+    residuals: Floats
+
+    def column(self, name: str) -> Floats:
+        """Return one residual of every lender, NaN where the lab did not measure it."""
+        return self.residuals[:, _COLUMN[name]]
+
+
+@dataclass(frozen=True)
+class Blend:
+    """An estimate, and the weight of each lender in each of its quantities."""
+
+    estimate: Estimate
+    weights: Floats
+    in_family: Floats
+
+
+def lim_cce(target: Target, lenders: Lenders) -> Blend:
+    """Estimate the target's CCE. The lenders count only as far as they foretell its own measurements."""
+    blend = kriged(target, lenders, CCE_QUANTITIES)
+    if not (measured := own_measurements(target)):
+        return blend
+    estimate, share = blend.estimate.against(unaided(target, CCE_QUANTITIES), measured, _ODDS_RELATED)
+    return Blend(estimate.given(measured), share * blend.weights, blend.in_family)
+
+
+def unaided(target: Target, quantities: tuple[str, ...]) -> Estimate:
+    """Return what is expected of the target's residuals with no lenders, from its flash data alone."""
+    return Estimate(
+        quantities,
+        np.zeros((0, len(quantities))),
+        _own_flash(target) @ _carry_over(quantities),
+        _covariance(target, quantities, *_prior(target, quantities), np.zeros((0, len(quantities)))),
+    )
+
+
+def kriged(target: Target, lenders: Lenders, quantities: tuple[str, ...]) -> Blend:
+    """Estimate the target's residuals from its flash data and its lenders', before its own points are used."""
+    offsets = lenders.space.coordinates - target.space.coordinates
+    own_flash, their_flash = _own_flash(target), _their_flash(target, lenders)
+    flash_offsets = (their_flash - own_flash) / _FLASH_SCALES
+    in_family = family_membership(np.column_stack([offsets, flash_offsets]))
+    trust = in_family / np.sqrt(1 + (offsets * offsets).sum(1) / _LOCAL**2)
+    trust[np.argsort(-trust, kind="stable")[MOST_NEIGHBOURS:]] = 0
+    offsets = np.column_stack([offsets, (lenders.column("kij_offset") - target.baseline.kij_offset) / _KIJ_SCALE])
+
+    carry_over = _carry_over(quantities)
+    values = np.column_stack([lenders.column(name) for name in quantities]) - their_flash @ carry_over
+    spread, noise = _prior(target, quantities)
+    weights, contributions, surprises = np.zeros((3, *values.shape))
+    deviation, scatter = spread.copy(), noise.copy()
+    for columns, group_trust in _groups(quantities, values, trust * (spread > 0)[:, None], lenders):
+        rows = np.flatnonzero(group_trust)
+        cells = np.ix_(rows, columns)
+        drift = drift_covariance(offsets[rows], flash_offsets[rows])
+        answer = krige(drift, group_trust[rows], values[cells], spread[columns], noise[columns])
+        weights[cells], contributions[cells] = answer.weights, answer.weights * answer.values
+        surprises[cells], deviation[columns], scatter[columns] = answer.surprises, answer.deviation, answer.scatter
+    covariance = _covariance(target, quantities, deviation, scatter, surprises)
+    return Blend(Estimate(quantities, contributions, own_flash @ carry_over, covariance), weights, in_family)
+
+
+def family_membership(offsets: Floats) -> Floats:
+    """Return, from 1 down to 0, how surely each study is of the target's family.
+
+    What counts is the longest step on the best chain of studies from the target to it.
+    """
+    joined, apart = FAMILY_STEPS
+    steps = np.maximum(squared_distances(offsets, offsets), joined**2)
+    longest = np.maximum((offsets * offsets).sum(1), joined**2)
+    while (shorter := np.maximum(steps, longest).min(1, initial=np.inf)).sum() < longest.sum():
+        longest = np.minimum(shorter, longest)
+    return np.asarray(np.clip((apart - np.sqrt(longest)) / (apart - joined), 0, 1) ** 2)
+
+
+def _prior(target: Target, quantities: tuple[str, ...]) -> tuple[Floats, Floats]:
+    """Return each residual's prior spread and noise. A matched Psat has none."""
+    matched = target.baseline.matched
+    spread = prior_spread(quantities, matched=matched) * [not (matched and name == "psat") for name in quantities]
+    return spread, spread * [PRIORS[name].noise / PRIORS[name].spread for name in quantities]
+
+
+def _covariance(target: Target, quantities: tuple[str, ...], deviation: Floats, scatter: Floats, surprises: Floats) -> Floats:
+    """Correlate the residuals as the lenders' leave-one-out errors are, as far as there are enough of those."""
+    prior = prior_correlation(quantities, matched=target.baseline.matched)
+    moments = surprises.T @ surprises + _CORRELATION_WEIGHT * prior
+    scale = np.sqrt((deviation**2 + scatter**2 + target.extra_variance(quantities)) / moments.diagonal())
+    return np.asarray(moments * np.outer(scale, scale))
+
+
+def _carry_over(quantities: tuple[str, ...]) -> Floats:
+    return np.array([(PRIORS[name].per_gor, PRIORS[name].per_sto_sg, 0, 0) for name in quantities]).T
+
+
+def _own_flash(target: Target) -> Floats:
+    misses = [getattr(target.residuals, name) or 0.0 for name in _FLASH]
+    return np.asarray(np.clip(misses, -_LARGEST_MISS, _LARGEST_MISS))
+
+
+def _their_flash(target: Target, lenders: Lenders) -> Floats:
+    """Return the lenders' misses on the flash data that the target has; the median stands in for a blank."""
+    misses = np.zeros((len(lenders.space), len(_FLASH)))
+    for i, name in enumerate(_FLASH):
+        column = lenders.column(name)
+        known = np.sort(column[np.isfinite(column)])
+        if getattr(target.residuals, name) is not None and len(known):
+            misses[:, i] = np.where(np.isnan(column), known[len(known) // 2], column)
+    return np.asarray(np.clip(misses, -_LARGEST_MISS, _LARGEST_MISS))
+
+
+def _groups(quantities: tuple[str, ...], values: Floats, trust: Floats, lenders: Lenders) -> list[tuple[list[int], Floats]]:
+    """Group the quantities that trust the same lenders equally, since each group takes one decomposition."""
+    trust = np.where(np.isnan(values.T), 0, trust)
+    groups = defaultdict(list)
+    for i, name in enumerate(quantities):
+        if name == "tait_c":
+            trust[i] /= np.hypot(1, np.nan_to_num(lenders.column("tait_c_error")) / PRIORS[name].noise)
+        if trust[i].any():
+            groups[trust[i].tobytes()].append(i)
+    return [(columns, trust[columns[0]]) for columns in groups.values()]

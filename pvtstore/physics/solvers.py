@@ -1,0 +1,93 @@
+"""Two batched solvers. Each column iterates on its own, and stops when it has converged."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from pvtstore.arrays import Floats, Ints
+
+Step = Callable[[Floats], Floats]
+
+_PLAIN_STEPS = 2
+_LONGEST_LEAP = 1.0
+
+
+def fixed_point(
+    step_for: Callable[[Ints], Step], start: Floats, tolerance: float = 1e-10, limit: int = 400
+) -> Floats:
+    """Solve ``x = step(x)`` for each column, by substitution with Anderson acceleration of depth two.
+
+    `step_for` takes the columns that are still iterating and returns their step. A column that does not
+    converge within `limit` steps is NaN.
+    """
+    answer = np.full_like(start, np.nan)
+    columns = np.flatnonzero(np.isfinite(start).all(0))
+    x, step = start[:, columns], step_for(columns)
+    waiting = np.ones(len(columns), bool)
+    history: list[tuple[Floats, Floats]] = []
+    for iteration in range(limit):
+        image = step(x)
+        residual = image - x
+        size = np.abs(residual).max(0, initial=0)
+        converged = waiting & (size < tolerance)
+        answer[:, columns[converged]] = image[:, converged]
+        waiting &= size >= tolerance
+        if not waiting.any():
+            break
+        history = [*history[-2:], (image, residual)]
+        x = image + _anderson_leap(history) if iteration >= _PLAIN_STEPS else image
+        if waiting.mean() < 0.6:
+            columns, x = columns[waiting], x[:, waiting]
+            history = [(g[:, waiting], f[:, waiting]) for g, f in history]
+            step, waiting = step_for(columns), waiting[waiting]
+    return answer
+
+
+def _anderson_leap(history: list[tuple[Floats, Floats]]) -> Floats:
+    """Extrapolate from the last three steps to where the residual would be least."""
+    (g0, f0), (g1, f1), (g2, f2) = history
+    u, v = f2 - f1, f1 - f0
+    uu, uv, vv, uf, vf = (dot(*pair) for pair in ((u, u), (u, v), (v, v), (u, f2), (v, f2)))
+    determinant = uu * vv * (1 + 1e-8) - uv * uv + 1e-300
+    leap = (g1 - g2) * ((uf * vv - vf * uv) / determinant) + (g0 - g1) * ((vf * uu - uf * uv) / determinant)
+    # A leap against the direction of substitution heads for an unstable solution, such as the trivial one.
+    forwards = dot(leap + f2, f2) > 0
+    return np.asarray(leap * (forwards / np.maximum(1, np.abs(leap).max(0) / _LONGEST_LEAP)))
+
+
+def dot(a: Floats, b: Floats) -> Floats:
+    """Sum ``a * b`` down each column."""
+    return np.asarray(np.einsum("ij,ij->j", a, b))
+
+
+def falling_root(
+    function: Callable[[Floats, Ints], Floats],
+    start: Floats,
+    slope: float,
+    bounds: tuple[Floats | float, Floats | float],
+    tolerance: float = 1e-9,
+    limit: int = 60,
+) -> Floats:
+    """Find where a falling function crosses zero, for each column, by secants inside a shrinking bracket.
+
+    `function` takes abscissae and the columns they belong to, and may give NaN for "past the root".
+    `slope` is a guess at its slope. A column with no root between `bounds` is NaN.
+    """
+    answer = np.full_like(start, np.nan)
+    columns = np.flatnonzero(np.isfinite(start))
+    x, low, high = (np.broadcast_to(value, start.shape)[columns] for value in (start, *bounds))
+    last_x = last_f = np.full_like(x, np.nan)
+    for _ in range(limit):
+        if not len(columns):
+            break
+        f = function(x, columns)
+        low, high = np.where(f > 0, x, low), np.where(f > 0, high, x)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            step = -f / np.where(np.isnan(last_f), slope, (f - last_f) / (x - last_x))
+        converged = np.abs(step) < tolerance
+        answer[columns[converged]] = (x + step)[converged]
+        last_x, last_f = np.where(np.isnan(f), last_x, x), np.where(np.isnan(f), last_f, f)
+        x = np.where((x + step > low) & (x + step < high), x + step, (low + high) / 2)
+        going = ~converged & (high - low > 1e-5 * np.isnan(f) + tolerance / 100)
+        columns, x, low, high, last_x, last_f = (a[going] for a in (columns, x, low, high, last_x, last_f))
+    return answer

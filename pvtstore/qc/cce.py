@@ -1,0 +1,181 @@
+"""Screening of a CCE: which points are used, and the Tait curve and Y-function through them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from pvtstore.arrays import Bools, Floats
+from pvtstore.lab import CcePoint, Study
+from pvtstore.physics.simulation import Baseline
+from pvtstore.physics.tait import HANDBOOK_C, READING_ERROR, Tait, fit_tait, tait_misfits
+from pvtstore.physics.y_function import YFunction, break_pressure, fit_y_function, y_misfits
+from pvtstore.qc.inspection import Inspection, percent_off, percent_outside
+
+FEWEST_TO_FIT = 3
+_FEWEST_TO_SCREEN = 4
+_AT_PSAT = 1e-3
+_LEAST_EXPANSION = 1.1  # a two-phase branch that stops short of this says little about P2
+
+Misfits = Callable[[float, Floats, Floats], tuple[Floats, Floats, Bools]]
+
+
+class ScreenedPoint(NamedTuple):
+    """A lab point, and whether it informs predictions."""
+
+    step: int
+    pressure_psia: float
+    relative_volume: float
+    used: bool
+
+
+@dataclass
+class Screening:
+    """A screened CCE. A branch with too few points, or of a study that fails, has no curve."""
+
+    points: list[ScreenedPoint] = field(default_factory=list)
+    tait: Tait | None = None
+    tait_c_error: float | None = None
+    y_function: YFunction | None = None
+    y_covariance: Floats | None = None
+
+
+def screen_cce(inspection: Inspection, study: Study, psat_psia: float | None, baseline: Baseline | None) -> Screening:
+    """Screen a study's CCE. `baseline` judges the points of a branch that is too short to judge itself."""
+    rows = [(p.pressure_psia, p.relative_volume) for p in study.all(CcePoint) if p.relative_volume is not None]
+    if not rows:
+        return Screening()
+    pressure, volume = np.array(rows).T
+    screening, used = Screening(), np.ones(len(rows), bool)
+    inspection.checked.add("psat_missing")
+    if psat_psia is None:
+        inspection.flag("psat_missing", "The CCE has no Psat. Import it, or the row at which Vr is 1.")
+    else:
+        screen = _Screen(inspection, psat_psia, pressure, volume, used)
+        screen.run(baseline)
+        screening = screen.fit()
+    if not (inspection.passes("cce") and inspection.passes("psat")):
+        screening, used = Screening(), np.zeros_like(used)
+    screening.points = [ScreenedPoint(i, *row, bool(used[i])) for i, row in enumerate(rows)]
+    return screening
+
+
+@dataclass
+class _Screen:
+    """The points of one CCE, in order of falling pressure. Screening clears entries of `used`."""
+
+    inspection: Inspection
+    psat: float
+    pressure: Floats
+    volume: Floats
+    used: Bools
+
+    def __post_init__(self) -> None:
+        # A step this close to Psat says nothing about either branch's shape.
+        apart = (np.abs(self.pressure / self.psat - 1) > _AT_PSAT) & (self.volume != 1)
+        self.above = apart & (self.pressure > self.psat) & (self.volume < 1)
+        self.below = apart & (self.pressure < self.psat) & (self.volume > 1)
+
+    def run(self, baseline: Baseline | None) -> None:
+        self._apply_rejections()
+        self._check_sides()
+        branches = ((self.above, "tait_outlier", tait_misfits), (self.below, "y_outlier", y_misfits))
+        for branch, code, misfits in branches:
+            if (branch & self.used).sum() >= _FEWEST_TO_SCREEN:
+                self._drop_outliers(branch, code, misfits)
+            elif baseline:
+                self._compare_with_eos(branch, baseline)
+        self._check_order()
+
+    def fit(self) -> Screening:
+        screening = Screening()
+        single, two = self.above & self.used, self.below & self.used
+        if single.any():
+            tait, c_error = fit_tait(self.psat, self.pressure[single], self.volume[single])
+            if single.sum() >= FEWEST_TO_FIT:
+                screening.tait, screening.tait_c_error = tait, c_error
+                co = 1e6 * float(tait.compressibility(self.psat))
+                message = f"Compressibility at Psat is {co:.1f}e-6 per psi. Check the pressure unit and Psat."
+                self.inspection.measure("compressibility_range", percent_outside(co, 2, 60), message)
+        if two.sum() >= FEWEST_TO_FIT and self.volume[two].max() >= _LEAST_EXPANSION:
+            curve, covariance = fit_y_function(self.psat, self.pressure[two], self.volume[two])
+            if curve.is_monotone:
+                screening.y_function, screening.y_covariance = curve, covariance
+            else:
+                message = "No monotone curve fits the two-phase points. Look at the Y-function plot."
+                self.inspection.flag("no_fit", message, subject="Y-function")
+            if two.sum() >= 6:
+                self._check_break(two)
+        self._check_share_left_out()
+        return screening
+
+    def _leave_out(self, i: int, code: str, value: float, complaint: str) -> None:
+        pressure = float(self.pressure[i])
+        message = f"Vr of {self.volume[i]:g} at {pressure:g} psia {complaint}. Compare it with the report."
+        self.used[i] &= self.inspection.measure(code, value, message, f", Vr {self.volume[i]:g}", pressure)
+
+    def _apply_rejections(self) -> None:
+        for i, pressure in enumerate(self.pressure.tolist() if self.inspection.overrides else []):
+            if (override := self.inspection.decision(pressure)) and override.decision == "reject":
+                message = f"An engineer rejected the point at {pressure:g} psia: {override.reason}"
+                self.used[i] = self.inspection.flag("rejected", message, pressure=pressure)
+
+    def _check_sides(self) -> None:
+        """Leave out points whose volume is on the wrong side of 1 for their pressure."""
+        self.inspection.checked.add("volume_reversal")
+        at_psat = np.abs(self.pressure / self.psat - 1) <= _AT_PSAT
+        wrong = np.where(at_psat, np.abs(self.volume - 1) > 0.002, ~(self.above | self.below) & (self.volume != 1))
+        for i in np.flatnonzero(wrong & self.used):
+            self._leave_out(i, "volume_reversal", 100 * (self.volume[i] - 1), "does not suit its side of Psat")
+
+    def _drop_outliers(self, branch: Bools, code: str, misfits: Misfits) -> None:
+        """Set aside the point whose absence helps most, until that point fits; then flag those set aside."""
+        self.inspection.checked.add(code)
+        curve = "Tait curve" if code == "tait_outlier" else "Y-function"
+        inside, aside = list(np.flatnonzero(branch & self.used)), []
+        while len(inside) >= _FEWEST_TO_SCREEN:
+            cost, misfit, significant = misfits(self.psat, self.pressure[inside], self.volume[inside])
+            off = significant & (100 * np.abs(misfit) > self.inspection.limit(code))
+            if not off.any():
+                break
+            aside.append(inside.pop(int(np.where(significant, cost, np.inf).argmin())))
+        # A good point can look bad while a bad one is still in, so each is judged against the final curve.
+        for i in aside:
+            _, misfit, significant = misfits(self.psat, self.pressure[[*inside, i]], self.volume[[*inside, i]])
+            if significant[-1]:
+                self._leave_out(i, code, 100 * misfit[-1], f"is {100 * misfit[-1]:+.2f}% off the {curve}")
+
+    def _compare_with_eos(self, branch: Bools, baseline: Baseline) -> None:
+        tait = Tait.through(self.psat, HANDBOOK_C, baseline.compression)
+        for i in np.flatnonzero(branch & self.used):
+            pressure = self.pressure[i]
+            if pressure > self.psat:
+                expected = float(tait.relative_volume(pressure))
+            else:
+                expected = float(baseline.y_function.relative_volume(pressure * baseline.psat_psia / self.psat))
+            sizes = np.abs([self.volume[i] - 1, expected - 1]) + 5 * READING_ERROR
+            self._leave_out(i, "point_vs_eos", sizes.max() / sizes.min(), f"is far from the simulated {expected:.4f}")
+
+    def _check_order(self) -> None:
+        last = None
+        for i in np.flatnonzero(self.used & (self.above | self.below)):
+            if last is not None and self.volume[i] < self.volume[last] and self.pressure[i] < self.pressure[last]:
+                off = percent_off(self.volume[i], self.volume[last])
+                self._leave_out(i, "volume_reversal", off, "is smaller than at the pressure above")
+            last = i if self.used[i] else last
+
+    def _check_break(self, two: Bools) -> None:
+        found, error = break_pressure(self.psat, self.pressure[two], self.volume[two])
+        if abs(found - self.psat) > 3 * error:
+            message = f"Psat is given as {self.psat:g} psia, but the curve breaks at {found:.0f}. Check Psat."
+            self.inspection.measure("psat_agreement", percent_off(found, self.psat), message, "break")
+
+    def _check_share_left_out(self) -> None:
+        rejected = [flag.pressure_psia for flag in self.inspection.flags if flag.check_code == "rejected"]
+        judged = ~np.isin(self.pressure, [pressure for pressure in rejected if pressure])
+        for name, side in (("single-phase", self.pressure > self.psat), ("two-phase", self.pressure < self.psat)):
+            if (count := int((side & judged).sum())) >= _FEWEST_TO_SCREEN:
+                out = int((side & judged & ~self.used).sum())
+                message = f"{out} of the {count} {name} points fit no curve. Check Psat, and look at the plot."
+                self.inspection.measure("no_fit", 100 * out / count, message, name)

@@ -1,0 +1,103 @@
+"""Checks on a sample's description: its temperature, composition and flash data."""
+
+from collections import Counter
+from itertools import combinations
+
+import numpy as np
+
+from pvtstore.lab import Component, Fluid, Sample, Saturation, Study, disagreements
+from pvtstore.physics.characterisation import boiling_point, watson_k
+from pvtstore.physics.constants import LIGHTS, PLUS_FRACTIONS, SPECIES
+from pvtstore.physics.slate import Amount, Slate, to_slate, with_properties
+from pvtstore.qc.inspection import Inspection, percent_outside
+
+_FLASH_RANGES = {"gor_scf_stb": (1, 10_000), "api": (4, 75), "gas_gravity": (0.55, 2.5), "sto_mw": (70, 800)}
+
+
+def check_sample(inspection: Inspection, fluid: Fluid, study: Study | None) -> Slate | None:
+    """Check what a study needs before it can be simulated. Returns the slate, if the sample is fit for that."""
+    inspection.checked |= {"incomplete", "unknown_component", "conflicting_rows", "not_an_oil", "rejected"}
+    components = sorted(fluid.all(Component), key=lambda row: (row.component, row.mol_pct))
+    if study is None:
+        inspection.flag("incomplete", "There is no temperature. Import the sample's.", subject="temperature")
+    else:
+        _check_study(inspection, study)
+    _check_rows_agree(inspection, fluid, study)
+    _check_flash(inspection, fluid.sample)
+    unknown = {row.component for row in components} - SPECIES.keys() - PLUS_FRACTIONS.keys()
+    for name in sorted(unknown):
+        inspection.flag("unknown_component", f"{name!r} is not a known component. Correct its name.", subject=name)
+    if not any(row.mol_pct > 0 for row in components):
+        inspection.flag("incomplete", "There is no composition. Import it.", subject="composition")
+    elif not unknown:
+        amounts = [Amount(row.component, row.mol_pct, row.mw, row.sg) for row in components]
+        _check_composition(inspection, amounts)
+        if inspection.passes("fluid"):
+            return to_slate(amounts)
+    return None
+
+
+def _check_study(inspection: Inspection, study: Study) -> None:
+    temperature = study.temperature_degF
+    inspection.measure(
+        "temperature_range",
+        temperature - min(max(temperature, 40), 450),
+        f"{temperature:g} F is no reservoir's temperature. Check its unit.",
+    )
+    if study.saturation.dew_point:
+        inspection.flag("not_an_oil", "The report gives a dew point: this is a gas condensate, not an oil.")
+
+
+def _check_rows_agree(inspection: Inspection, fluid: Fluid, study: Study | None) -> None:
+    pairs = [*combinations(fluid.all(Sample), 2), *combinations(study.all(Saturation) if study else [], 2)]
+    names = {name for a, b in pairs for name in disagreements(a, b)}
+    # Lab names such as "m-Xylene" and "p-Xylene" share a component, so only cuts and gases count here.
+    counts = Counter(row.component for row in fluid.all(Component) if not row.component[0].islower())
+    names |= {name for name, count in counts.items() if count > 1}
+    for name in sorted(names):
+        message = f"{name} is entered more than once. Import the right data with --replace."
+        inspection.flag("conflicting_rows", message, subject=name)
+
+
+def _check_flash(inspection: Inspection, sample: Sample) -> None:
+    for name, (low, high) in _FLASH_RANGES.items():
+        if (value := getattr(sample, name)) is not None:
+            message = f"{name} of {value:g} is outside {low:g} to {high:g}. Check its unit."
+            inspection.measure("flash_range", percent_outside(value, low, high), message, name)
+
+
+def _check_composition(inspection: Inspection, amounts: list[Amount]) -> None:
+    total = sum(amount.moles for amount in amounts)
+    message = f"The composition adds up to {total:.2f} mol%. Look for a missing or repeated row."
+    inspection.measure("composition_total", total - 100, message)
+    for given, used in zip(amounts, with_properties(amounts), strict=True):
+        if given.name in PLUS_FRACTIONS and given.moles > 0:
+            _check_plus_fraction(inspection, given, used)
+        elif (given.mw or given.sg) and (species := SPECIES.get(given.name)):
+            _check_range(inspection, given, "mw", 0.8 * species.mw, 1.15 * species.mw)
+            if species.joins not in LIGHTS:
+                _check_range(inspection, given, "sg", 0.9 * species.sg, 1.12 * species.sg)
+
+
+def _check_plus_fraction(inspection: Inspection, given: Amount, used: Amount) -> None:
+    first = SPECIES[given.name.rstrip("+")]
+    _check_range(inspection, given, "mw", first.mw, first.mw + 500)
+    _check_range(inspection, given, "sg", 0.97 * first.sg, 1.1)
+    inspection.checked.add("plus_estimated")
+    if not (given.mw and given.sg):
+        message = (
+            f"{given.name} lacks its {'gravity' if given.mw else 'molar mass'}, so {used.mw:.0f} g/mol and "
+            f"{used.sg:.3f} are assumed and the bands are wider. Import the lab's values."
+        )
+        inspection.flag("plus_estimated", message, "warn", "sg" if given.mw else "mw")
+    elif inspection.passes("fluid"):
+        k = float(watson_k(boiling_point(np.array(given.mw), np.array(given.sg)), np.array(given.sg)))
+        message = f"{given.name} has a Watson K of {k:.1f}: its molar mass and gravity do not suit each other."
+        inspection.measure("watson_k_range", percent_outside(k, 10.5, 13.2), message, given.name)
+
+
+def _check_range(inspection: Inspection, amount: Amount, name: str, low: float, high: float) -> None:
+    code, words = ("molar_mass_range", "molar mass") if name == "mw" else ("gravity_range", "gravity")
+    if (value := getattr(amount, name)) is not None:
+        message = f"{amount.name} has a {words} of {value:g}, outside {low:.3g} to {high:.3g}. Check its unit."
+        inspection.measure(code, percent_outside(value, low, high), message, amount.name)

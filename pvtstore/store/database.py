@@ -1,0 +1,81 @@
+"""Opening an archive file, and plain words for what can go wrong with it."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import cast
+
+from sqlalchemy import Connection, NullPool, create_engine
+from sqlalchemy.exc import DBAPIError
+
+from pvtstore.errors import ArchiveError
+from pvtstore.model.rows import ALGORITHM_REVISION
+
+APPLICATION_ID = int.from_bytes(b"PVTS")
+FORMAT_VERSION = 1
+LOCK_WAIT_SECONDS = 20.0
+
+_COMPLAINTS = {
+    sqlite3.SQLITE_BUSY: "is locked by another program. Try again when it has finished; nothing was changed.",
+    sqlite3.SQLITE_READONLY: "is read-only, and this needs to write to it. Nothing was changed.",
+    sqlite3.SQLITE_FULL: "cannot grow: the disk is full. Free some space and try again; nothing was changed.",
+    sqlite3.SQLITE_IOERR: "could not be read or written. Check that the disk has space; nothing was changed.",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened. Check that its folder exists, and that you may write there.",
+    sqlite3.SQLITE_NOTADB: "is not a pvtstore archive. Name an archive with --db, or a new file for import.",
+    sqlite3.SQLITE_CORRUPT: "is damaged. Go back to a copy made with pvtstore backup.",
+}
+
+
+@contextmanager
+def plain_errors(path: Path) -> Iterator[None]:
+    """Turn SQLite's complaints about a file into an `ArchiveError`."""
+    try:
+        yield
+    except (sqlite3.Error, DBAPIError) as error:
+        cause = error.orig if isinstance(error, DBAPIError) else error
+        if complaint := _COMPLAINTS.get(getattr(cause, "sqlite_errorcode", 0) & 0xFF):
+            raise ArchiveError(f"{path} {complaint}") from error
+        raise
+
+
+def connect(path: Path, *, read_only: bool = False) -> Connection:
+    """Open a file. The rollback journal stays on, since WAL does not work on network shares."""
+
+    def open_file() -> sqlite3.Connection:
+        connection = sqlite3.connect(path, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+        connection.execute("PRAGMA cache_size = -65536")
+        connection.execute(f"PRAGMA query_only = {int(read_only)}")
+        return connection
+
+    return create_engine("sqlite://", creator=open_file, poolclass=NullPool).connect()
+
+
+def driver(connection: Connection) -> sqlite3.Connection:
+    """Return the sqlite3 connection under a SQLAlchemy one."""
+    return cast(sqlite3.Connection, connection.connection.driver_connection)
+
+
+def latest_version(connection: Connection, path: Path) -> tuple[int, bool]:
+    """Return the latest finished version, and whether the file needs a write before it may be read.
+
+    That is so if it is blank, has an older format or older algorithms, or has rows from another program.
+    """
+    database = driver(connection)
+    ((application, file_format, objects),) = database.execute(
+        "SELECT application_id, user_version, EXISTS (SELECT 1 FROM sqlite_schema) "
+        "FROM pragma_application_id, pragma_user_version"
+    )
+    if not objects:
+        return 0, True
+    if application != APPLICATION_ID:
+        raise ArchiveError(f"{path} {_COMPLAINTS[sqlite3.SQLITE_NOTADB]}")
+    newer = ArchiveError(f"{path} was written by a newer release of pvtstore. Upgrade pvtstore to open it.")
+    if file_format > FORMAT_VERSION:
+        raise newer
+    last = database.execute("SELECT version, revision, state FROM versions ORDER BY version DESC LIMIT 2").fetchall()
+    finished = [row[:2] for row in last if row[2] == "finished"]
+    version, revision = finished[0] if finished else (0, ALGORITHM_REVISION)
+    if revision > ALGORITHM_REVISION:
+        raise newer
+    return version, len(finished) < len(last) or revision < ALGORITHM_REVISION or file_format < FORMAT_VERSION

@@ -1,0 +1,60 @@
+"""Bringing a file to the current format. The caller holds the transaction."""
+
+from sqlite_utils import Database, Migrations
+
+from pvtstore.store import sql
+from pvtstore.store.database import APPLICATION_ID
+from pvtstore.store.tables import LAB_TABLES
+
+_BOOKKEEPING = ("versions", "refresh_queue", "fluid_ids")
+
+
+def migrate(db: Database) -> None:
+    """Apply the migrations that the file lacks.
+
+    Triggers and views are taken off first and put back after, so no migration can lose one.
+    """
+    scripts = sql.files("schema")
+    if db.execute("PRAGMA user_version").fetchone()[0] == len(scripts):
+        return
+    migrations = Migrations("pvtstore")
+    for name, script in scripts.items():
+        migrations(name=name)(lambda db, script=script: db.executescript(script))  # type: ignore[misc]
+    remove_guards(db)
+    migrations.apply(db)
+    install_guards(db)
+    db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    db.execute(f"PRAGMA user_version = {len(scripts)}")
+
+
+def own_tables(db: Database) -> dict[str, list[str]]:
+    """Return the columns of each table that pvtstore's schema declares, leaving out any that a user added."""
+    declared = "".join(sql.files("schema").values())
+    return {table.name: list(table.columns_dict) for table in db.tables if f"CREATE TABLE {table.name} (" in declared}
+
+
+def install_guards(db: Database) -> None:
+    """Create the triggers and views."""
+    triggers = sql.files("schema/triggers")
+    db.executescript(triggers["bookkeeping"])
+    for table, columns in own_tables(db).items():
+        if table not in _BOOKKEEPING:
+            db.executescript(triggers["lab" if table in LAB_TABLES else "own"].replace("{table}", table))
+        if "valid_to" in columns:
+            db.execute(f"CREATE VIEW current_{table} AS SELECT * FROM {table} WHERE valid_to IS NULL")
+    for name, text in sql.files("queries/views").items():
+        db.execute(f"CREATE VIEW {name} AS\n{text}")
+
+
+def guards(db: Database) -> dict[tuple[str, str], str]:
+    """Return the SQL of pvtstore's triggers and views, as the file has them, by type and name."""
+    tables = own_tables(db)
+    views = {"open_version", *sql.files("queries/views"), *(f"current_{table}" for table in tables)}
+    objects = db.execute("SELECT type, name, tbl_name, sql FROM sqlite_schema WHERE type IN ('trigger', 'view')")
+    return {(kind, name): text for kind, name, table, text in objects if name in views or table in tables}
+
+
+def remove_guards(db: Database) -> None:
+    """Drop the triggers and views."""
+    for kind, name in guards(db):
+        db.execute(f'DROP {kind} "{name}"')

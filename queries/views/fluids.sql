@@ -1,0 +1,24 @@
+-- Every study, with its tier and QC state.
+SELECT
+    s.fluid_id,
+    s.temperature_degF,
+    sample.well,
+    s.field,
+    sample.sampled_on,
+    s.kind,
+    ifnull(fifth.tier, 6) AS tier,
+    s.qc_state,
+    s.has_cce,
+    s.has_bo,
+    s.psat_psia,
+    s.rho_sat_g_cm3,
+    sample.gor_scf_stb,
+    sample.api,
+    ifnull(sample.synthetic, 0) AS synthetic,
+    s.fluid_id IN (SELECT fluid_id FROM refresh_queue) AS stale,
+    sample.id AS sample_id
+FROM current_studies AS s
+LEFT JOIN current_samples AS sample
+    ON sample.id = (SELECT min(id) FROM current_samples WHERE fluid_id = s.fluid_id)
+LEFT JOIN (SELECT fluid_id, temperature_degF, tier FROM neighbours WHERE rank = 5) AS fifth
+    ON fifth.fluid_id = s.fluid_id AND fifth.temperature_degF = s.temperature_degF

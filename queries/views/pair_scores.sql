@@ -1,0 +1,21 @@
+-- The pairs that can rank among a study's first five. The percentile is the mean over the four metrics
+-- with the worst dropped, and the distance is the mean over all four.
+WITH bins AS MATERIALIZED (SELECT * FROM percentiles)
+SELECT
+    p.fluid_id,
+    p.temperature_degF,
+    p.neighbour_id,
+    p.neighbour_temperature_degF,
+    (s.sensitivity + b.bulk + l.lumped + h.hellinger - max(s.sensitivity, b.bulk, l.lumped, h.hellinger)) / 3
+        AS percentile,
+    (p.sensitivity + p.bulk + p.lumped + p.hellinger) / 4 AS distance,
+    p.sensitivity,
+    p.bulk,
+    p.lumped,
+    p.hellinger
+FROM current_pair_distances AS p
+LEFT JOIN bins AS s ON s.bin = CAST(200 * p.sensitivity / (1 + p.sensitivity) AS INTEGER)
+LEFT JOIN bins AS b ON b.bin = CAST(200 * p.bulk / (1 + p.bulk) AS INTEGER)
+LEFT JOIN bins AS l ON l.bin = CAST(200 * p.lumped / (1 + p.lumped) AS INTEGER)
+LEFT JOIN bins AS h ON h.bin = CAST(200 * p.hellinger / (1 + p.hellinger) AS INTEGER)
+WHERE p.contender = 1
