@@ -201,7 +201,9 @@ class Fluid:
         """The temperature of each study, the reservoir's first."""
         reservoir = self.sample.temperature_degF
         found = [] if reservoir is None else [reservoir]
-        tested = {r.temperature_degF for r in self.records if isinstance(r, Measurement) and type(r) is not Override}
+        tested = {
+            r.temperature_degF for r in self.records if isinstance(r, Measurement) and type(r) is not Override
+        }
         for temperature in sorted((t for t in tested if t is not None), reverse=True):
             if not any(same_temperature(temperature, other) for other in found):
                 found.append(temperature)
@@ -218,11 +220,15 @@ class Fluid:
                     if tested is None or same_temperature(tested, temperature):
                         group.append(record)
                         break
-        return [Study(temperature, tuple(group)) for temperature, group in zip(temperatures, groups, strict=True)]
+        return [
+            Study(temperature, tuple(group)) for temperature, group in zip(temperatures, groups, strict=True)
+        ]
 
     def study(self, temperature_degF: float) -> "Study":
         """Return the study at a temperature, which is empty if nothing was measured there."""
-        found = (study for study in self.studies() if same_temperature(study.temperature_degF, temperature_degF))
+        found = (
+            study for study in self.studies() if same_temperature(study.temperature_degF, temperature_degF)
+        )
         return next(found, Study(temperature_degF, ()))
 
     def adding(self, *records: Record) -> Self:
@@ -273,4 +279,6 @@ def same_value(name: str, a: object, b: object) -> bool:
 def disagreements(a: Record, b: Record) -> list[str]:
     """Name the fields in which both records have a value, and differ."""
     theirs = b.values()
-    return [name for name, value in a.values().items() if not same_value(name, value, theirs.get(name, value))]
+    return [
+        name for name, value in a.values().items() if not same_value(name, value, theirs.get(name, value))
+    ]

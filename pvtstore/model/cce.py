@@ -7,13 +7,14 @@ from math import exp, log
 import numpy as np
 
 from pvtstore.arrays import Floats
-from pvtstore.model.estimate import CCE_QUANTITIES, Measured
+from pvtstore.model.estimate import CCE_QUANTITIES, PRIORS, Measured
 from pvtstore.model.target import Target
 from pvtstore.physics.simulation import Baseline
 from pvtstore.physics.tait import HANDBOOK_C, READING_ERROR, Tait
 from pvtstore.physics.y_function import EXPANSION_ERROR, YFunction
 
 ENDPOINTS = ("psat_psia", "rho_sat_g_cm3", "co_sat_per_psi", "p2_psia")
+_FORGOTTEN_DEGF = 150.0  # a study this far from the target's temperature says no more than the prior
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class CceCurves:
     @property
     def psat_psia(self) -> float:
         """The bubble-point pressure."""
-        return self.baseline.psat_psia * exp(self.residuals[0])
+        return round(self.baseline.psat_psia * exp(self.residuals[0]), 8)
 
     @property
     def rho_sat_g_cm3(self) -> float:
@@ -36,14 +37,19 @@ class CceCurves:
     @cached_property
     def tait(self) -> Tait:
         """The single-phase branch."""
-        c, compression = HANDBOOK_C * exp(self.residuals[2]), self.baseline.compression * exp(self.residuals[3])
+        c, compression = (
+            HANDBOOK_C * exp(self.residuals[2]),
+            self.baseline.compression * exp(self.residuals[3]),
+        )
         return Tait.through(self.psat_psia, c, compression)
 
     @cached_property
     def y_function(self) -> YFunction:
         """The two-phase branch."""
         b = self.baseline
-        return YFunction.through(self.psat_psia, b.depletions, np.exp(self.residuals[4:7]) * (b.y_near, b.y_mid, b.y_far))
+        return YFunction.through(
+            self.psat_psia, b.depletions, np.exp(self.residuals[4:7]) * (b.y_near, b.y_mid, b.y_far)
+        )
 
     @property
     def endpoints(self) -> Floats:
@@ -74,25 +80,42 @@ def residuals_of(baseline: Baseline, rho_sat_g_cm3: float, tait: Tait, y_functio
 
 def reading_errors(relative_volume: Floats) -> Floats:
     """Return the standard error of a lab's ln|Vr - 1|."""
-    return np.asarray(np.hypot(READING_ERROR / (relative_volume - 1), EXPANSION_ERROR * (relative_volume > 1)))
+    return np.asarray(
+        np.hypot(READING_ERROR / (relative_volume - 1), EXPANSION_ERROR * (relative_volume > 1))
+    )
 
 
 def own_measurements(target: Target) -> Measured | None:
-    """Return the target's CCE points, density and unmatched Psat, if it has any."""
-    baseline = target.baseline
-    direct = {}
-    if target.residuals.psat is not None and not baseline.matched:
-        direct[CCE_QUANTITIES.index("psat")] = target.residuals.psat
-    if target.rho_sat_g_cm3:
-        direct[CCE_QUANTITIES.index("rho_sat")] = log(target.rho_sat_g_cm3 / baseline.rho_sat_g_cm3)
+    """Return the target's CCE points, and the residuals that its other measurements give directly."""
+    baseline, direct = target.baseline, _direct_residuals(target)
     if not (direct or target.points):
         return None
+    columns = [CCE_QUANTITIES.index(name) for name in direct]
+    values, errors = np.array([*direct.values()]).reshape(-1, 2).T
     pressure, volume = np.array([point[1:3] for point in target.points]).reshape(-1, 2).T
     share = pressure / (target.study.summary.psat_psia or 1)
 
     def function(residuals: Floats) -> Floats:
         curves = CceCurves(baseline, residuals)
-        return np.append(np.log(np.abs(curves.relative_volume(share * curves.psat_psia) - 1)), residuals[[*direct]])
+        return np.append(
+            np.log(np.abs(curves.relative_volume(share * curves.psat_psia) - 1)), residuals[columns]
+        )
 
-    values = np.append(np.log(np.abs(volume - 1)), [*direct.values()])
-    return Measured(function, values, np.append(reading_errors(volume), np.zeros(len(direct))))
+    return Measured(
+        function, np.append(np.log(np.abs(volume - 1)), values), np.append(reading_errors(volume), errors)
+    )
+
+
+def _direct_residuals(target: Target) -> dict[str, tuple[float, float]]:
+    """Return the value and standard error of each residual that is known without a fit."""
+    baseline, direct = target.baseline, {}
+    if (sibling := target.sibling) and sibling.baseline.matched == baseline.matched:
+        apart = abs(sibling.key.temperature_degF - target.study.key.temperature_degF) / _FORGOTTEN_DEGF
+        for name in CCE_QUANTITIES[1:]:
+            if (value := getattr(sibling.own_residuals, name)) is not None:
+                direct[name] = (value, PRIORS[name].spread * (0.02 + apart))
+    if target.residuals.psat is not None and not baseline.matched:
+        direct["psat"] = (target.residuals.psat, 0.0)
+    if target.rho_sat_g_cm3:
+        direct["rho_sat"] = (log(target.rho_sat_g_cm3 / baseline.rho_sat_g_cm3), 0.0)
+    return direct

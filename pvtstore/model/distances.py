@@ -101,14 +101,31 @@ class Space:
         hashes = self.cce_hashes or [None] * len(self)
         return (
             np.array([hash(key.fluid_id) for key in self.keys], np.int64),
-            np.array([hash(cce) if cce else hash(key.fluid_id) for cce, key in zip(hashes, self.keys, strict=True)], np.int64),
+            np.array(
+                [
+                    hash(cce) if cce else hash(key.fluid_id)
+                    for cce, key in zip(hashes, self.keys, strict=True)
+                ],
+                np.int64,
+            ),
         )
 
     def distances(self, others: "Space") -> Floats:
         """Return the distances by metric, own study and other study. Pairs that are ruled out are infinite."""
         (x, x_weights, *own), (y, y_weights, *theirs) = self._views, others._views
-        left = np.hstack([x_weights, x_weights * x, x * x, x, (x_weights * x * x).sum(1, keepdims=True), 1 + 0 * x[:, :1]])
-        right = np.hstack([y * y, -2 * y, y_weights, -2 * y_weights * y, 1 + 0 * y[:, :1], (y_weights * y * y).sum(1, keepdims=True)])
+        left = np.hstack(
+            [x_weights, x_weights * x, x * x, x, (x_weights * x * x).sum(1, keepdims=True), 1 + 0 * x[:, :1]]
+        )
+        right = np.hstack(
+            [
+                y * y,
+                -2 * y,
+                y_weights,
+                -2 * y_weights * y,
+                1 + 0 * y[:, :1],
+                (y_weights * y * y).sum(1, keepdims=True),
+            ]
+        )
         squares = np.empty((len(METRICS), len(self), len(others)))
         np.matmul(left, right.T, out=squares[0])
         squares[0] *= _QUANTUM / 2

@@ -53,6 +53,18 @@ _CORRELATIONS = {
 }
 
 
+class Band(NamedTuple):
+    """Values, and the low and high ends of their 90% bands."""
+
+    value: Floats
+    low: Floats
+    high: Floats
+
+    def split(self, parts: int) -> list["Band"]:
+        """Part a band over several columns of equal length that were set end to end."""
+        return [Band(*ends) for ends in zip(*(np.split(end, parts) for end in self), strict=True)]
+
+
 class Measured(NamedTuple):
     """Measurements of a function of the residuals, with their standard errors."""
 
@@ -89,12 +101,12 @@ class Estimate:
             jacobian[:, i] = (function(nudged) - value) / _NUDGE
         return value, jacobian
 
-    def with_band(self, function: Callable[[Floats], Floats]) -> Floats:
-        """Return a positive function's value, and the low and high ends of its 90% band, as three rows."""
+    def with_band(self, function: Callable[[Floats], Floats]) -> Band:
+        """Return a positive function's value and its 90% band."""
         value, jacobian = self.linearised(function)
         deviation = np.sqrt(np.maximum(((jacobian @ self.covariance) * jacobian).sum(1), 0))
         factor = np.exp(Z_90 * deviation / np.maximum(value, 1e-300))
-        return np.array([value, value / factor, value * factor])
+        return Band(value, value / factor, value * factor)
 
     def given(self, measured: Measured) -> Self:
         """Update the belief with measurements.
@@ -109,7 +121,9 @@ class Estimate:
             gain = np.linalg.solve(_spread(covariance, jacobian, measured.errors), jacobian @ covariance).T
             updated = self.from_own_data + gain @ innovation
             settled = np.abs(updated - current.from_own_data).max() < 5e-3
-            current = replace(self, from_own_data=updated, covariance=covariance - gain @ jacobian @ covariance)
+            current = replace(
+                self, from_own_data=updated, covariance=covariance - gain @ jacobian @ covariance
+            )
             if settled:
                 break
         return current
@@ -132,7 +146,8 @@ class Estimate:
             self,
             from_neighbours=share * self.from_neighbours,
             from_own_data=share * self.from_own_data + (1 - share) * other.from_own_data,
-            covariance=share * self.covariance + (1 - share) * (other.covariance + share * np.outer(gap, gap)),
+            covariance=share * self.covariance
+            + (1 - share) * (other.covariance + share * np.outer(gap, gap)),
         )
         return mixture, float(share)
 

@@ -51,7 +51,9 @@ def kernel(squared_distance: Floats) -> Floats:
 def drift_covariance(offsets: Floats, linear_offsets: Floats) -> Floats:
     """Return the covariance of the drift between neighbours, given their offsets from the target."""
     to_target = kernel((offsets * offsets).sum(1))
-    smooth = kernel(squared_distances(offsets, offsets)) - to_target - to_target[:, None] + kernel(np.zeros(1))
+    smooth = (
+        kernel(squared_distances(offsets, offsets)) - to_target - to_target[:, None] + kernel(np.zeros(1))
+    )
     return np.asarray(smooth + linear_offsets @ linear_offsets.T)
 
 

@@ -1,12 +1,12 @@
 """The default method: the equation of state takes the whole step, and kriged residuals correct it."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pvtstore.arrays import Floats
-from pvtstore.model.cce import own_measurements
+from pvtstore.arrays import Floats, Ints
+from pvtstore.model.cce import own_measurements, residuals_of
 from pvtstore.model.distances import Space, squared_distances
 from pvtstore.model.estimate import CCE_QUANTITIES, PRIORS, Estimate, prior_correlation, prior_spread
 from pvtstore.model.kriging import drift_covariance, krige
@@ -47,6 +47,11 @@ class Blend:
     weights: Floats
     in_family: Floats
 
+    def of_lenders(self, rows: Ints) -> "Blend":
+        """Keep the rows of some lenders; the others must have no weight."""
+        estimate = replace(self.estimate, from_neighbours=self.estimate.from_neighbours[rows])
+        return Blend(estimate, self.weights[rows], self.in_family[rows])
+
 
 def lim_cce(target: Target, lenders: Lenders) -> Blend:
     """Estimate the target's CCE. The lenders count only as far as they foretell its own measurements."""
@@ -55,6 +60,14 @@ def lim_cce(target: Target, lenders: Lenders) -> Blend:
         return blend
     estimate, share = blend.estimate.against(unaided(target, CCE_QUANTITIES), measured, _ODDS_RELATED)
     return Blend(estimate.given(measured), share * blend.weights, blend.in_family)
+
+
+def eos_cce(target: Target) -> Blend:
+    """Take the matched equation of state as it is, with its usual error as the band."""
+    baseline, nothing = target.baseline, np.zeros((0, len(CCE_QUANTITIES)))
+    own = residuals_of(baseline, baseline.rho_sat_g_cm3, baseline.tait, baseline.y_function)
+    own[0] = 0 if baseline.matched else target.residuals.psat or 0
+    return Blend(replace(unaided(target, CCE_QUANTITIES), from_own_data=own), nothing, np.zeros(0))
 
 
 def unaided(target: Target, quantities: tuple[str, ...]) -> Estimate:
@@ -75,7 +88,9 @@ def kriged(target: Target, lenders: Lenders, quantities: tuple[str, ...]) -> Ble
     in_family = family_membership(np.column_stack([offsets, flash_offsets]))
     trust = in_family / np.sqrt(1 + (offsets * offsets).sum(1) / _LOCAL**2)
     trust[np.argsort(-trust, kind="stable")[MOST_NEIGHBOURS:]] = 0
-    offsets = np.column_stack([offsets, (lenders.column("kij_offset") - target.baseline.kij_offset) / _KIJ_SCALE])
+    offsets = np.column_stack(
+        [offsets, (lenders.column("kij_offset") - target.baseline.kij_offset) / _KIJ_SCALE]
+    )
 
     carry_over = _carry_over(quantities)
     values = np.column_stack([lenders.column(name) for name in quantities]) - their_flash @ carry_over
@@ -88,7 +103,11 @@ def kriged(target: Target, lenders: Lenders, quantities: tuple[str, ...]) -> Ble
         drift = drift_covariance(offsets[rows], flash_offsets[rows])
         answer = krige(drift, group_trust[rows], values[cells], spread[columns], noise[columns])
         weights[cells], contributions[cells] = answer.weights, answer.weights * answer.values
-        surprises[cells], deviation[columns], scatter[columns] = answer.surprises, answer.deviation, answer.scatter
+        surprises[cells], deviation[columns], scatter[columns] = (
+            answer.surprises,
+            answer.deviation,
+            answer.scatter,
+        )
     covariance = _covariance(target, quantities, deviation, scatter, surprises)
     return Blend(Estimate(quantities, contributions, own_flash @ carry_over, covariance), weights, in_family)
 
@@ -109,11 +128,15 @@ def family_membership(offsets: Floats) -> Floats:
 def _prior(target: Target, quantities: tuple[str, ...]) -> tuple[Floats, Floats]:
     """Return each residual's prior spread and noise. A matched Psat has none."""
     matched = target.baseline.matched
-    spread = prior_spread(quantities, matched=matched) * [not (matched and name == "psat") for name in quantities]
+    spread = prior_spread(quantities, matched=matched) * [
+        not (matched and name == "psat") for name in quantities
+    ]
     return spread, spread * [PRIORS[name].noise / PRIORS[name].spread for name in quantities]
 
 
-def _covariance(target: Target, quantities: tuple[str, ...], deviation: Floats, scatter: Floats, surprises: Floats) -> Floats:
+def _covariance(
+    target: Target, quantities: tuple[str, ...], deviation: Floats, scatter: Floats, surprises: Floats
+) -> Floats:
     """Correlate the residuals as the lenders' leave-one-out errors are, as far as there are enough of those."""
     prior = prior_correlation(quantities, matched=target.baseline.matched)
     moments = surprises.T @ surprises + _CORRELATION_WEIGHT * prior
@@ -141,7 +164,9 @@ def _their_flash(target: Target, lenders: Lenders) -> Floats:
     return np.asarray(np.clip(misses, -_LARGEST_MISS, _LARGEST_MISS))
 
 
-def _groups(quantities: tuple[str, ...], values: Floats, trust: Floats, lenders: Lenders) -> list[tuple[list[int], Floats]]:
+def _groups(
+    quantities: tuple[str, ...], values: Floats, trust: Floats, lenders: Lenders
+) -> list[tuple[list[int], Floats]]:
     """Group the quantities that trust the same lenders equally, since each group takes one decomposition."""
     trust = np.where(np.isnan(values.T), 0, trust)
     groups = defaultdict(list)

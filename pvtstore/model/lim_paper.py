@@ -45,8 +45,12 @@ def lim_paper_cce(
     if not weights[:, 2].any():  # no neighbour has a density
         blended[2] = np.log(target.baseline.rho_sat_g_cm3)
 
-    shapes = np.array([[(p.vr1, p.vr2_pressure) for p in study.normalised_curves] for study in neighbours], float)
-    shape_weights = np.column_stack([_normalised(closeness * np.isfinite(column)) for column in shapes[:, 0].T])
+    shapes = np.array(
+        [[(p.vr1, p.vr2_pressure) for p in study.normalised_curves] for study in neighbours], float
+    )
+    shape_weights = np.column_stack(
+        [_normalised(closeness * np.isfinite(column)) for column in shapes[:, 0].T]
+    )
     shape = (shape_weights[:, None] * np.nan_to_num(shapes)).sum(0)
 
     answer = _Reconstruction(blended, shape).residuals(target)
@@ -55,7 +59,9 @@ def lim_paper_cce(
         for own, own_shape in zip(stepped, shapes, strict=True)
     ])  # fmt: skip
     shares = weights[:, [0, 2, 3, 3, 1, 1, 1]]
-    estimate = Estimate(CCE_QUANTITIES, shares * each, answer - (shares * each).sum(0), _scatter(target, each, shares))
+    estimate = Estimate(
+        CCE_QUANTITIES, shares * each, answer - (shares * each).sum(0), _scatter(target, each, shares)
+    )
     if measured := own_measurements(target):
         estimate = estimate.given(measured)
     return Blend(estimate, shares, np.ones(len(neighbours)))
@@ -63,11 +69,18 @@ def lim_paper_cce(
 
 def _endpoints(study: Derived) -> Floats:
     fit = study.cce_fits[0]
-    values = (fit.psat_psia, fit.p2_psia, study.summary.rho_sat_g_cm3, fit.tait.compression if fit.tait else None)
+    values = (
+        fit.psat_psia,
+        fit.p2_psia,
+        study.summary.rho_sat_g_cm3,
+        fit.tait.compression if fit.tait else None,
+    )
     return np.log(np.array(values, float))
 
 
-def _step(target: Derived, neighbours: Sequence[Derived], known: Floats, settings: Mapping[str, float]) -> Floats:
+def _step(
+    target: Derived, neighbours: Sequence[Derived], known: Floats, settings: Mapping[str, float]
+) -> Floats:
     """Carry each neighbour's endpoints to the target (Eq. 3.4). A row for each neighbour."""
     studies = [*neighbours, target]
     position = np.array([np.append(study.slate.z, study.key.temperature_degF) for study in studies])
@@ -90,7 +103,16 @@ def _step(target: Derived, neighbours: Sequence[Derived], known: Floats, setting
 def _auxiliary(study: Derived) -> Floats:
     """Return the properties that the ridge correction uses, in units of a usual difference between neighbours."""
     d = study.descriptors[0]
-    return np.array([np.log(d.gor_scf_stb) / 0.2, d.api / 2, np.log(d.psat_psia) / 0.2, np.log(d.plus_mw) / 0.05, d.plus_sg / 0.01, np.log(d.sto_mw) / 0.05])
+    return np.array(
+        [
+            np.log(d.gor_scf_stb) / 0.2,
+            d.api / 2,
+            np.log(d.psat_psia) / 0.2,
+            np.log(d.plus_mw) / 0.05,
+            d.plus_sg / 0.01,
+            np.log(d.sto_mw) / 0.05,
+        ]
+    )
 
 
 def _agreeing(estimates: Floats, settings: Mapping[str, float]) -> Floats:
@@ -104,7 +126,12 @@ def _agreeing(estimates: Floats, settings: Mapping[str, float]) -> Floats:
 
     centre = median(known)
     deviation = median(np.sort(np.abs(known - centre)))
-    return np.asarray(np.abs(estimates - centre) <= max(1.4826 * settings["paper.mad_limit"], 1) * deviation + 1e-12) * 1.0
+    return (
+        np.asarray(
+            np.abs(estimates - centre) <= max(1.4826 * settings["paper.mad_limit"], 1) * deviation + 1e-12
+        )
+        * 1.0
+    )
 
 
 def _normalised(weights: Floats) -> Floats:
@@ -126,7 +153,12 @@ class _Reconstruction:
         at_psi = REFERENCE_PSI
         if above:  # Eq. 4.2: the measured point sets the scale
             at_psi, compression = above[0].pressure_psia - psat, 1 - above[0].relative_volume
-        return residuals_of(target.baseline, rho_sat, self._tait(psat, at_psi, compression), self._y_function(psat, min(p2, 0.9 * psat)))
+        return residuals_of(
+            target.baseline,
+            rho_sat,
+            self._tait(psat, at_psi, compression),
+            self._y_function(psat, min(p2, 0.9 * psat)),
+        )
 
     def _tait(self, psat: float, at_psi: float, compression: float) -> Tait:
         """Fit a Tait curve to the normalised shape, and scale it through one point."""
@@ -135,7 +167,9 @@ class _Reconstruction:
         best = int(np.clip(misfit.argmin(), 1, len(misfit) - 2))
         before, at, after = misfit[best - 1 : best + 2]
         between = np.clip((before - after) / (2 * (before - 2 * at + after)), -1, 1)
-        span = (ceiling_psia(psat) - psat) / (_CURVATURES[best] * (_CURVATURES[1] / _CURVATURES[0]) ** between)
+        span = (ceiling_psia(psat) - psat) / (
+            _CURVATURES[best] * (_CURVATURES[1] / _CURVATURES[0]) ** between
+        )
         return Tait(psat, float(compression / np.log1p(at_psi / span)), float(span - psat))
 
     def _y_function(self, psat: float, p2: float) -> YFunction:
@@ -145,13 +179,21 @@ class _Reconstruction:
         offsets = np.vander(depletion - depletion[-1], 3)[:, :2]
         coefficients = np.linalg.lstsq(offsets, y - y[-1], rcond=None)[0]
         nodes = NODES * depletion[-1]
-        return YFunction.through(psat, nodes, y[-1] + np.vander(nodes - depletion[-1], 3)[:, :2] @ coefficients)
+        return YFunction.through(
+            psat, nodes, y[-1] + np.vander(nodes - depletion[-1], 3)[:, :2] @ coefficients
+        )
 
 
 def _scatter(target: Target, each: Floats, shares: Floats) -> Floats:
     """Return a covariance from the scatter of the neighbours' estimates. The paper itself gives no interval."""
     mean = (shares * each).sum(0)
-    variance = (shares * (each - mean) ** 2).sum(0) + np.array([PRIORS[name].noise for name in CCE_QUANTITIES]) ** 2
+    variance = (shares * (each - mean) ** 2).sum(0) + np.array(
+        [PRIORS[name].noise for name in CCE_QUANTITIES]
+    ) ** 2
     prior = unaided(target, CCE_QUANTITIES).covariance.diagonal()
-    deviation = np.sqrt(np.where(shares.any(0) & (prior > 0), variance + target.extra_variance(CCE_QUANTITIES), prior))
-    return np.asarray(prior_correlation(CCE_QUANTITIES, matched=target.baseline.matched) * np.outer(deviation, deviation))
+    deviation = np.sqrt(
+        np.where(shares.any(0) & (prior > 0), variance + target.extra_variance(CCE_QUANTITIES), prior)
+    )
+    return np.asarray(
+        prior_correlation(CCE_QUANTITIES, matched=target.baseline.matched) * np.outer(deviation, deviation)
+    )

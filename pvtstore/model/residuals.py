@@ -89,7 +89,9 @@ def _from_psat_down(lab: Accepted) -> list[BoRow]:
     return list(lab.bo[top.step :]) if abs(top.pressure_psia / psat - 1) < 0.03 else []
 
 
-def _liberation_residuals(lab: Accepted, stages: Sequence[Stage]) -> tuple[float | None, float | None, float | None]:
+def _liberation_residuals(
+    lab: Accepted, stages: Sequence[Stage]
+) -> tuple[float | None, float | None, float | None]:
     """Fit smooth factors on the simulated fall of Bo and of Rs below Psat."""
     top, *below = _from_psat_down(lab) or [None]
     # The atmospheric stage, and any that was raised to keep Bo above 1, say nothing of the curve's shape.

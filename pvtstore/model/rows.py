@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pvtstore.physics.constants import RANKINE
 from pvtstore.physics.simulation import Baseline, Sensitivity, Stage
 from pvtstore.physics.slate import Slate
 from pvtstore.physics.tait import Tait
@@ -14,6 +15,8 @@ from pvtstore.qc.inspection import Flag
 
 ALGORITHM_REVISION = 1
 """Raise this with any change that alters a derived row: archives then derive theirs again."""
+NO_TEMPERATURE = -RANKINE
+"""Where the flags of a fluid stand until it has a temperature."""
 
 
 class StudyKey(NamedTuple):

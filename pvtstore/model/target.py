@@ -32,17 +32,23 @@ class Target:
     points: Sequence[ScreenedPoint]
     rho_sat_g_cm3: float | None
     left_out: bool
+    sibling: Derived | None = None
+    """The same sample's full study at another temperature, if this one has no points of its own."""
 
     @classmethod
-    def of(cls, study: Derived, *, leave_out: bool = True) -> Self:
+    def of(cls, study: Derived, siblings: Sequence[Derived] = (), *, leave_out: bool = True) -> Self:
         """Choose what to honour. With ``leave_out=False``, everything that passed QC is."""
         if not study.baselines:
-            causes = [f.message for f in study.qc_flags if f.blocks and CHECKS[f.check_code].blocks == "fluid"]
+            causes = [
+                f.message for f in study.qc_flags if f.blocks and CHECKS[f.check_code].blocks == "fluid"
+            ]
             raise PredictionError(f"Fluid {study.key.fluid_id} cannot be predicted. {' '.join(causes)}")
         psat = study.summary.psat_psia or np.inf
         points = [p for p in study.screened_points if p.used and abs(p.pressure_psia / psat - 1) > 1e-3]
         if not (leave_out and study.fit and len(points) >= _FEWEST_IN_FULL_STUDY):
-            return cls(study, points, study.summary.rho_sat_g_cm3, left_out=False)
+            tested = [other for other in siblings if other.fit and other.baselines and not points]
+            tested.sort(key=lambda other: abs(other.key.temperature_degF - study.key.temperature_degF))
+            return cls(study, points, study.summary.rho_sat_g_cm3, False, tested[0] if tested else None)
         above = [point for point in points if point.pressure_psia > psat]
         above.sort(key=lambda point: abs(point.pressure_psia - psat - REFERENCE_PSI))
         return cls(study, above[:1], None, left_out=True)
@@ -73,5 +79,7 @@ class Target:
         share = 3.0 if "mw" in assumed else 1.0 if assumed else 0.0
         extra = np.array([share * PRIORS[name].spread * (name != "tait_c") for name in quantities])
         if "psat" in quantities and (matched_at := self.baseline.matched_at_degF) is not None:
-            extra[quantities.index("psat")] = _PSAT_ERROR_PER_DEGF * (self.study.key.temperature_degF - matched_at)
+            extra[quantities.index("psat")] = _PSAT_ERROR_PER_DEGF * (
+                self.study.key.temperature_degF - matched_at
+            )
         return extra**2

@@ -45,7 +45,12 @@ def stability(
     feed = cubic.ln_fugacity_coefficients(z, pressure, "liquid" if trial == "vapour" else "vapour")
 
     def step_for(columns: Ints) -> Step:
-        part, part_z, part_pressure, part_feed = take(cubic, columns), z[:, columns], pressure[columns], feed[:, columns]
+        part, part_z, part_pressure, part_feed = (
+            take(cubic, columns),
+            z[:, columns],
+            pressure[columns],
+            feed[:, columns],
+        )
 
         def step(ln_k: Floats) -> Floats:
             amounts = part_z * np.exp(ln_k)
@@ -73,11 +78,15 @@ def bubble_point(
     ln_k = mixture.wilson_ln_k(temperature_degF, guess_psia)
 
     def instability(ln_pressure: Floats, columns: Ints) -> Floats:
-        ln_s, trial = stability(take(cubic, columns), mixture.z[:, columns], np.exp(ln_pressure), ln_k[:, columns])
+        ln_s, trial = stability(
+            take(cubic, columns), mixture.z[:, columns], np.exp(ln_pressure), ln_k[:, columns]
+        )
         ln_k[:, columns] = np.where(np.isnan(trial), ln_k[:, columns], trial)
         return ln_s
 
-    pressure = np.exp(falling_root(instability, np.log(guess_psia), -0.6, (np.log(0.1), np.log(HIGHEST_PSIA))))
+    pressure = np.exp(
+        falling_root(instability, np.log(guess_psia), -0.6, (np.log(0.1), np.log(HIGHEST_PSIA)))
+    )
     # Near a critical point the trial phase can end up heavier than the feed, which is a dew point.
     lighter = dot(mixture.z * np.exp(ln_k), mixture.mw) < dot(mixture.z, mixture.mw)
     pressure[~lighter] = np.nan
@@ -90,7 +99,9 @@ def match_bubble_point(mixture: Mixture, temperature_degF: Floats, psat_psia: Fl
 
     def instability(negated_offset: Floats, columns: Ints) -> Floats:
         tuned = take(mixture, columns).tuned(-negated_offset)
-        ln_s, trial = stability(tuned.at(temperature_degF[columns]), tuned.z, psat_psia[columns], ln_k[:, columns])
+        ln_s, trial = stability(
+            tuned.at(temperature_degF[columns]), tuned.z, psat_psia[columns], ln_k[:, columns]
+        )
         ln_k[:, columns] = np.where(np.isnan(trial), ln_k[:, columns], trial)
         return ln_s
 

@@ -33,7 +33,9 @@ class SaturatedOil:
         """Bring each fluid to its bubble point."""
         psat, ln_k = bubble_point(mixture, temperature_degF, guess_psia)
         cubic = mixture.at(temperature_degF)
-        return cls(mixture, cubic, temperature_degF, psat, ln_k, cubic.molar_volume(mixture.z, psat, "liquid"))
+        return cls(
+            mixture, cubic, temperature_degF, psat, ln_k, cubic.molar_volume(mixture.z, psat, "liquid")
+        )
 
     @property
     def density_g_cm3(self) -> Floats:
@@ -76,7 +78,9 @@ def expansion(oil: SaturatedOil, pressures: Floats) -> Floats:
         row[:] = oil.cubic.molar_volume(oil.mixture.z, pressure, "liquid") / oil.molar_volume
         if len(below := np.flatnonzero(pressure < oil.psat_psia)):
             start = ln_k + oil.ln_k_at(pressure) - oil.ln_k_at(last)
-            volume, split = _total_volume(take(oil.cubic, below), oil.mixture.z[:, below], pressure[below], start[:, below])
+            volume, split = _total_volume(
+                take(oil.cubic, below), oil.mixture.z[:, below], pressure[below], start[:, below]
+            )
             row[below] = volume / oil.molar_volume[below]
             ln_k[:, below], last[below] = split.ln_k, pressure[below]
     return volumes
@@ -95,7 +99,9 @@ def doubling_pressure(oil: SaturatedOil) -> tuple[Floats, Floats]:
     ln_k = oil.ln_k_at(start)
 
     def excess(ln_pressure: Floats, columns: Ints) -> Floats:
-        volume, split = _total_volume(take(oil.cubic, columns), oil.mixture.z[:, columns], np.exp(ln_pressure), ln_k[:, columns])
+        volume, split = _total_volume(
+            take(oil.cubic, columns), oil.mixture.z[:, columns], np.exp(ln_pressure), ln_k[:, columns]
+        )
         ln_k[:, columns] = np.where(np.isnan(volume), ln_k[:, columns], split.ln_k)
         return np.asarray(np.log(volume / (2 * oil.molar_volume[columns])))
 
@@ -110,7 +116,9 @@ def differential_liberation(oil: SaturatedOil, pressures: Floats) -> Liberation:
 
     def gas_properties(y: Floats, pressure: Floats) -> tuple[Floats, Floats]:
         ideal_volume = c.GAS_CONSTANT * oil.cubic.temperature_degR / pressure
-        return oil.cubic.molar_volume(y, pressure, "vapour") / ideal_volume, dot(y, mixture.mw) / c.AIR_MOLAR_MASS
+        return oil.cubic.molar_volume(y, pressure, "vapour") / ideal_volume, dot(
+            y, mixture.mw
+        ) / c.AIR_MOLAR_MASS
 
     stages = [(moles, oil.molar_volume, oil.density_g_cm3, *gas_properties(x * np.exp(ln_k), last))]
     for pressure in pressures:

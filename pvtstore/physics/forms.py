@@ -10,7 +10,7 @@ from pvtstore.physics.cubic import compressibility_factor
 
 Coefficients = tuple[Floats, Floats | float, Floats | float]
 
-_PR_OMEGAS = (0.4572355289213822, 0.07779607390388846)
+PR_OMEGAS = (0.4572355289213822, 0.07779607390388846)
 _RK_OMEGAS = (0.4274802335403414, 0.08664034996495772)
 
 
@@ -54,7 +54,7 @@ def peng_robinson(pure: Pure, revised_above: float = 0.491) -> Coefficients:
         0.379642 + w * (1.48503 + w * (-0.164423 + 0.016666 * w)),
         0.37464 + w * (1.54226 - 0.26992 * w),
     )
-    return _PR_OMEGAS[0] * _soave_alpha(m, pure.reduced_temperature), _PR_OMEGAS[1], 1 / 3
+    return PR_OMEGAS[0] * _soave_alpha(m, pure.reduced_temperature), PR_OMEGAS[1], 1 / 3
 
 
 def schmidt_wenzel(pure: Pure) -> Coefficients:

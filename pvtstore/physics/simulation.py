@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pvtstore.arrays import Floats
+from pvtstore.errors import PredictionError
 from pvtstore.physics import experiments
 from pvtstore.physics.characterisation import PLUS_SHARES, Mixture, characterise
 from pvtstore.physics.constants import SLATE, STANDARD_PSIA
@@ -74,7 +75,9 @@ class Baseline(NamedTuple):
     @property
     def y_function(self) -> YFunction:
         """The simulated two-phase curve."""
-        return YFunction.through(self.psat_psia, self.depletions, np.array([self.y_near, self.y_mid, self.y_far]))
+        return YFunction.through(
+            self.psat_psia, self.depletions, np.array([self.y_near, self.y_mid, self.y_far])
+        )
 
 
 class Stage(NamedTuple):
@@ -123,11 +126,17 @@ def simulate(cases: Sequence[Case], form: str = DEFAULT_FORM) -> list[Simulation
         far, near, *expanded = experiments.expansion(oil, np.vstack([above, below[:-1]]))
         y = y_values(oil.psat_psia, below, np.array([*expanded, np.full(len(cases), 2.0)]))
         flashed = experiments.separator_test(oil, [])
-        separated = separate(oil, [case.separator for case in cases])
+        tested = separate(oil, [case.separator for case in cases])
+        # Where the match succeeded, Psat is the measured one to the solver's tolerance; say it exactly.
+        psat = (
+            oil.psat_psia
+            if guess is None
+            else np.where(np.abs(oil.psat_psia / guess - 1) < 1e-7, guess, oil.psat_psia)
+        )
         scalars = np.array([
-            offset, oil.psat_psia, oil.density_g_cm3, _tait_c(1 - near, 1 - far), 1 - near, p2, *y,
+            offset, psat, oil.density_g_cm3, _tait_c(1 - near, 1 - far), 1 - near, p2, *y,
             flashed.gor_scf_stb, flashed.sto_sg, flashed.gas_gravity, flashed.sto_mw,
-            separated.bo_sat, separated.gor_scf_stb,
+            tested.bo_sat, tested.gor_scf_stb,
         ]).T  # fmt: skip
         pressures = STANDARD_PSIA + np.outer(LIBERATION_GRID, oil.psat_psia - STANDARD_PSIA)
         liberated = experiments.differential_liberation(oil, pressures[1:])
@@ -143,7 +152,9 @@ def simulate(cases: Sequence[Case], form: str = DEFAULT_FORM) -> list[Simulation
     def rows(i: int, case: Case) -> Simulation:
         matched = case.bubble_point is not None
         return Simulation(
-            Baseline(matched, form, case.bubble_point[0] if case.bubble_point else None, *scalars[i].tolist()),
+            Baseline(
+                matched, form, case.bubble_point[0] if case.bubble_point else None, *scalars[i].tolist()
+            ),
             [Stage(matched, number, *values) for number, values in enumerate(stages[i].tolist())],
             [Sensitivity(name, *values) for name, values in zip(VARIABLES, slopes[i].tolist(), strict=True)],
         )
@@ -156,6 +167,34 @@ def separate(oil: SaturatedOil, separators: Sequence[Separator]) -> Separation:
     longest = max(map(len, separators))
     trains = np.array([[*train, *[STOCK_TANK] * (longest - len(train))] for train in separators])
     return experiments.separator_test(oil, [(trains[:, i, 0], trains[:, i, 1]) for i in range(longest)])
+
+
+def separated(baseline: Baseline, case: Case) -> Baseline:
+    """Return a baseline with the Bo and Rs of the case's separator, in place of those that it was made with."""
+    mixture = characterise(Slate.batch([case.slate])).tuned(np.array([baseline.kij_offset]))
+    with np.errstate(all="ignore"):
+        oil = SaturatedOil.of(mixture, np.array([case.temperature_degF]), np.array([baseline.psat_psia]))
+        result = separate(oil, [case.separator])
+    if not result.bo_sat[0] > 1:
+        raise PredictionError(
+            f"The separator {format_separator(case.separator)} cannot be simulated for this oil."
+        )
+    return baseline._replace(bo_sat=float(result.bo_sat[0]), rs_sat_scf_stb=float(result.gor_scf_stb[0]))
+
+
+def format_separator(stages: Separator) -> str:
+    """Write a separator train as the command line takes it.
+
+    >>> format_separator(((114.7, 90.0), (30.0, 80.0)))
+    '114.7:90,30:80'
+    """
+    return ",".join(f"{pressure:.7g}:{temperature:.7g}" for pressure, temperature in stages)
+
+
+def parse_separator(text: str) -> Separator:
+    """Invert `format_separator`."""
+    stages = (stage.split(":") for stage in text.split(",") if stage)
+    return tuple((float(pressure), float(temperature)) for pressure, temperature in stages)
 
 
 def _match(mixture: Mixture, cases: Sequence[Case]) -> tuple[Floats, Floats | None]:

@@ -56,8 +56,11 @@ def split_gravities(shares: Floats, mw: Floats, plus_sg: Floats | float) -> Floa
     return np.asarray(sg * plus_sg * (mass / sg).sum(0) / mass.sum(0))
 
 
-def with_properties(amounts: Sequence[Amount]) -> list[Amount]:
-    """Fill in each molar mass and gravity that the lab left out; light components take handbook values."""
+def with_properties(amounts: Sequence[Amount], sto_sg: float | None = None) -> list[Amount]:
+    """Fill in each molar mass and gravity that the lab left out; light components take handbook values.
+
+    A plus fraction's missing gravity is the one that gives the stock-tank oil `sto_sg`, if that is known.
+    """
     moles = {amount.name: amount.moles for amount in amounts}
     filled = []
     for name, amount, mw, sg in amounts:
@@ -71,7 +74,19 @@ def with_properties(amounts: Sequence[Amount]) -> list[Amount]:
             filled.append(Amount(name, amount, species.mw, species.sg))
         else:
             filled.append(Amount(name, amount, mw or species.mw, sg or species.sg))
+    for i, amount in enumerate(amounts):
+        if sto_sg and amount.name in PLUS_FRACTIONS and amount.moles and not amount.sg:
+            filled[i] = filled[i]._replace(sg=_gravity_from_stock_tank(filled[i], filled, sto_sg))
     return filled
+
+
+def _gravity_from_stock_tank(plus: Amount, amounts: Sequence[Amount], sto_sg: float) -> float:
+    """Take the stock-tank oil to be the pentanes and heavier, mixed ideally."""
+    assert plus.mw and plus.sg
+    liquid = [(a.moles * a.mw, a.sg) for a in amounts if a is not plus and a.mw and a.sg and a.mw > 70]
+    mass = plus.moles * plus.mw
+    volume = (mass + sum(m for m, _ in liquid)) / sto_sg - sum(m / sg for m, sg in liquid)
+    return float(np.clip(mass / max(volume, 1e-12), 0.92 * plus.sg, 1.1 * plus.sg))
 
 
 def to_slate(amounts: Sequence[Amount]) -> Slate:

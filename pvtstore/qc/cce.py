@@ -41,9 +41,13 @@ class Screening:
     y_covariance: Floats | None = None
 
 
-def screen_cce(inspection: Inspection, study: Study, psat_psia: float | None, baseline: Baseline | None) -> Screening:
+def screen_cce(
+    inspection: Inspection, study: Study, psat_psia: float | None, baseline: Baseline | None
+) -> Screening:
     """Screen a study's CCE. `baseline` judges the points of a branch that is too short to judge itself."""
-    rows = [(p.pressure_psia, p.relative_volume) for p in study.all(CcePoint) if p.relative_volume is not None]
+    rows = [
+        (p.pressure_psia, p.relative_volume) for p in study.all(CcePoint) if p.relative_volume is not None
+    ]
     if not rows:
         return Screening()
     pressure, volume = np.array(rows).T
@@ -125,9 +129,13 @@ class _Screen:
         """Leave out points whose volume is on the wrong side of 1 for their pressure."""
         self.inspection.checked.add("volume_reversal")
         at_psat = np.abs(self.pressure / self.psat - 1) <= _AT_PSAT
-        wrong = np.where(at_psat, np.abs(self.volume - 1) > 0.002, ~(self.above | self.below) & (self.volume != 1))
+        wrong = np.where(
+            at_psat, np.abs(self.volume - 1) > 0.002, ~(self.above | self.below) & (self.volume != 1)
+        )
         for i in np.flatnonzero(wrong & self.used):
-            self._leave_out(i, "volume_reversal", 100 * (self.volume[i] - 1), "does not suit its side of Psat")
+            self._leave_out(
+                i, "volume_reversal", 100 * (self.volume[i] - 1), "does not suit its side of Psat"
+            )
 
     def _drop_outliers(self, branch: Bools, code: str, misfits: Misfits) -> None:
         """Set aside the point whose absence helps most, until that point fits; then flag those set aside."""
@@ -142,7 +150,9 @@ class _Screen:
             aside.append(inside.pop(int(np.where(significant, cost, np.inf).argmin())))
         # A good point can look bad while a bad one is still in, so each is judged against the final curve.
         for i in aside:
-            _, misfit, significant = misfits(self.psat, self.pressure[[*inside, i]], self.volume[[*inside, i]])
+            _, misfit, significant = misfits(
+                self.psat, self.pressure[[*inside, i]], self.volume[[*inside, i]]
+            )
             if significant[-1]:
                 self._leave_out(i, code, 100 * misfit[-1], f"is {100 * misfit[-1]:+.2f}% off the {curve}")
 
@@ -153,14 +163,22 @@ class _Screen:
             if pressure > self.psat:
                 expected = float(tait.relative_volume(pressure))
             else:
-                expected = float(baseline.y_function.relative_volume(pressure * baseline.psat_psia / self.psat))
+                expected = float(
+                    baseline.y_function.relative_volume(pressure * baseline.psat_psia / self.psat)
+                )
             sizes = np.abs([self.volume[i] - 1, expected - 1]) + 5 * READING_ERROR
-            self._leave_out(i, "point_vs_eos", sizes.max() / sizes.min(), f"is far from the simulated {expected:.4f}")
+            self._leave_out(
+                i, "point_vs_eos", sizes.max() / sizes.min(), f"is far from the simulated {expected:.4f}"
+            )
 
     def _check_order(self) -> None:
         last = None
         for i in np.flatnonzero(self.used & (self.above | self.below)):
-            if last is not None and self.volume[i] < self.volume[last] and self.pressure[i] < self.pressure[last]:
+            if (
+                last is not None
+                and self.volume[i] < self.volume[last]
+                and self.pressure[i] < self.pressure[last]
+            ):
                 off = percent_off(self.volume[i], self.volume[last])
                 self._leave_out(i, "volume_reversal", off, "is smaller than at the pressure above")
             last = i if self.used[i] else last
@@ -174,8 +192,13 @@ class _Screen:
     def _check_share_left_out(self) -> None:
         rejected = [flag.pressure_psia for flag in self.inspection.flags if flag.check_code == "rejected"]
         judged = ~np.isin(self.pressure, [pressure for pressure in rejected if pressure])
-        for name, side in (("single-phase", self.pressure > self.psat), ("two-phase", self.pressure < self.psat)):
+        for name, side in (
+            ("single-phase", self.pressure > self.psat),
+            ("two-phase", self.pressure < self.psat),
+        ):
             if (count := int((side & judged).sum())) >= _FEWEST_TO_SCREEN:
                 out = int((side & judged & ~self.used).sum())
-                message = f"{out} of the {count} {name} points fit no curve. Check Psat, and look at the plot."
+                message = (
+                    f"{out} of the {count} {name} points fit no curve. Check Psat, and look at the plot."
+                )
                 self.inspection.measure("no_fit", 100 * out / count, message, name)

@@ -7,7 +7,7 @@ import numpy as np
 
 from pvtstore.lab import Component, Fluid, Sample, Saturation, Study, disagreements
 from pvtstore.physics.characterisation import boiling_point, watson_k
-from pvtstore.physics.constants import LIGHTS, PLUS_FRACTIONS, SPECIES
+from pvtstore.physics.constants import LIGHTS, PLUS_FRACTIONS, SPECIES, specific_gravity
 from pvtstore.physics.slate import Amount, Slate, to_slate, with_properties
 from pvtstore.qc.inspection import Inspection, percent_outside
 
@@ -26,14 +26,18 @@ def check_sample(inspection: Inspection, fluid: Fluid, study: Study | None) -> S
     _check_flash(inspection, fluid.sample)
     unknown = {row.component for row in components} - SPECIES.keys() - PLUS_FRACTIONS.keys()
     for name in sorted(unknown):
-        inspection.flag("unknown_component", f"{name!r} is not a known component. Correct its name.", subject=name)
+        inspection.flag(
+            "unknown_component", f"{name!r} is not a known component. Correct its name.", subject=name
+        )
     if not any(row.mol_pct > 0 for row in components):
         inspection.flag("incomplete", "There is no composition. Import it.", subject="composition")
     elif not unknown:
         amounts = [Amount(row.component, row.mol_pct, row.mw, row.sg) for row in components]
-        _check_composition(inspection, amounts)
+        api = fluid.sample.api if inspection.passes("flash") else None
+        used = with_properties(amounts, api and specific_gravity(api))
+        _check_composition(inspection, amounts, used)
         if inspection.passes("fluid"):
-            return to_slate(amounts)
+            return to_slate(used)
     return None
 
 
@@ -51,8 +55,7 @@ def _check_study(inspection: Inspection, study: Study) -> None:
 def _check_rows_agree(inspection: Inspection, fluid: Fluid, study: Study | None) -> None:
     pairs = [*combinations(fluid.all(Sample), 2), *combinations(study.all(Saturation) if study else [], 2)]
     names = {name for a, b in pairs for name in disagreements(a, b)}
-    # Lab names such as "m-Xylene" and "p-Xylene" share a component, so only cuts and gases count here.
-    counts = Counter(row.component for row in fluid.all(Component) if not row.component[0].islower())
+    counts = Counter(row.component for row in fluid.all(Component))
     names |= {name for name, count in counts.items() if count > 1}
     for name in sorted(names):
         message = f"{name} is entered more than once. Import the right data with --replace."
@@ -66,11 +69,11 @@ def _check_flash(inspection: Inspection, sample: Sample) -> None:
             inspection.measure("flash_range", percent_outside(value, low, high), message, name)
 
 
-def _check_composition(inspection: Inspection, amounts: list[Amount]) -> None:
+def _check_composition(inspection: Inspection, amounts: list[Amount], filled: list[Amount]) -> None:
     total = sum(amount.moles for amount in amounts)
     message = f"The composition adds up to {total:.2f} mol%. Look for a missing or repeated row."
     inspection.measure("composition_total", total - 100, message)
-    for given, used in zip(amounts, with_properties(amounts), strict=True):
+    for given, used in zip(amounts, filled, strict=True):
         if given.name in PLUS_FRACTIONS and given.moles > 0:
             _check_plus_fraction(inspection, given, used)
         elif (given.mw or given.sg) and (species := SPECIES.get(given.name)):
@@ -92,12 +95,16 @@ def _check_plus_fraction(inspection: Inspection, given: Amount, used: Amount) ->
         inspection.flag("plus_estimated", message, "warn", "sg" if given.mw else "mw")
     elif inspection.passes("fluid"):
         k = float(watson_k(boiling_point(np.array(given.mw), np.array(given.sg)), np.array(given.sg)))
-        message = f"{given.name} has a Watson K of {k:.1f}: its molar mass and gravity do not suit each other."
+        message = (
+            f"{given.name} has a Watson K of {k:.1f}: its molar mass and gravity do not suit each other."
+        )
         inspection.measure("watson_k_range", percent_outside(k, 10.5, 13.2), message, given.name)
 
 
 def _check_range(inspection: Inspection, amount: Amount, name: str, low: float, high: float) -> None:
     code, words = ("molar_mass_range", "molar mass") if name == "mw" else ("gravity_range", "gravity")
     if (value := getattr(amount, name)) is not None:
-        message = f"{amount.name} has a {words} of {value:g}, outside {low:.3g} to {high:.3g}. Check its unit."
+        message = (
+            f"{amount.name} has a {words} of {value:g}, outside {low:.3g} to {high:.3g}. Check its unit."
+        )
         inspection.measure(code, percent_outside(value, low, high), message, amount.name)

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
 from sqlalchemy import Connection, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
@@ -43,7 +43,9 @@ def connect(path: Path, *, read_only: bool = False) -> Connection:
     """Open a file. The rollback journal stays on, since WAL does not work on network shares."""
 
     def open_file() -> sqlite3.Connection:
-        connection = sqlite3.connect(path, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+        connection = sqlite3.connect(
+            path, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+        )
         connection.execute("PRAGMA cache_size = -65536")
         connection.execute(f"PRAGMA query_only = {int(read_only)}")
         return connection
@@ -56,26 +58,37 @@ def driver(connection: Connection) -> sqlite3.Connection:
     return cast(sqlite3.Connection, connection.connection.driver_connection)
 
 
-def latest_version(connection: Connection, path: Path) -> tuple[int, bool]:
-    """Return the latest finished version, and whether the file needs a write before it may be read.
+class FileState(NamedTuple):
+    """A file's latest finished version, and what a write must do before it may be read."""
 
-    That is so if it is blank, has an older format or older algorithms, or has rows from another program.
-    """
+    version: int
+    old_format: bool
+    """The file is blank, or needs migrations."""
+    stale: bool
+    """It has rows from another program, or rows that older algorithms derived."""
+
+
+def file_state(connection: Connection, path: Path) -> FileState:
+    """Look a file over, and refuse it if it is foreign or from a newer release."""
     database = driver(connection)
     ((application, file_format, objects),) = database.execute(
         "SELECT application_id, user_version, EXISTS (SELECT 1 FROM sqlite_schema) "
         "FROM pragma_application_id, pragma_user_version"
     )
     if not objects:
-        return 0, True
+        return FileState(0, old_format=True, stale=False)
     if application != APPLICATION_ID:
         raise ArchiveError(f"{path} {_COMPLAINTS[sqlite3.SQLITE_NOTADB]}")
     newer = ArchiveError(f"{path} was written by a newer release of pvtstore. Upgrade pvtstore to open it.")
     if file_format > FORMAT_VERSION:
         raise newer
-    last = database.execute("SELECT version, revision, state FROM versions ORDER BY version DESC LIMIT 2").fetchall()
+    last = database.execute(
+        "SELECT version, revision, state FROM versions ORDER BY version DESC LIMIT 2"
+    ).fetchall()
     finished = [row[:2] for row in last if row[2] == "finished"]
     version, revision = finished[0] if finished else (0, ALGORITHM_REVISION)
     if revision > ALGORITHM_REVISION:
         raise newer
-    return version, len(finished) < len(last) or revision < ALGORITHM_REVISION or file_format < FORMAT_VERSION
+    return FileState(
+        version, file_format < FORMAT_VERSION, len(finished) < len(last) or revision < ALGORITHM_REVISION
+    )

@@ -56,12 +56,18 @@ def rebuild(opened: Transaction, reason: str | None) -> list[str]:
     before = guards(opened.db)
     remove_guards(opened.db)
     install_guards(opened.db)
-    found = [f"{' '.join(name)} is missing or altered" for name, text in guards(opened.db).items() if before.get(name) != text]
+    found = [
+        f"{' '.join(name)} is missing or altered"
+        for name, text in guards(opened.db).items()
+        if before.get(name) != text
+    ]
     with opened.version("repair", reason, everything=True) as writer:
         pass
     for table in sorted(writer.added + writer.superseded):
         fluids = sorted(writer.changed_fluids.get(table, ()))
         named = ", ".join(fluids[:_FLUIDS_NAMED]) + (" and others" if len(fluids) > _FLUIDS_NAMED else "")
         count = max(writer.added[table], writer.superseded[table])
-        found.append(f"{table}: {count} of its rows differ from a rebuild" + (f" (fluid {named})" if named else ""))
+        found.append(
+            f"{table}: {count} of its rows differ from a rebuild" + (f" (fluid {named})" if named else "")
+        )
     return found

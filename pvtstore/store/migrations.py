@@ -30,7 +30,11 @@ def migrate(db: Database) -> None:
 def own_tables(db: Database) -> dict[str, list[str]]:
     """Return the columns of each table that pvtstore's schema declares, leaving out any that a user added."""
     declared = "".join(sql.files("schema").values())
-    return {table.name: list(table.columns_dict) for table in db.tables if f"CREATE TABLE {table.name} (" in declared}
+    return {
+        table.name: list(table.columns_dict)
+        for table in db.tables
+        if f"CREATE TABLE {table.name} (" in declared
+    }
 
 
 def install_guards(db: Database) -> None:
@@ -50,7 +54,9 @@ def guards(db: Database) -> dict[tuple[str, str], str]:
     """Return the SQL of pvtstore's triggers and views, as the file has them, by type and name."""
     tables = own_tables(db)
     views = {"open_version", *sql.files("queries/views"), *(f"current_{table}" for table in tables)}
-    objects = db.execute("SELECT type, name, tbl_name, sql FROM sqlite_schema WHERE type IN ('trigger', 'view')")
+    objects = db.execute(
+        "SELECT type, name, tbl_name, sql FROM sqlite_schema WHERE type IN ('trigger', 'view')"
+    )
     return {(kind, name): text for kind, name, table, text in objects if name in views or table in tables}
 
 

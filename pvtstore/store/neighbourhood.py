@@ -14,14 +14,18 @@ from pvtstore.store.tables import PAIRS
 
 _RANKING = f"""SELECT {", ".join(Ranked._fields)} FROM neighbours
 WHERE fluid_id = :fluid AND temperature_degF = :temperature ORDER BY rank"""
-_GIVEN_PAIRS = "SELECT :fluid AS fluid_id, :temperature AS temperature_degF, {} FROM json_each(:pairs)".format(
-    ", ".join(f"json_extract(value, '$[{i}]') AS {name}" for i, name in enumerate(Pair._fields))
+_GIVEN_PAIRS = (
+    "SELECT :fluid AS fluid_id, :temperature AS temperature_degF, {} FROM json_each(:pairs)".format(
+        ", ".join(f"json_extract(value, '$[{i}]') AS {name}" for i, name in enumerate(Pair._fields))
+    )
 )
 
 
 def stored_neighbourhood(snapshot: Snapshot, key: StudyKey) -> Neighbourhood:
     """Return the neighbourhood of a stored study, from its rows in the pair table."""
-    pairs = [Pair._make(row[2:]) for row in snapshot.rows(PAIRS, [key.fluid_id]) if row[1] == key.temperature_degF]
+    pairs = [
+        Pair._make(row[2:]) for row in snapshot.rows(PAIRS, [key.fluid_id]) if row[1] == key.temperature_degF
+    ]
     ranking = snapshot.query(_RANKING, fluid=key.fluid_id, temperature=key.temperature_degF)
     return _neighbourhood(snapshot, pairs, [Ranked(**row) for row in ranking])
 
@@ -37,7 +41,10 @@ def measured_neighbourhood(snapshot: Snapshot, target: Space, eligible: Bools) -
 def ranked(snapshot: Snapshot, pairs: Sequence[Pair]) -> list[Ranked]:
     """Rank pairs that are not in the pair table."""
     instead = {"current_pair_distances": _GIVEN_PAIRS}
-    return [Ranked(**row) for row in snapshot.query(_RANKING, instead, fluid="", temperature=0, pairs=json.dumps(pairs))]
+    return [
+        Ranked(**row)
+        for row in snapshot.query(_RANKING, instead, fluid="", temperature=0, pairs=json.dumps(pairs))
+    ]
 
 
 def _neighbourhood(snapshot: Snapshot, pairs: list[Pair], ranking: list[Ranked]) -> Neighbourhood:

@@ -48,7 +48,9 @@ def _refresh_own_rows(writer: Writer, fluid_ids: list[str]) -> None:
         writer.sync(table, (study.key + row for study in studies for row in getattr(study, name)), fluid_ids)
 
 
-def _refresh_pairs(writer: Writer, before: Nodes, queued: set[str], progress: Progress, *, everything: bool) -> None:
+def _refresh_pairs(
+    writer: Writer, before: Nodes, queued: set[str], progress: Progress, *, everything: bool
+) -> None:
     """Update the fingerprint by the pairs that came and went, and the lists that those pairs are on."""
     snapshot = writer.snapshot()
     after = snapshot.nodes()
@@ -57,7 +59,9 @@ def _refresh_pairs(writer: Writer, before: Nodes, queued: set[str], progress: Pr
     if not (moved or everything):
         return
     has_moved = np.array([key in moved for key in after.space.keys], bool)
-    gone = before.space[np.flatnonzero([key in moved for key in before.space.keys] & before.has_cce if was else [])]
+    gone = before.space[
+        np.flatnonzero([key in moved for key in before.space.keys] & before.has_cce if was else [])
+    ]
     come = after.space[np.flatnonzero(has_moved & after.has_cce)]
 
     counts = np.zeros((len(METRICS), BINS), np.int64)
@@ -68,7 +72,9 @@ def _refresh_pairs(writer: Writer, before: Nodes, queued: set[str], progress: Pr
     within = np.array([reaches[after.space.keys[i]] for i in still], float).reshape(-1, len(METRICS)).T
     touched = has_moved.copy()
     for sign, movers in ((-1, gone), (1, come)):
-        change, near = _against(movers, after.space[still], after.has_cce[still], np.nan_to_num(within, nan=1e300))
+        change, near = _against(
+            movers, after.space[still], after.has_cce[still], np.nan_to_num(within, nan=1e300)
+        )
         counts += sign * change
         touched[still[near]] = True
     writer.sync(FINGERPRINT, [(number, *column) for number, column in enumerate(counts.T.tolist())])
@@ -119,7 +125,9 @@ def _relist(writer: Writer, studies: Space, usable: Space) -> None:
         for pair in nearest(distances[:, i], within[:, i], usable.keys)
     ]
     limits = np.where(np.isinf(within), None, within).T.tolist()  # type: ignore[call-overload]
-    _sync_lists(writer, studies.keys, pairs, [(*key, *limit) for key, limit in zip(studies.keys, limits, strict=True)])
+    _sync_lists(
+        writer, studies.keys, pairs, [(*key, *limit) for key, limit in zip(studies.keys, limits, strict=True)]
+    )
 
 
 def _sync_lists(writer: Writer, keys: Sequence[StudyKey], pairs: list[Row], reaches: list[Row]) -> None:

@@ -56,7 +56,9 @@ class Snapshot:
         # The driver's plain tuples are all that is needed, and cost a third less than SQLAlchemy's rows.
         return list(result.cursor.fetchall())
 
-    def query(self, query: str, instead: dict[str, str] | None = None, **parameters: object) -> list[dict[str, Any]]:
+    def query(
+        self, query: str, instead: dict[str, str] | None = None, **parameters: object
+    ) -> list[dict[str, Any]]:
         """Run a query over the stored views, as of this version. `instead` redefines some of them."""
         statement = _as_of(query, tuple((instead or {}).items()))
         cursor = driver(self.connection).execute(statement, {"version": self.version, **parameters})
@@ -91,14 +93,22 @@ class Snapshot:
         records: dict[str, list[Record]] = defaultdict(list)
         for kind in RECORDS:
             names = ("id", *data_fields(kind), *(("source", "as_reported") if provenance else ()))
-            for fluid_id, *values in sorted(self.rows(Table(kind.table, ("fluid_id", *names), 2), fluid_ids), key=lambda row: row[1]):
+            for fluid_id, *values in sorted(
+                self.rows(Table(kind.table, ("fluid_id", *names), 2), fluid_ids), key=lambda row: row[1]
+            ):
                 fields = dict(zip(names, values, strict=True))
                 if kind is Component:  # another program may have inserted the lab's own name
                     fields["component"] = component_named(fields["component"]) or fields["component"]
                 records[fluid_id].append(kind(**fields))
-        return {fluid_id: Fluid(fluid_id, tuple(records[fluid_id])) for fluid_id in fluid_ids if fluid_id in records}
+        return {
+            fluid_id: Fluid(fluid_id, tuple(records[fluid_id]))
+            for fluid_id in fluid_ids
+            if fluid_id in records
+        }
 
-    def derived(self, fluid_ids: Sequence[str], tables: Iterable[str] = OWN_TABLES) -> dict[str, list[Derived]]:
+    def derived(
+        self, fluid_ids: Sequence[str], tables: Iterable[str] = OWN_TABLES
+    ) -> dict[str, list[Derived]]:
         """Return the studies of each fluid, the reservoir's first, with the rows of `tables`."""
         studies: dict[Row, Derived] = {}
         for name in dict.fromkeys(["studies", *tables]):
@@ -117,7 +127,9 @@ class Snapshot:
     def unknown(self, fluid_id: str) -> ArchiveError:
         """Return the error for a fluid that this version has no study of."""
         if reason := self.retractions([fluid_id]).get(fluid_id):
-            return ArchiveError(f"Fluid {fluid_id} was retracted ({reason}). Bring it back with pvtstore restore.")
+            return ArchiveError(
+                f"Fluid {fluid_id} was retracted ({reason}). Bring it back with pvtstore restore."
+            )
         ids = self.fluid_ids()
         similar = get_close_matches(fluid_id, ids[:20_000]) or ids[:3]
         hint = f" It has, for example, {', '.join(similar)}." if similar else ""
@@ -143,11 +155,15 @@ class Snapshot:
         width = len(Descriptors._fields)
         if missing := {key[0] for key in keys if key not in self._lenders}:
             for row in self.rows(OWN_TABLES["descriptors"], missing):
-                both = self._lenders[StudyKey(*row[:2])] = np.full((2, width + len(Residuals._fields)), np.nan)
+                both = self._lenders[StudyKey(*row[:2])] = np.full(
+                    (2, width + len(Residuals._fields)), np.nan
+                )
                 both[:, :width], both[:, width : width + 2] = row[2:], 0
             for row in self.rows(OWN_TABLES["residuals"], missing):
                 self._lenders[StudyKey(*row[:2])][row[2], width:] = np.array(row[2:], float)
-        found = np.array([self._lenders[key][int(matched)] for key in keys]).reshape(-1, width + len(Residuals._fields))
+        found = np.array([self._lenders[key][int(matched)] for key in keys]).reshape(
+            -1, width + len(Residuals._fields)
+        )
         return found[:, :width], found[:, width:]
 
 

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from pvtstore.lab import RECORDS
 from pvtstore.model import rows
+from pvtstore.model.bo_scoring import BoOutlier, BoScore
 from pvtstore.model.distances import METRICS, Pair
 from pvtstore.physics.simulation import Baseline, Sensitivity, Stage
 from pvtstore.qc.cce import ScreenedPoint
@@ -35,9 +36,21 @@ ROW_TYPES: dict[str, tuple[Any, int]] = {
     "baseline_stages": (Stage, 2),
     "residuals": (rows.Residuals, 1),
 }
-OWN_TABLES = {name: Table(name, (*STUDY_KEY, *kind._fields), 2 + keys) for name, (kind, keys) in ROW_TYPES.items()}
+OWN_TABLES = {
+    name: Table(name, (*STUDY_KEY, *kind._fields), 2 + keys) for name, (kind, keys) in ROW_TYPES.items()
+}
 PAIRS = Table("pair_distances", (*STUDY_KEY, *Pair._fields), 4)
 REACHES = Table("reaches", (*STUDY_KEY, *METRICS), 2)
 FINGERPRINT = Table("fingerprint", ("bin", *METRICS), 1)
 SETTINGS = Table("settings", ("name", "value"), 1)
 LAB_TABLES = (*(kind.table for kind in RECORDS), "retractions")
+PREDICTIONS = Table(
+    "predictions",
+    (
+        *STUDY_KEY, "method", "archive_version", "settings", "tier", "psat_psia", "rho_sat_g_cm3", "co_sat_per_psi",
+        "p2_psia", "p2_low_psia", "p2_high_psia", "tait_c", "tait_d_psi", "y0", "y1", "y2",
+    ),
+    2,
+)  # fmt: skip
+BO_SCORES = Table("bo_scores", BoScore._fields, 2)
+BO_OUTLIERS = Table("bo_outliers", BoOutlier._fields, 3)

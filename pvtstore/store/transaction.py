@@ -12,7 +12,7 @@ from sqlite_utils import Database
 from pvtstore.model.rows import ALGORITHM_REVISION
 from pvtstore.model.settings import DEFAULT_SETTINGS
 from pvtstore.progress import Progress, silent
-from pvtstore.store.database import driver, latest_version
+from pvtstore.store.database import driver, file_state
 from pvtstore.store.migrations import migrate
 from pvtstore.store.refresh import refresh
 from pvtstore.store.snapshot import Snapshot
@@ -28,10 +28,14 @@ class Transaction:
 
     def snapshot(self) -> Snapshot:
         """Return the latest version."""
-        return Snapshot(self.connection, self.db.execute("SELECT ifnull(max(version), 0) FROM versions").fetchone()[0])
+        return Snapshot(
+            self.connection, self.db.execute("SELECT ifnull(max(version), 0) FROM versions").fetchone()[0]
+        )
 
     @contextmanager
-    def version(self, action: str, reason: str | None, *, everything: bool = False, rewrite: bool = False) -> Iterator[Writer]:
+    def version(
+        self, action: str, reason: str | None, *, everything: bool = False, rewrite: bool = False
+    ) -> Iterator[Writer]:
         """Open the next version. When the block ends, the rows that it made stale are derived again."""
         statement = "INSERT INTO versions (author, action, reason, state) VALUES (?, ?, ?, 'writing')"
         number = self.db.execute(statement, [author(), action, reason]).lastrowid
@@ -42,13 +46,17 @@ class Transaction:
 
     def catch_up(self) -> None:
         """Finish the version of any rows from another program, and derive again after a new algorithm revision."""
-        revision = self.db.execute("SELECT revision FROM versions WHERE state = 'finished' ORDER BY version DESC").fetchone()
+        revision = self.db.execute(
+            "SELECT revision FROM versions WHERE state = 'finished' ORDER BY version DESC"
+        ).fetchone()
         outdated = revision is not None and revision[0] < ALGORITHM_REVISION
         if pending := self.db.execute("SELECT version FROM open_version").fetchone():
             self.db.execute("UPDATE versions SET state = 'writing' WHERE version = ?", pending)
             self._finish(Writer(self.connection, self.db, pending[0], rewrite=outdated), everything=outdated)
         elif outdated:
-            with self.version("derive again", f"algorithm revision {ALGORITHM_REVISION}", everything=True, rewrite=True):
+            with self.version(
+                "derive again", f"algorithm revision {ALGORITHM_REVISION}", everything=True, rewrite=True
+            ):
                 pass
 
     def _finish(self, writer: Writer, *, everything: bool) -> None:
@@ -68,7 +76,8 @@ class Transaction:
         )
         self.db.execute("DELETE FROM refresh_queue")
         self.db.execute(
-            "UPDATE versions SET state = 'finished', revision = ? WHERE version = ?", [ALGORITHM_REVISION, writer.version]
+            "UPDATE versions SET state = 'finished', revision = ? WHERE version = ?",
+            [ALGORITHM_REVISION, writer.version],
         )
 
 
@@ -78,7 +87,7 @@ def transaction(connection: Connection, path: Path, progress: Progress = silent)
     db = Database(driver(connection), execute_plugins=False)
     db.execute("BEGIN IMMEDIATE")
     try:
-        latest_version(connection, path)  # refuses a foreign or newer file, now that it cannot change
+        file_state(connection, path)  # refuses a foreign or newer file, now that it cannot change
         migrate(db)
         opened = Transaction(connection, db, progress)
         opened.catch_up()

@@ -1,0 +1,1 @@
+"""The work behind `pvtstore.Archive`: each module reads or writes the store, and calls the model."""

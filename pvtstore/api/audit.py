@@ -1,0 +1,154 @@
+"""Questions about an archive's contents and its past, answered from the same views as the audit site."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from pvtstore.errors import ArchiveError
+from pvtstore.model.distances import Pair
+from pvtstore.model.neighbours import Ranked
+from pvtstore.model.rows import Derived, StudyKey
+from pvtstore.model.target import Target
+from pvtstore.qc.inspection import Flag
+from pvtstore.store import questions
+from pvtstore.store.neighbourhood import ranked
+from pvtstore.store.snapshot import Snapshot
+
+Rows = list[dict[str, Any]]
+
+
+class RaisedFlag(NamedTuple):
+    """A QC flag on a study. `pressure_psia` is None unless the flag is about one CCE point."""
+
+    fluid_id: str
+    temperature_degF: float
+    check: str
+    severity: str
+    state: str
+    pressure_psia: float | None
+    value: float | None
+    tolerance: float | None
+    message: str
+
+    @classmethod
+    def of(cls, key: StudyKey, flag: Flag) -> Self:
+        """Name the study that a flag is on."""
+        return cls(
+            *key,
+            flag.check_code,
+            flag.severity,
+            flag.state,
+            flag.pressure_psia,
+            flag.value,
+            flag.tolerance,
+            flag.message,
+        )
+
+
+class Status(NamedTuple):
+    """What an archive holds. `fluids` leaves out those that are retracted."""
+
+    archive_version: int
+    fluids: int
+    studies: int
+    with_cce: int
+    with_bo: int
+    failing_qc: int
+    retracted: int
+    open_flags: int
+    synthetic: bool
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What one version did: the rows it wrote, the fluids it derived again, and its effect on the others."""
+
+    version: dict[str, Any]
+    writes: Rows
+    fluid_ids: list[str]
+    gained_neighbours: Rows
+    changed_tiers: Rows
+
+
+@dataclass(frozen=True)
+class FluidHistory:
+    """A fluid over time: changes to its lab data, its QC flags, and how its saved predictions fared."""
+
+    fluid_id: str
+    data: Rows
+    qc: Rows
+    predictions: Rows
+
+
+def status(snapshot: Snapshot) -> Status:
+    """Count what the archive holds."""
+    return Status(
+        archive_version=snapshot.version, synthetic=snapshot.synthetic, **snapshot.query(questions.STATUS)[0]
+    )
+
+
+def studies_of(snapshot: Snapshot, fluid_ids: Sequence[str], tables: Sequence[str]) -> list[Derived]:
+    """Return the studies of some fluids with the rows of `tables`, refusing an id that has none."""
+    found = snapshot.derived(fluid_ids, tables)
+    for fluid_id in fluid_ids:
+        if fluid_id not in found:
+            raise snapshot.unknown(fluid_id)
+    return [study for fluid_id in fluid_ids for study in found[fluid_id]]
+
+
+def flags_raised(snapshot: Snapshot, fluid_ids: Sequence[str] | None) -> list[RaisedFlag]:
+    """Return the flags of some fluids, or of all."""
+    rows = snapshot.query(questions.FLAGS, ids=None if fluid_ids is None else json.dumps(list(fluid_ids)))
+    return [RaisedFlag(*row.values()) for row in rows]
+
+
+def between(snapshot: Snapshot, a: Target, b: Target) -> Ranked:
+    """Measure any one pair, whether or not the pair table keeps it."""
+    distances = a.space.distances(b.space)[:, 0, 0]
+    if np.isinf(distances).any():
+        raise ArchiveError("These are one sample, or copies of one study, so they are never paired.")
+    return ranked(snapshot, [Pair._make((*b.study.key, *distances.tolist(), True))])[0]
+
+
+def changes(snapshot: Snapshot) -> Changes:
+    """Compare the snapshot's version with the one before it."""
+    if not snapshot.version:
+        raise ArchiveError("The archive has no versions yet. Import lab data to make the first.")
+    snapshots = (Snapshot(snapshot.connection, snapshot.version - 1), snapshot)
+    before, after = (one.query(questions.ALL_NEIGHBOURS) for one in snapshots)
+    still = set.intersection(
+        *({tuple(row.values()) for row in one.query(questions.STUDY_KEYS)} for one in snapshots)
+    )
+    had = {tuple(row.values())[:4] for row in before}
+    was, now = (
+        {tuple(row.values())[:2]: row["tier"] for row in rows if row["rank"] == 5} for rows in (before, after)
+    )
+    return Changes(
+        version=snapshot.query(questions.VERSIONS, count=1)[0],
+        writes=snapshot.query(questions.WRITES),
+        fluid_ids=[row["fluid_id"] for row in snapshot.query(questions.FLUIDS_WRITTEN)],
+        gained_neighbours=[
+            {name: row[name] for name in ("fluid_id", "temperature_degF", "neighbour_id", "rank")}
+            for row in after
+            if (key := tuple(row.values()))[:2] in still and key[:4] not in had
+        ],
+        changed_tiers=[
+            {**StudyKey(*key)._asdict(), "tier_before": was.get(key, 6), "tier": now.get(key, 6)}
+            for key in sorted(still)
+            if was.get(key, 6) != now.get(key, 6)
+        ],
+    )
+
+
+def fluid_history(snapshot: Snapshot, fluid_id: str) -> FluidHistory:
+    """Return a fluid's history up to the snapshot's version, even if it is retracted."""
+    data, qc, predictions = (
+        snapshot.query(query, fluid=fluid_id)
+        for query in (questions.LAB_CHANGES, questions.QC_HISTORY, questions.OUTCOMES)
+    )
+    if not (data or predictions):
+        raise snapshot.unknown(fluid_id)
+    return FluidHistory(fluid_id, data, qc, predictions)

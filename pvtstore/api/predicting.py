@@ -1,0 +1,146 @@
+"""CCE predictions from stored rows."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from pvtstore.api.targets import Located
+from pvtstore.arrays import slices
+from pvtstore.errors import PredictionError
+from pvtstore.lab import Fluid
+from pvtstore.methods import CCE_METHODS, CceMethod
+from pvtstore.model.distances import Space
+from pvtstore.model.estimate import CCE_QUANTITIES
+from pvtstore.model.lim import Blend, Lenders, eos_cce, family_membership, lim_cce
+from pvtstore.model.lim_paper import lim_paper_cce
+from pvtstore.model.neighbours import Family, Neighbour, Neighbourhood
+from pvtstore.model.prediction import Prediction
+from pvtstore.model.rows import Derived
+from pvtstore.model.target import Target
+from pvtstore.progress import Progress
+from pvtstore.store.neighbourhood import measured_neighbourhood, stored_neighbourhood
+from pvtstore.store.snapshot import Snapshot
+
+_PAPER_TABLES = ("cce_fits", "normalised_curves", "slates", "descriptors", "sensitivities")
+_FLUIDS_A_READ = 200
+
+
+def neighbourhood_of(snapshot: Snapshot, located: Located) -> Neighbourhood:
+    """Return the usable CCE studies near a target."""
+    if located.stored:
+        return stored_neighbourhood(snapshot, located.target.study.key)
+    return measured_neighbourhood(snapshot, located.target.space, snapshot.all_nodes.has_cce)
+
+
+def lenders_in(snapshot: Snapshot, near: Neighbourhood, target: Target) -> Lenders:
+    """Read what a neighbourhood can lend."""
+    keys = near.keys
+    descriptors, residuals = snapshot.lenders(keys, matched=target.baseline.matched)
+    return Lenders(Space(keys, descriptors), residuals)
+
+
+def predict(
+    snapshot: Snapshot, located: Located, method: CceMethod, near: Neighbourhood | None = None
+) -> Prediction:
+    """Predict a target's CCE. The methods share the neighbourhood, the curves and the reports."""
+    target = located.target
+    near = near or neighbourhood_of(snapshot, located)
+    lenders = lenders_in(snapshot, near, target)
+    if method == "lim":
+        blend = lim_cce(target, lenders)
+    elif method == "lim-paper":
+        keys = near.keys[: len(near.ranking)]
+        found = snapshot.derived([key.fluid_id for key in keys], _PAPER_TABLES)
+        studies = [study for key in keys for study in found[key.fluid_id] if study.key == key]
+        blend = lim_paper_cce(target, studies, near.ranking, snapshot.settings)
+    elif method == "eos":
+        blend = eos_cce(target)
+    else:
+        raise PredictionError(f"There is no method {method!r}. Choose one of {', '.join(CCE_METHODS)}.")
+    in_family = (
+        blend.in_family
+        if method == "lim"
+        else family_membership(lenders.space.coordinates - target.space.coordinates)
+    )
+    blend, neighbours = listed(blend, near, CCE_QUANTITIES.index("y_far"))
+    return Prediction(
+        **about(snapshot, located, near),
+        method=method,
+        neighbours=neighbours,
+        notes=target_notes(target) + (lender_notes(blend, len(near.pairs)) if method == "lim" else []),
+        family=Family(target.study.summary.kind, int((in_family > 0).sum())),
+        estimate=blend.estimate,
+    )
+
+
+def about(snapshot: Snapshot, located: Located, near: Neighbourhood) -> dict[str, Any]:
+    """Return the fields that every answer has, whatever its method."""
+    return {
+        **located.target.study.key._asdict(),
+        "archive_version": snapshot.version,
+        "synthetic": snapshot.synthetic or located.synthetic,
+        "tier": near.tier,
+        "target": located.target,
+    }
+
+
+def listed(blend: Blend, near: Neighbourhood, column: int) -> tuple[Blend, list[Neighbour]]:
+    """List the five best-ranked neighbours and any others that have a weight, and keep only their rows."""
+    if not len(blend.weights):
+        return blend, []
+    kept = np.flatnonzero(blend.weights.any(1) | (np.arange(len(blend.weights)) < len(near.ranking)))
+    neighbours = near.weighted(blend.weights[:, column].tolist())
+    return blend.of_lenders(kept), [neighbours[i] for i in kept]
+
+
+def target_notes(target: Target) -> list[str]:
+    """Say what the prediction took from the target, and what QC kept from it."""
+    baseline, study = target.baseline, target.study
+    notes = []
+    if target.left_out:
+        kept = ", but for one single-phase point" if target.points else ""
+        notes.append(f"The fluid's own CCE and density are left out{kept}, so that the two can be compared.")
+    elif target.points:
+        notes.append(f"{len(target.points)} measured point(s) are honoured, within their reading error.")
+    if study.summary.psat_psia is None:
+        carried = baseline.matched_at_degF is not None
+        notes.append(
+            "Psat is carried from another temperature."
+            if carried
+            else "Psat is predicted, so the bands are wide."
+        )
+    return notes + [
+        f"{'Not used' if flag.blocks else 'QC'}: {flag.message}"
+        for flag in study.qc_flags
+        if flag.state != "accepted"
+        and (flag.check_code == "plus_estimated" or flag.blocks)
+        and not (target.left_out and flag.pressure_psia)
+    ]
+
+
+def lender_notes(blend: Blend, candidates: int) -> list[str]:
+    """Say so when the archive had little or nothing to add to the equation of state."""
+    reliance = float(blend.weights.sum(0).max(initial=0))
+    if reliance > 0.5:
+        return []
+    if not candidates:
+        why = "The archive has no other oil with this measurement"
+    elif blend.in_family.max() > 0.5:
+        why = "The neighbours do not foretell this oil's own measurements"
+    else:
+        why = "No stored oil is of this one's family"
+    extent = "rests mostly on" if reliance > 0.02 else "is"
+    return [f"{why}, so the answer {extent} the equation of state, corrected only by the oil's own data."]
+
+
+def each_fluid(
+    snapshot: Snapshot, fluids: Sequence[str | Fluid], task: str, progress: Progress
+) -> Iterator[tuple[str | Fluid, list[Derived]]]:
+    """Read the studies of many fluids in batches. A fluid that is not stored has none."""
+    for batch in slices(len(fluids), _FLUIDS_A_READ):
+        found = snapshot.derived([fluid for fluid in fluids[batch] if isinstance(fluid, str)])
+        for done, fluid in enumerate(fluids[batch], batch.start):
+            progress(task, done, len(fluids))
+            yield fluid, found.get(fluid, []) if isinstance(fluid, str) else []
+    progress(task, len(fluids), len(fluids))

@@ -1,0 +1,55 @@
+"""Cross-validation of the CCE methods on an archive's own studies."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pvtstore.api.predicting import each_fluid, neighbourhood_of, predict
+from pvtstore.api.targets import Located
+from pvtstore.errors import ArchiveError, PredictionError
+from pvtstore.methods import CceMethod
+from pvtstore.model.neighbours import Neighbourhood
+from pvtstore.model.scoring import compare
+from pvtstore.model.target import Target
+from pvtstore.model.validation import Split, Trial, Validation
+from pvtstore.progress import Progress
+from pvtstore.store.neighbourhood import measured_neighbourhood
+from pvtstore.store.snapshot import Snapshot
+
+
+def validate(
+    snapshot: Snapshot, methods: Sequence[CceMethod], splits: Sequence[Split], progress: Progress
+) -> Validation:
+    """Predict each full CCE without any of its sample's studies, or without any of its field's."""
+    trials = []
+    for _, studies in each_fluid(snapshot, snapshot.fluid_ids(), "Validating", progress):
+        targets = [Target.of(study) for study in studies if study.summary.has_cce]
+        for located in (Located(target, stored=True) for target in targets if target.left_out):
+            for split in splits:
+                near = (
+                    neighbourhood_of(snapshot, located)
+                    if split == "fluid"
+                    else _outside_field(snapshot, located.target)
+                )
+                for method in methods:
+                    try:
+                        comparisons = compare(predict(snapshot, located, method, near))
+                    except PredictionError:
+                        comparisons = {}
+                    trials.append(
+                        Trial(split, method, *located.target.study.key, near.tier.number, comparisons)
+                    )
+    if not trials:
+        raise ArchiveError(
+            "There is no full CCE to validate against. Import some; pvtstore qc shows any that fail."
+        )
+    return Validation(snapshot.version, snapshot.synthetic, trials)
+
+
+def _outside_field(snapshot: Snapshot, target: Target) -> Neighbourhood:
+    """Search the other fields. A fluid with no field is a field of its own."""
+    nodes, field = snapshot.all_nodes, target.study.summary.field
+    elsewhere = np.array(
+        [field is None or (other or "").casefold() != field.casefold() for other in nodes.fields], bool
+    )
+    return measured_neighbourhood(snapshot, target.space, nodes.has_cce & elsewhere)

@@ -1,0 +1,401 @@
+"""`Archive`: everything that the command line does, in a call each.
+
+Modules that only some calls need are imported inside them, so that a prediction starts quickly.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pvtstore.api import audit, predicting
+from pvtstore.api.handle import Handle, reading
+from pvtstore.api.targets import Given, Located, locate
+from pvtstore.errors import PredictionError
+from pvtstore.lab import Fluid, Override
+from pvtstore.methods import BO_METHODS, CCE_METHODS, CceMethod
+from pvtstore.model.prediction import Prediction, checked_pressures
+from pvtstore.store import questions
+from pvtstore.store.tables import OWN_TABLES
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from pvtstore.api.decisions import Decision
+    from pvtstore.api.exporting import ExportFormat
+    from pvtstore.api.importing import ImportResult
+    from pvtstore.intake.options import ReadOptions
+    from pvtstore.intake.reader import Reading
+    from pvtstore.methods import Inputs
+    from pvtstore.model.advice import Measurement, Priority
+    from pvtstore.model.bo import BoPrediction
+    from pvtstore.model.bo_scoring import BoComparison
+    from pvtstore.model.neighbours import Neighbourhood, Ranked
+    from pvtstore.model.rows import Derived
+    from pvtstore.model.validation import Split, Validation
+    from pvtstore.physics.simulation import Separator
+    from pvtstore.units import System
+
+Fluids = Sequence[str | Fluid] | None
+"""Ids of stored fluids, or fluids that are not stored. None is every stored oil that can be predicted."""
+
+
+class Archive(Handle):
+    """One operator's PVT archive, in a SQLite file.
+
+    With `create`, a missing file is made. With `as_of`, every read answers as at that version.
+
+    >>> from pvtstore import synthetic_fluids
+    >>> with Archive(":memory:") as archive:
+    ...     archive.add(synthetic_fluids(12)).version, archive.predict("10001").method
+    (1, 'lim')
+    """
+
+    def import_files(
+        self,
+        paths: Sequence[str | PathLike[str]],
+        options: ReadOptions | None = None,
+        *,
+        replace: bool = False,
+        reason: str | None = None,
+        dry_run: bool = False,
+    ) -> ImportResult:
+        """Read lab files and store them as one version. `replace`, which needs a reason, corrects stored data."""
+        return self.add(self.read(paths, options), replace=replace, reason=reason, dry_run=dry_run)
+
+    @reading
+    def read(
+        self,
+        paths: Sequence[str | PathLike[str]],
+        options: ReadOptions | None = None,
+        *,
+        default_id: str | None = None,
+    ) -> Reading:
+        """Read lab files without storing them. `default_id` names a fluid that nothing else names."""
+        from pvtstore.intake.reader import read_files
+
+        return read_files(
+            [Path(path) for path in paths],
+            options,
+            stored_psat=self._stored_psat,
+            default_id=default_id,
+            progress=self.progress,
+        )
+
+    @reading
+    def add(
+        self,
+        fluids: Sequence[Fluid] | Reading,
+        *,
+        replace: bool = False,
+        reason: str | None = None,
+        dry_run: bool = False,
+    ) -> ImportResult:
+        """Store fluids that are already in memory, as `import_files` does."""
+        from pvtstore.api import decisions, importing
+        from pvtstore.intake.reader import Reading
+
+        found = fluids if isinstance(fluids, Reading) else Reading(list(fluids))
+        if dry_run:
+            return importing.rehearse(self.snapshot, found, correcting=replace)
+        with self.writing() as opened:
+            return importing.store(
+                opened, found, decisions.needed(reason) if replace else reason, correcting=replace
+            )
+
+    def _stored_psat(self, fluid_id: str, temperature_degF: float | None) -> float | None:
+        fluid = self.snapshot.lab([fluid_id]).get(fluid_id, Fluid(fluid_id))
+        return next(
+            (fluid.study(temperature_degF or t).saturation.psat_psia for t in fluid.temperatures), None
+        )
+
+    def retract(self, fluid_id: str, reason: str) -> int:
+        """Withdraw a fluid, keeping its history. Like every write, this returns its version."""
+        from pvtstore.api import decisions
+
+        with self.writing() as opened:
+            return decisions.retract(opened, fluid_id, reason)
+
+    def restore(self, fluid_id: str, reason: str) -> int:
+        """Bring back a retracted fluid."""
+        from pvtstore.api import decisions
+
+        with self.writing() as opened:
+            return decisions.restore(opened, fluid_id, reason)
+
+    def override(
+        self,
+        fluid_id: str,
+        decision: Decision,
+        reason: str,
+        *,
+        pressure_psia: float | None = None,
+        check: str | None = None,
+        temperature_degF: float | None = None,
+    ) -> int:
+        """Accept or reject one CCE point, the flags of one check, or with neither a whole study."""
+        from pvtstore.api import decisions
+
+        decided = Override(
+            decision=decision,
+            reason=reason,
+            pressure_psia=pressure_psia,
+            check_code=check,
+            temperature_degF=temperature_degF,
+        )
+        with self.writing() as opened:
+            return decisions.override(opened, fluid_id, decided)
+
+    def change_settings(self, settings: Mapping[str, float], reason: str) -> int:
+        """Change QC tolerances, or settings of lim-paper."""
+        from pvtstore.api import decisions
+
+        with self.writing() as opened:
+            return decisions.change_settings(opened, dict(settings), reason)
+
+    def save(self, issued: Sequence[Prediction] | BoComparison, reason: str | None = None) -> int:
+        """Record predictions as they were issued, or a Bo comparison's scores and suspect points."""
+        from pvtstore.api import decisions
+
+        with self._transaction() as opened:
+            return (
+                decisions.save(opened, issued, reason)
+                if isinstance(issued, Sequence)
+                else decisions.save_comparison(opened, issued)
+            )
+
+    def predict(
+        self,
+        fluid: str | Fluid,
+        method: CceMethod = "lim",
+        *,
+        temperature_degF: float | None = None,
+        given: Given | None = None,
+    ) -> Prediction:
+        """Predict the CCE of a stored fluid, by its id, or of one that is not stored."""
+        return self.predict_many([fluid], method, temperature_degF=temperature_degF, given=given)[0]
+
+    @reading
+    def predict_many(
+        self,
+        fluids: Fluids = None,
+        method: CceMethod = "lim",
+        *,
+        temperature_degF: float | None = None,
+        given: Given | None = None,
+    ) -> list[Prediction]:
+        """Predict the CCE of several fluids."""
+        snapshot = self.snapshot
+        return [
+            predicting.predict(snapshot, located, method)
+            for located in self._targets(fluids, temperature_degF, given)
+        ]
+
+    def bo(self, fluid: str | Fluid, method: str = "lim", **options: Any) -> BoPrediction:
+        """Predict the Bo, Rs and density of one fluid. The options are those of `bo_many`."""
+        return self.bo_many([fluid], method, **options)[0]
+
+    @reading
+    def bo_many(
+        self,
+        fluids: Fluids = None,
+        method: str = "lim",
+        *,
+        temperature_degF: float | None = None,
+        given: Given | None = None,
+        separator: Separator | None = None,
+        pressures_psia: ArrayLike | None = None,
+        inputs: Inputs = "normal",
+        search: bool = False,
+    ) -> list[BoPrediction]:
+        """Predict the Bo of several fluids. `separator` is the psia and degrees F of each stage before the tank."""
+        from pvtstore.api.bo import BoPredictor, BoRequest
+
+        pressures = None if pressures_psia is None else checked_pressures(pressures_psia)
+        request = BoRequest(
+            method=method, separator=separator, pressures_psia=pressures, inputs=inputs, search=search
+        )
+        ids = (
+            self.fluid_ids() if fluids is None else [f if isinstance(f, str) else f.fluid_id for f in fluids]
+        )
+        predictor = BoPredictor(self.snapshot, request, ids)
+        return [predictor.predict(located) for located in self._targets(fluids, temperature_degF, given)]
+
+    def _targets(
+        self,
+        fluids: Fluids,
+        temperature_degF: float | None = None,
+        given: Given | None = None,
+        *,
+        leave_out: bool = True,
+    ) -> Iterator[Located]:
+        snapshot = self.snapshot
+        for fluid, studies in predicting.each_fluid(
+            snapshot, snapshot.fluid_ids() if fluids is None else fluids, "Predicting", self.progress
+        ):
+            try:
+                yield locate(snapshot, fluid, temperature_degF, given, leave_out=leave_out, studies=studies)
+            except PredictionError:
+                if fluids is not None:
+                    raise
+
+    @reading
+    def fluid_ids(self) -> list[str]:
+        """Return the ids of the fluids that are not retracted."""
+        return self.snapshot.fluid_ids()
+
+    @reading
+    def fluid(self, fluid_id: str) -> Fluid:
+        """Return a fluid's lab data, with where each row was read."""
+        if not (found := self.snapshot.lab([fluid_id], provenance=True)):
+            raise self.snapshot.unknown(fluid_id)
+        return found[fluid_id]
+
+    @reading
+    def studies(self, fluid_ids: Sequence[str]) -> list[Derived]:
+        """Return the derived rows of some fluids: QC, fits, descriptors, simulations and residuals."""
+        return audit.studies_of(self.snapshot, fluid_ids, tuple(OWN_TABLES))
+
+    @reading
+    def settings(self) -> dict[str, float]:
+        """Return the QC tolerances and the settings of lim-paper."""
+        return dict(self.snapshot.settings)
+
+    @reading
+    def status(self) -> audit.Status:
+        """Count what the archive holds."""
+        return audit.status(self.snapshot)
+
+    @reading
+    def qc(self, fluid_ids: Sequence[str] | None = None) -> list[audit.RaisedFlag]:
+        """Return the QC flags of some fluids, or of all."""
+        audit.studies_of(self.snapshot, fluid_ids or [], ())
+        return audit.flags_raised(self.snapshot, fluid_ids)
+
+    @reading
+    def neighbours(self, fluid_id: str, *, temperature_degF: float | None = None) -> Neighbourhood:
+        """Return a fluid's five best-ranked neighbours and its tier."""
+        return predicting.neighbourhood_of(self.snapshot, locate(self.snapshot, fluid_id, temperature_degF))
+
+    @reading
+    def distance(self, fluid_id: str, other_id: str, *, temperature_degF: float | None = None) -> Ranked:
+        """Measure the distances between any two fluids."""
+        return audit.between(
+            self.snapshot,
+            locate(self.snapshot, fluid_id, temperature_degF).target,
+            locate(self.snapshot, other_id).target,
+        )
+
+    @reading
+    def versions(self, count: int = -1) -> audit.Rows:
+        """Return the latest versions, newest first; by default, all."""
+        return self.snapshot.query(questions.VERSIONS, count=count)
+
+    @reading
+    def changes(self) -> audit.Changes:
+        """Say what the version that is being read changed."""
+        return audit.changes(self.snapshot)
+
+    @reading
+    def history(self, fluid_id: str) -> audit.FluidHistory:
+        """Return a fluid's lab data, QC flags and saved predictions over time."""
+        return audit.fluid_history(self.snapshot, fluid_id)
+
+    @reading
+    def validate(
+        self, methods: Sequence[CceMethod] = CCE_METHODS, splits: Sequence[Split] = ("fluid",)
+    ) -> Validation:
+        """Predict each stored CCE with its sample, or its whole field, left out."""
+        from pvtstore.api.validating import validate
+
+        return validate(self.snapshot, methods, splits, self.progress)
+
+    @reading
+    def compare_bo(
+        self, methods: Sequence[str] = (), *, search: bool = False, by_point: bool = False
+    ) -> BoComparison:
+        """Rank Bo methods, by default all, on oils that they have not seen."""
+        from pvtstore.api.comparing import compare_bo
+
+        return compare_bo(
+            self.snapshot, methods or BO_METHODS, self.progress, search=search, by_point=by_point
+        )
+
+    @reading
+    def report(self, result: Validation | BoComparison) -> str:
+        """Write a validation or a comparison as one self-contained HTML page."""
+        from pvtstore.api.picturing import result_page
+
+        return result_page(self.snapshot, result)
+
+    def best_measurements(
+        self, fluid: str | Fluid, *, temperature_degF: float | None = None
+    ) -> list[Measurement]:
+        """Rank the single measurements that would narrow a fluid's bands."""
+        from pvtstore.model.advice import best_measurements
+
+        (located,) = self._targets([fluid], temperature_degF, leave_out=False)
+        return best_measurements(predicting.predict(self.snapshot, located, "lim"))
+
+    @reading
+    def best_studies(self, count: int = 10) -> list[Priority]:
+        """Choose the stored fluids whose full CCE would help the others most."""
+        from pvtstore.model.advice import best_studies
+
+        nodes = self.snapshot.all_nodes
+        return best_studies(nodes.space, nodes.has_cce, count)
+
+    @reading
+    def export(
+        self,
+        fluid_ids: Sequence[str] | None,
+        file_format: ExportFormat,
+        *,
+        units: System = "field",
+        temperature_degF: float | None = None,
+    ) -> str | bytes:
+        """Return the contents of a file for a simulator or a report. It honours all of each fluid's lab data."""
+        from pvtstore.api.exporting import dossier, render
+
+        snapshot = self.snapshot
+        return render(
+            [
+                dossier(snapshot, located)
+                for located in self._targets(fluid_ids, temperature_degF, leave_out=False)
+            ],
+            file_format,
+            units,
+        )
+
+    @reading
+    def export_lab_data(
+        self, folder: str | PathLike[str], fluid_ids: Sequence[str] | None = None, *, force: bool = False
+    ) -> list[Path]:
+        """Write the current lab data as CSV files that import back to the same predictions."""
+        from pvtstore.api.exporting import export_lab_data
+
+        audit.studies_of(self.snapshot, fluid_ids or [], ())
+        return export_lab_data(self.snapshot, Path(folder), fluid_ids or self.fluid_ids(), force=force)
+
+    @reading
+    def verify(self) -> list[str]:
+        """Rebuild the derived state on the side, and say where the archive differs. No differences is a pass."""
+        from pvtstore.store.maintenance import differences
+
+        return differences(self.snapshot, self.progress)
+
+    def repair(self, reason: str | None = None) -> list[str]:
+        """Write the rebuilt state as a new version, and say what differed."""
+        from pvtstore.store.maintenance import rebuild
+
+        with self.writing() as opened:
+            return rebuild(opened, reason)
+
+    @reading
+    def backup(self, destination: str | PathLike[str], *, force: bool = False) -> None:
+        """Make a consistent copy, even while others use the archive."""
+        from pvtstore.api.exporting import back_up
+
+        back_up(self.snapshot, self.path, Path(destination), force=force)

@@ -1,0 +1,57 @@
+"""The ``pvtstore`` command. Each subcommand is a thin call of `pvtstore.Archive`, and imports only what it uses."""
+
+import gc
+import io
+import os
+import sys
+
+import click
+
+from pvtstore.cli import auditing, importing, maintaining, predicting, serving, validating
+from pvtstore.errors import PvtstoreError
+
+
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> object:
+        try:
+            return super().invoke(context)
+        except PvtstoreError as error:
+            raise click.ClickException(str(error)) from error
+
+    def list_commands(self, context: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(package_name="pvtstore")
+def cli() -> None:
+    """The private PVT database that predicts.
+
+    Keep lab reports in one SQLite file, check them, and predict a new oil's CCE curves and Bo from its
+    nearest neighbours. To see it work, run: pvtstore demo
+    """
+
+
+for command in (
+    importing.demo, importing.template, importing.import_, predicting.predict, predicting.bo, auditing.qc,
+    auditing.neighbours, auditing.history, auditing.status, maintaining.override, maintaining.retract,
+    maintaining.restore, maintaining.settings, validating.validate, validating.advise, predicting.export,
+    serving.serve, serving.add_account, maintaining.verify, maintaining.backup,
+):  # fmt: skip
+    cli.add_command(command)
+
+
+def main() -> None:
+    """Run the command line."""
+    # The matrices here are small, so more threads only take time to start; and little here makes cycles.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000, 50, 100)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        cli(prog_name="pvtstore")
+    finally:
+        gc.freeze()  # spares the interpreter a last sweep of every imported module

@@ -1,0 +1,239 @@
+"""Commands that show what an archive holds, and how it came to."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from pvtstore.cli import options
+from pvtstore.cli.console import note, opened, print_json, print_rows, to_read, typed
+
+if TYPE_CHECKING:
+    from pvtstore.archive import Archive
+    from pvtstore.units import System
+
+_LISTED = 100
+
+
+@click.command()
+@options.fluids
+@click.option("--all", is_flag=True, expose_value=False, help="Every fluid, which is the default.")
+@options.output_format
+@options.units
+@options.plot
+@options.reads
+def qc(
+    fluid_ids: tuple[str, ...],
+    output_format: str,
+    units: System,
+    plot: Path | None,
+    db: Path | None,
+    as_of: int | None,
+) -> None:
+    """List and summarise QC flags.
+
+    --plot draws the Tait residuals and the Y-function, with the points that were left out.
+
+    Example: pvtstore qc --fluid 10325 --plot qc.png
+    """
+    with opened(to_read(db), as_of) as archive:
+        flags = archive.qc(fluid_ids or None)
+        if plot:
+            from pvtstore.report.fluid_charts import qc_charts
+            from pvtstore.report.image import MOST_ROWS, save_charts
+
+            flagged = (
+                list(dict.fromkeys(flag.fluid_id for flag in flags if flag.pressure_psia))
+                or archive.fluid_ids()
+            )
+            studies = archive.studies(fluid_ids or flagged[:MOST_ROWS])
+            save_charts(
+                [qc_charts(study, units) for study in studies[: None if fluid_ids else MOST_ROWS]], plot
+            )
+            note(f"Wrote {plot}, of {', '.join(dict.fromkeys(study.key.fluid_id for study in studies))}.")
+        unchecked = {study.key: study.summary.not_checked for study in archive.studies(fluid_ids)}
+    rows = [flag._asdict() for flag in flags]
+    if output_format != "table":
+        print_rows(
+            rows, output_format, units, only=("fluid_id", "check", "severity", "pressure_psia", "message")
+        )
+        return
+    shown = rows if fluid_ids else rows[:_LISTED]
+    caption = "QC flags" + f": the first {_LISTED}; --format csv has all" * (len(shown) < len(rows))
+    print_rows(
+        shown, "table", units, caption, ("fluid_id", "check", "severity", "state", "pressure_psia", "message")
+    )
+    if tally := Counter((flag.check, flag.severity, flag.state) for flag in flags).most_common():
+        print_rows(
+            [
+                dict(zip(("check", "severity", "state", "flags"), (*key, count), strict=True))
+                for key, count in tally
+            ],
+            "table",
+            caption="Summary",
+        )
+    if unchecked:
+        print_rows(
+            [key._asdict() | {"checks": checks} for key, checks in unchecked.items()],
+            "table",
+            units,
+            "Not checked, for want of inputs",
+        )
+
+
+@click.command()
+@click.option(
+    "--fluid",
+    "fluid_ids",
+    metavar="ID",
+    multiple=True,
+    required=True,
+    help="The fluid; give two for the distances between them.",
+)
+@options.temperature
+@options.output_format
+@options.units
+@options.reads
+def neighbours(
+    fluid_ids: tuple[str, ...],
+    temperature: float | None,
+    output_format: str,
+    units: System,
+    db: Path | None,
+    as_of: int | None,
+) -> None:
+    """Show a fluid's five neighbours and tier, or the distances between two fluids.
+
+    Example: pvtstore neighbours --fluid 10325 --fluid 10261
+    """
+    fluid_id, *others = fluid_ids
+    temperature_degF = typed("_degF", temperature, units)
+    with opened(to_read(db), as_of) as archive:
+        near = archive.neighbours(fluid_id, temperature_degF=temperature_degF)
+        pairs = [
+            archive.distance(fluid_id, other, temperature_degF=temperature_degF)._replace(rank=0)
+            for other in others
+        ]
+    rows = [
+        {"fluid_id": fluid_id} | row._asdict() | {"rank": row.rank or None, "tier": near.tier.number}
+        for row in pairs or near.ranking
+    ]
+    caption = f"Fluid {fluid_id} is in tier {near.tier.number} of 6: {near.tier.meaning}."
+    print_rows(
+        rows,
+        output_format,
+        units,
+        caption,
+        (
+            "rank",
+            "neighbour_id",
+            "neighbour_temperature_degF",
+            "percentile",
+            "distance",
+            "sensitivity",
+            "bulk",
+            "lumped",
+            "hellinger",
+        ),
+    )
+
+
+@click.command()
+@click.option(
+    "--fluid",
+    "fluid_id",
+    metavar="ID",
+    help="Show one fluid's data, QC flags and saved predictions over time.",
+)
+@options.output_format
+@options.units
+@options.reads
+def history(
+    fluid_id: str | None, output_format: str, units: System, db: Path | None, as_of: int | None
+) -> None:
+    """Show the archive's versions, and what the last one changed.
+
+    For what an earlier version changed, add --as-of VERSION.
+
+    Example: pvtstore history --as-of 1
+    """
+    with opened(to_read(db), as_of) as archive:
+        if fluid_id is None:
+            _archive_history(archive, output_format, units)
+            return
+        found = archive.history(fluid_id)
+    if output_format == "json":
+        print_json(asdict(found), units)
+    elif output_format == "csv":
+        print_rows(
+            [{"part": part} | row for part in ("data", "qc", "predictions") for row in getattr(found, part)],
+            "csv",
+            units,
+        )
+    else:
+        print_rows(found.data, "table", units, f"Lab data of fluid {fluid_id}")
+        print_rows(
+            found.qc, "table", units, "QC flags", ("version", "event", "check_code", "severity", "message")
+        )
+        only = (
+            "version",
+            "method",
+            "tier",
+            "p2_psia",
+            "lab_p2_psia",
+            "p2_error_pct",
+            "p2_in_band",
+            "rho_sat_error_pct",
+            "co_sat_error_pct",
+        )
+        print_rows(found.predictions, "table", units, "Saved predictions, against the lab", only)
+
+
+def _archive_history(archive: Archive, output_format: str, units: System) -> None:
+    versions = archive.versions(_LISTED if output_format == "table" else -1)
+    if output_format == "csv" or not versions:
+        print_rows(versions, output_format)
+        return
+    changes = archive.changes()
+    if output_format == "json":
+        print_json(
+            [
+                versions[0] | {name: value for name, value in asdict(changes).items() if name != "version"},
+                *versions[1:],
+            ],
+            units,
+        )
+        return
+    number = changes.version["version"]
+    print_rows(
+        versions,
+        "table",
+        caption="Versions",
+        only=("version", "created_at", "author", "action", "reason", "fluids", "rows_added", "sources"),
+    )
+    print_rows(changes.writes, "table", caption=f"Rows written by version {number}")
+    for rows, what in (
+        (changes.gained_neighbours, "Neighbours gained"),
+        (changes.changed_tiers, "Tiers changed"),
+    ):
+        print_rows(rows[:_LISTED], "table", units, f"{what} by other fluids in version {number}: {len(rows)}")
+
+
+@click.command()
+@options.output_format
+@options.reads
+def status(output_format: str, db: Path | None, as_of: int | None) -> None:
+    """Count what the archive holds.
+
+    Example: pvtstore status --format json
+    """
+    with opened(to_read(db), as_of) as archive:
+        counts = archive.status()._asdict()
+    if output_format == "json":
+        print_json(counts)
+    else:
+        print_rows([counts], output_format, caption=str(archive.path))

@@ -1,0 +1,131 @@
+"""Opening the archive for a command, and printing its results. Only results go to standard output."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from time import monotonic
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from pvtstore.archive import Archive
+    from pvtstore.progress import Progress
+    from pvtstore.report.output import Rows
+    from pvtstore.units import System
+
+DEFAULT_DB, DEMO_DB = Path("pvtstore.db"), Path("pvtstore-demo.db")
+_PATIENCE_SECONDS = 0.5
+_PIPED_WIDTH = 200
+
+
+def note(words: str) -> None:
+    """Tell the user something that is not the result."""
+    click.echo("".join(letter if letter.isprintable() else " " for letter in words), err=True)
+
+
+def stdout() -> Console:
+    """Return a console for results."""
+    from rich.console import Console
+
+    return Console(
+        highlight=False, markup=False, emoji=False, width=None if sys.stdout.isatty() else _PIPED_WIDTH
+    )
+
+
+def to_read(db: Path | None) -> Path:
+    """Choose the archive for a command that only reads, which may fall back on the demo's."""
+    if db is None and not DEFAULT_DB.exists() and DEMO_DB.exists():
+        note(f"Reading the synthetic demo archive {DEMO_DB}, since there is no {DEFAULT_DB} here.")
+        return DEMO_DB
+    return db or DEFAULT_DB
+
+
+@contextmanager
+def opened(path: Path | str | None, as_of: int | None = None, *, create: bool = False) -> Iterator[Archive]:
+    """Open an archive, with progress bars on long work."""
+    from pvtstore.archive import Archive
+
+    with (
+        progress_bars() as progress,
+        Archive(path or DEFAULT_DB, as_of=as_of, create=create, progress=progress) as archive,
+    ):
+        yield archive
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """Show a bar for any task that outlasts the user's patience, and take it away when the task is done."""
+    started, bars = monotonic(), {}
+
+    def report(task: str, done: int, total: int) -> None:
+        if task not in bars and done < total and monotonic() - started > _PATIENCE_SECONDS:
+            from rich.console import Console
+            from rich.progress import Progress
+
+            bar = Progress(
+                console=Console(stderr=True),
+                transient=True,
+                disable=not sys.stderr.isatty(),
+                redirect_stdout=False,
+            )
+            bars[task] = bar, bar.add_task(task, total=total)
+            bar.start()
+        if task in bars:
+            bar, number = bars[task]
+            bar.update(number, completed=done)
+            if done >= total:
+                _stop(bars.pop(task)[0])
+
+    try:
+        yield report
+    finally:
+        for bar, _ in bars.values():
+            _stop(bar)
+
+
+def _stop(bar: Any) -> None:
+    if not bar.disable:
+        bar.stop()
+
+
+def print_text(text: str) -> None:
+    """Print a file's text as UTF-8, whatever the terminal's encoding."""
+    click.echo(text.encode(), nl=False)
+
+
+def print_json(record: object, system: System = "field") -> None:
+    """Print JSON. Metric values stand beside the field ones, whose keys are fixed."""
+    from pvtstore.report.records import in_units
+
+    click.echo(json.dumps(in_units(record, system, keep_field=True), allow_nan=False))
+
+
+def print_rows(
+    rows: Rows, output_format: str, system: System = "field", caption: str = "", only: Sequence[str] = ()
+) -> None:
+    """Print rows as JSON, as CSV, or as a table of the columns in `only`."""
+    from pvtstore.report.output import csv_table
+    from pvtstore.report.records import in_units
+
+    if output_format == "json":
+        print_json(rows, system)
+    elif output_format == "csv":
+        print_text(csv_table(in_units(rows, system), () if rows else only))
+    else:
+        from pvtstore.report.terminal import show_table
+
+        show_table(stdout(), rows, system, caption, only)
+
+
+def typed(name: str, value: float | None, system: System) -> float | None:
+    """Convert a number that was typed in `system`, if there is one."""
+    from pvtstore.units import canonical
+
+    return None if value is None else canonical(name, value, system)

@@ -1,0 +1,136 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from math import isfinite
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+FILE = click.Path(path_type=Path)
+
+
+class Numbers(click.ParamType):
+    """Numbers parted by commas or, with `pairs`, pairs of numbers such as 115:90."""
+
+    def __init__(self, name: str, *, pairs: bool = False) -> None:
+        self.name, self.pairs = name, pairs
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        """Parse an option's value."""
+        try:
+            groups = [[float(number) for number in group.split(":")] for group in value.split(",")]
+        except ValueError:
+            groups = []
+        if not groups or any(
+            len(group) != 1 + self.pairs or not all(map(isfinite, group)) for group in groups
+        ):
+            self.fail(f"{value!r} is not of the form {self.name}.", param, ctx)
+        return tuple(tuple(group) if self.pairs else group[0] for group in groups)
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+db = click.option(
+    "--db", type=FILE, envvar="PVTSTORE_DB", help="The archive. [default: $PVTSTORE_DB, or ./pvtstore.db]"
+)
+reads = _together(
+    db, click.option("--as-of", type=int, metavar="VERSION", help="Answer as at an earlier version.")
+)
+output_format = click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["table", "json", "csv"]),
+    default="table",
+    help="How to print the result.",
+)
+units = click.option(
+    "--units",
+    type=click.Choice(["field", "metric"]),
+    default="field",
+    help="Of the result, and of numbers given here: psia, F and g/cm3, or bara, C and kg/m3.",
+)
+temperature = click.option(
+    "--temperature", type=float, help="The study's temperature. [default: the reservoir's]"
+)
+fluid = click.option("--fluid", "fluid_id", metavar="ID", required=True, help="The fluid.")
+fluids = click.option(
+    "--fluid", "fluid_ids", metavar="ID", multiple=True, help="A stored fluid; may be repeated."
+)
+every_fluid = click.option("--all", "everything", is_flag=True, help="Every stored oil.")
+reason = click.option("--reason", required=True, help="Why; it is kept in the history.")
+force = click.option("--force", is_flag=True, help="Replace an existing file.")
+plot = click.option("--plot", type=FILE, help="Also draw to a .png, .svg or .pdf file.")
+
+reading_files = _together(
+    click.option(
+        "--pressure-unit",
+        type=click.Choice(["psia", "psig", "bara", "barg", "kPa", "MPa", "atm"], case_sensitive=False),
+        help="For pressures with no unit, or in bare psi or bar.",
+    ),
+    click.option(
+        "--temperature-unit",
+        type=click.Choice(["F", "C", "K", "R"], case_sensitive=False),
+        help="For temperatures with no unit.",
+    ),
+    click.option(
+        "--base-pressure",
+        "base_pressure_psia",
+        type=click.FloatRange(8, 16),
+        metavar="PSIA",
+        help="What a gauge reads zero at. [default: 14.696]",
+    ),
+    click.option(
+        "--standard-pressure",
+        "standard_pressure_psia",
+        type=click.FloatRange(14, 16),
+        metavar="PSIA",
+        help="Of the report's standard volumes. [default: 14.696]",
+    ),
+    click.option(
+        "--standard-temperature",
+        "standard_temperature_degF",
+        type=click.FloatRange(32, 80),
+        metavar="DEGF",
+        help="Of the report's standard volumes. [default: 60]",
+    ),
+    click.option(
+        "--decimal",
+        type=click.Choice(["point", "comma"]),
+        help="The decimal mark, where a number such as 2,620 leaves it open.",
+    ),
+    click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="For dates such as 01/02/2024."),
+    click.option("--encoding", default="utf-8", help="Of text files, such as cp1252. [default: utf-8]"),
+)
+
+targets = _together(
+    fluids,
+    every_fluid,
+    click.option(
+        "--input",
+        "inputs_",
+        type=FILE,
+        multiple=True,
+        help="A lab file to predict from, without storing it; may be repeated.",
+    ),
+    temperature,
+    click.option("--psat", type=float, help="A measured bubble-point pressure."),
+    click.option("--density", type=float, help="A measured density at the bubble point."),
+    click.option(
+        "--point",
+        "points",
+        type=Numbers("P:VR", pairs=True),
+        multiple=True,
+        help="A measured relative volume; may be repeated.",
+    ),
+    click.option("--pressures", type=Numbers("P1,P2,..."), help="The pressures to tabulate at."),
+)

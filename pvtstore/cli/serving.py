@@ -1,0 +1,61 @@
+"""Commands for the audit site."""
+
+from pathlib import Path
+
+import click
+
+from pvtstore.cli import options
+from pvtstore.cli.console import note, to_read
+
+accounts_file = click.option(
+    "--accounts",
+    type=options.FILE,
+    default="pvtstore-accounts.json",
+    show_default=True,
+    help="The file of password accounts.",
+)
+
+
+@click.command()
+@click.argument("archives", nargs=-1, type=options.FILE)
+@options.db
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8001, show_default=True, help="0 takes any free port."
+)
+@click.option(
+    "--host", default="127.0.0.1", show_default=True, help="Any other address needs password accounts."
+)
+@accounts_file
+def serve(archives: tuple[Path, ...], db: Path | None, port: int, host: str, accounts: Path) -> None:
+    """Browse archives in Datasette, read-only and private.
+
+    It prints a link that signs you in to all of them. A password account sees only its own.
+
+    Example: pvtstore serve --port 8001
+    """
+    from pvtstore.site.accounts import read_accounts
+    from pvtstore.site.server import serve
+
+    known = read_accounts(accounts)
+    paths = (
+        archives
+        or ([db] if db else list(dict.fromkeys(account.archive for account in known)))
+        or [to_read(None)]
+    )
+    serve(paths, known, host, port, announce=click.echo, note=note)
+
+
+@click.command("add-account")
+@click.argument("name")
+@click.option("--db", type=options.FILE, required=True, help="The one archive that the account may see.")
+@click.password_option(help="Asked for if it is not given.")
+@accounts_file
+def add_account(name: str, db: Path, password: str, accounts: Path) -> None:
+    """Add a password account to a shared audit site, or change one.
+
+    Example: pvtstore add-account north --db north.db
+    """
+    from pvtstore.site.accounts import add_account
+
+    add_account(accounts, name, password, db)
+    click.echo(f"{name} may sign in to {db}, once pvtstore serve is started again.")

@@ -1,0 +1,163 @@
+"""Commands that say how good the predictions are, and what would make them better."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pvtstore.cli import options
+from pvtstore.cli.console import note, opened, print_rows, to_read, typed
+from pvtstore.methods import BO_METHODS, CCE_METHODS
+
+if TYPE_CHECKING:
+    from pvtstore.model.validation import Validation
+    from pvtstore.units import System
+
+
+@click.command()
+@click.option(
+    "--property",
+    "what",
+    type=click.Choice(["cce", "bo"]),
+    default="cce",
+    show_default=True,
+    help="What to validate.",
+)
+@click.option(
+    "--method",
+    "methods",
+    metavar="NAME",
+    multiple=True,
+    help="A method to include; may be repeated. [default: all]",
+)
+@click.option(
+    "--split",
+    "splits",
+    type=click.Choice(["fluid", "field", "point"]),
+    multiple=True,
+    help="What to leave out; may be repeated. field is for cce. point, for bo, adds the paper's leaky split. [default: fluid]",
+)
+@click.option(
+    "--search", is_flag=True, help="For bo, search for the tree learners' settings within each fold."
+)
+@click.option("--save", is_flag=True, help="For bo, store the scores and suspect points for the audit views.")
+@click.option("--report", type=options.FILE, help="Also write one self-contained HTML page.")
+@options.output_format
+@options.reads
+def validate(
+    what: str,
+    methods: tuple[Any, ...],
+    splits: tuple[Any, ...],
+    search: bool,
+    save: bool,
+    report: Path | None,
+    output_format: str,
+    db: Path | None,
+    as_of: int | None,
+) -> None:
+    """Score every method on this archive's own oils, each left out in turn.
+
+    Example: pvtstore validate --report validation.html
+    """
+    from pvtstore.report.output import write_file
+    from pvtstore.report.validation import bo_score_rows
+    from pvtstore.report.words import SYNTHETIC
+
+    known, other_split = (CCE_METHODS, "point") if what == "cce" else (BO_METHODS, "field")
+    if not set(methods) <= set(known) or other_split in splits or (what == "cce" and (search or save)):
+        raise click.UsageError(
+            f"--property {what} takes no --split {other_split}{', --search or --save' * (what == 'cce')}, and only the methods {', '.join(known)}."
+        )
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise click.UsageError("The name given to --report must end in .html.")
+    with opened(db if save else to_read(db), as_of) as archive:
+        if what == "cce":
+            validation = archive.validate(methods or CCE_METHODS, tuple(dict.fromkeys(splits)) or ("fluid",))
+            page = report and archive.report(validation)
+            _show(validation, output_format)
+        else:
+            comparison = archive.compare_bo(methods, search=search, by_point="point" in splits)
+            page = report and archive.report(comparison)
+            print_rows(
+                bo_score_rows(comparison),
+                output_format,
+                caption="Bo methods on unseen oils, best first; time and memory are for one of five folds",
+            )
+            if save:
+                note(f"Saved as version {archive.save(comparison)}.")
+        if archive.status().synthetic:
+            note(SYNTHETIC)
+    if report and page:
+        write_file(report, page, force=True)
+        note(f"Wrote {report}.")
+
+
+def _show(validation: Validation, output_format: str) -> None:
+    from pvtstore.model.scoring import PROPERTIES
+    from pvtstore.report.validation import validation_rows
+
+    rows = validation_rows(validation)
+    if output_format != "table":
+        print_rows(rows, output_format)
+    for name, heading in PROPERTIES.items() if output_format == "table" else ():
+        if own := [row for row in rows if row["property"] == name]:
+            print_rows(
+                own,
+                "table",
+                caption=f"{heading}: each fluid's mean error, in %",
+                only=[key for key in own[0] if key != "property"],
+            )
+    if unanswered := validation.unanswered():
+        note(
+            f"{len(unanswered)} prediction(s) by {unanswered[0].method} had too few neighbours, and are not counted."
+        )
+
+
+@click.command()
+@click.option("--fluid", "fluid_id", metavar="ID", help="Advise on one fluid. [default: on the archive]")
+@click.option(
+    "--count",
+    type=click.IntRange(1),
+    default=10,
+    show_default=True,
+    help="How many fluids to choose for the archive.",
+)
+@options.temperature
+@options.output_format
+@options.units
+@options.reads
+def advise(
+    fluid_id: str | None,
+    count: int,
+    temperature: float | None,
+    output_format: str,
+    units: System,
+    db: Path | None,
+    as_of: int | None,
+) -> None:
+    """Say what to measure next.
+
+    For one fluid, that is the single measurement that would narrow its bands most. For the archive, it is
+    the stored fluids whose full CCE would help the others most.
+
+    Example: pvtstore advise --fluid 10325
+    """
+    with opened(to_read(db), as_of) as archive:
+        if fluid_id is None:
+            rows = [priority._asdict() for priority in archive.best_studies(count)]
+            caption = (
+                "Fluids to test, in order, and the fall in the untested fluids' variance"
+                if rows
+                else "Every stored oil has a usable CCE, so there is none to choose"
+            )
+        else:
+            rows = [
+                option._asdict()
+                for option in archive.best_measurements(
+                    fluid_id, temperature_degF=typed("_degF", temperature, units)
+                )
+            ]
+            caption = f"What to measure on {fluid_id}, best first, and how much each would narrow the bands"
+    print_rows(rows, output_format, units, caption)

@@ -1,0 +1,344 @@
+"""Gathering the rows of all the tables that were read into one `Fluid` for each id."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from pvtstore.intake.component_names import component_named, does_not_add, suggestion
+from pvtstore.intake.composition import Entry, composition
+from pvtstore.intake.kinds import Kind
+from pvtstore.intake.labels import meaning
+from pvtstore.intake.rows import Row
+from pvtstore.intake.separators import separator_tests
+from pvtstore.lab import (
+    BoPoint,
+    CcePoint,
+    DlPoint,
+    Fluid,
+    Override,
+    Record,
+    Sample,
+    Saturation,
+    ViscosityPoint,
+    disagreements,
+    filled,
+    same_temperature,
+    same_value,
+)  # fmt: skip
+from pvtstore.physics.constants import PLUS_FRACTIONS, WATER_G_CM3, api_gravity
+from pvtstore.qc.checks import CHECKS
+
+StoredPsat = Callable[[str, float | None], float | None]
+"""Looks up the stored Psat of a fluid at a temperature, for a CCE that is given as raw volumes."""
+
+# The field of the sample or the saturation point that each quantity fills.
+HEADER_FIELDS = {
+    "well": "well", "field": "field", "sampled_on": "sampled_on", "gor": "gor_scf_stb", "flash_gor": "gor_scf_stb",
+    "api": "api", "gas_gravity": "gas_gravity", "sto_mw": "sto_mw", "psat": "psat_psia", "rho_sat": "rho_sat_g_cm3",
+}  # fmt: skip
+_OF_A_SAMPLE = {"well", "field", "sampled_on", "synthetic", "reservoir_temperature", "flash_gor", "sto_mw"}
+_OF_A_SATURATION = {"psat", "dew_pressure", "saturation_type", "rho_sat"}
+_YES = ("1", "yes", "true", "y")
+
+
+@dataclass
+class Draft:
+    """One fluid while its rows are still coming in."""
+
+    fluid_id: str
+    problems: list[str]
+    notes: list[str]
+    records: list[Record] = field(default_factory=list)
+    samples: list[Sample] = field(default_factory=list)
+    saturations: list[Saturation] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)
+    plus_properties: dict[Any, float] = field(default_factory=dict)
+    blank: set[str] = field(default_factory=set)
+    listed_temperatures: list[float] = field(default_factory=list)
+    waiting: dict[tuple[str, float | None], list[Row]] = field(default_factory=lambda: defaultdict(list))
+    """Rows that mean something only with the rest of their study: raw volumes, and separator stages."""
+
+    def add_header(self, row: Row, temperature: float | None, *, describes_sample: bool) -> None:
+        """Take what a row says of the sample and its saturation point.
+
+        In a row that `describes_sample`, GOR and gravities are the single flash's, and a plain temperature
+        may be the reservoir's.
+        """
+        values, origin = row.values, {"source": row.source, "as_reported": row.as_reported}
+        if describes_sample and "temperature" in values:
+            self.listed_temperatures.append(values["temperature"])
+        if describes_sample or not _OF_A_SAMPLE.isdisjoint(values):
+            self._add_sample(
+                values if describes_sample else {k: v for k, v in values.items() if k in _OF_A_SAMPLE}, origin
+            )
+        if not _OF_A_SATURATION.isdisjoint(values):
+            stated = values.get("saturation_type", "").casefold()
+            dew = "dew_pressure" in values or "dew" in stated or stated in _YES
+            psat = values.get("psat", values.get("dew_pressure"))
+            if psat or dew or "rho_sat" in values:
+                point = Saturation(
+                    temperature_degF=temperature,
+                    psat_psia=psat,
+                    rho_sat_g_cm3=values.get("rho_sat"),
+                    dew_point=dew or None,
+                    **origin,
+                )
+                self.saturations.append(point)
+        self._add_wide_composition(row)
+
+    def _add_sample(self, values: dict[Any, Any], origin: dict[str, Any]) -> None:
+        fields = {
+            HEADER_FIELDS[q]: v for q, v in values.items() if q in HEADER_FIELDS and q not in _OF_A_SATURATION
+        }
+        if "sto_density" in values and "api" not in values:
+            fields["api"] = round(api_gravity(values["sto_density"] / WATER_G_CM3), 4)
+        synthetic = values.get("synthetic", "").casefold() in _YES or None
+        sample = Sample(
+            temperature_degF=values.get("reservoir_temperature"), synthetic=synthetic, **fields, **origin
+        )
+        if sample not in self.samples and (sample.values() or "temperature" in values):
+            self.samples.append(sample)
+
+    def _add_wide_composition(self, row: Row) -> None:
+        labels = None
+        for key, value in row.values.items():
+            quantity, name = key if isinstance(key, tuple) else (key, None)
+            if quantity in ("plus_mw", "plus_sg"):
+                self.plus_properties[quantity, name] = value
+            elif name:
+                labels = labels or {
+                    meaning(label): (label, cell) for label, cell in json.loads(row.as_reported).items()
+                }
+                label, cell = labels[quantity, "", name]
+                moles, mass = (value, None) if quantity == "moles" else (None, value)
+                entry = Entry(
+                    name,
+                    label,
+                    moles,
+                    mass,
+                    None,
+                    None,
+                    row.source,
+                    json.dumps({label: cell}, ensure_ascii=False),
+                )
+                if not any(
+                    other.component == name and (other.moles, other.mass) == (moles, mass)
+                    for other in self.entries
+                ):
+                    self.entries.append(entry)
+
+    def add(self, kind: Kind, row: Row, temperature: float | None) -> None:
+        """Take the component, step or decision in a row."""
+        values = row.values
+        origin: dict[str, Any] = {
+            "temperature_degF": temperature,
+            "source": row.source,
+            "as_reported": row.as_reported,
+        }
+        if kind == "composition":
+            self._add_component(row)
+        elif kind == "separator":
+            self.waiting[
+                "separator per separator barrel" if "per_separator_barrel" in values else kind, temperature
+            ].append(row)
+        elif kind == "overrides":
+            self._add_override(row, origin)
+        elif kind != "samples":
+            self._add_step(kind, row, origin | {"pressure_psia": values["pressure"]})
+
+    def _add_step(self, kind: Kind, row: Row, origin: dict[str, Any]) -> None:
+        get = row.values.get
+        if viscosity := get("viscosity"):
+            self.records.append(ViscosityPoint(viscosity_cp=viscosity, **origin))
+        rs = get("rsd", get("rs", get("gor")))
+        if kind == "cce":
+            if get("volume") or row.mark or "relative_oil_volume" in row.values:
+                self.waiting[kind, origin["temperature_degF"]].append(row)
+            if get("relative_volume") or (get("density") and not get("volume")):
+                self.records.append(
+                    CcePoint(relative_volume=get("relative_volume"), density_g_cm3=get("density"), **origin)
+                )
+        elif kind == "bo" and get("bo"):
+            self.records.append(BoPoint(bo=row.values["bo"], rs_scf_stb=rs, **origin))
+        elif kind == "dl":
+            bod = get("bod") or get("relative_oil_volume") or get("bo")
+            # A Bo of exactly 1 is the residual oil at 60 F, and not a stage at the test's temperature.
+            if bod != 1 and (bod or rs is not None or get("density")):
+                gas = {"gas_gravity": get("gas_gravity") or None, "gas_z": get("gas_z") or None}
+                self.records.append(
+                    DlPoint(
+                        bod=bod or None, rsd_scf_stb=rs, oil_density_g_cm3=get("density"), **gas, **origin
+                    )
+                )
+
+    def _add_component(self, row: Row) -> None:
+        get, label = row.values.get, row.values.get("component", "")
+        if name := component_named(label):
+            sg = get("sg") or (get("density") and row.values["density"] / WATER_G_CM3)
+            self.entries.append(
+                Entry(
+                    name,
+                    label,
+                    get("moles"),
+                    get("mass"),
+                    get("mw") or None,
+                    sg or None,
+                    row.source,
+                    row.as_reported,
+                )
+            )
+        elif amount := get("moles") or get("mass"):
+            is_bare_total = not label and min(abs(amount - 1), abs(amount / 100 - 1)) < 0.01
+            if not (is_bare_total or does_not_add(label) or meaning(label)):
+                self.problems.append(
+                    f"{row.source}: {label!r} is not a known component.{suggestion(label)} Rename it, or add it to the cut that it boils in."
+                )
+
+    def _add_override(self, row: Row, origin: dict[str, Any]) -> None:
+        get = row.values.get
+        if (
+            get("decision") not in ("accept", "reject")
+            or not get("reason")
+            or get("check_code", "rejected") not in CHECKS
+        ):
+            self.problems.append(
+                f"{row.source}: an override needs accept or reject, a reason, and no unknown check."
+            )
+        else:
+            decided = {name: row.values[name] for name in ("decision", "reason")}
+            self.records.append(
+                Override(pressure_psia=get("pressure"), check_code=get("check_code"), **decided, **origin)
+            )
+
+    def finish(self, stored_psat: StoredPsat) -> Fluid:
+        """Check the rows against one another, and return the fluid."""
+        sample = self._joined(self.samples)
+        if sample and sample.temperature_degF is None and self.listed_temperatures:
+            sample = replace(sample, temperature_degF=max(self.listed_temperatures))
+        reservoir = sample.temperature_degF if sample else None
+
+        def study_of(temperature: float | None) -> float | None:
+            return (
+                None
+                if temperature is not None
+                and reservoir is not None
+                and same_temperature(temperature, reservoir)
+                else temperature
+            )
+
+        self.saturations += [
+            Saturation(temperature_degF=t, source=sample and sample.source)
+            for t in self.listed_temperatures
+            if study_of(t) is not None
+        ]
+        self.saturations = [
+            replace(point, temperature_degF=study_of(point.temperature_degF)) for point in self.saturations
+        ]
+        for (kind, temperature), rows in self.waiting.items():
+            if kind == "cce":
+                self._finish_cce(rows, temperature, study_of(temperature), stored_psat)
+            else:
+                self.records += separator_tests(
+                    rows, temperature, self.problems, per_separator_barrel=kind != "separator"
+                )
+        studies = dict.fromkeys(point.temperature_degF for point in self.saturations)
+        headers = [
+            sample,
+            *(self._joined([p for p in self.saturations if p.temperature_degF == t]) for t in studies),
+        ]
+        components = composition(self._with_plus_properties(), self.problems, self.notes)
+        return Fluid(
+            self.fluid_id,
+            (*filter(None, headers), *components, *dict.fromkeys(self.records)),
+            frozenset(self.blank),
+        )
+
+    def _joined(self, rows: list[Any]) -> Any:
+        """Join the rows about one thing, which must agree."""
+        joined = rows[0] if rows else None
+        for row in rows[1:]:
+            self.problems += [
+                f"{row.source}: {name} of fluid {self.fluid_id} is {getattr(row, name)}, but {getattr(joined, name)} at {joined.source}. Make them agree."
+                for name in disagreements(joined, row)
+            ]
+            if row.values().keys() - joined.values().keys():
+                reported = json.loads(joined.as_reported or "{}") | json.loads(row.as_reported or "{}")
+                joined = replace(filled(joined, [row]), as_reported=json.dumps(reported, ensure_ascii=False))
+        return joined
+
+    def _with_plus_properties(self) -> list[Entry]:
+        entries, properties = self.entries, self.plus_properties
+        named = next((name for _, name in properties if name), None)
+        if named and entries and not any(entry.component in PLUS_FRACTIONS for entry in entries):
+            # A table may give the plus fraction's properties, and leave its amount as the remainder.
+            total = sum(entry.moles or 0 for entry in entries)
+            if total and (rest := (1 if total < 1 else 100) - total) > 0:
+                entries = [*entries, Entry(named, named, rest, None, None, None, entries[0].source, "{}")]
+
+        def stated(quantity: str, entry: Entry) -> float | None:
+            return properties.get((quantity, entry.component)) or properties.get((quantity, None))
+
+        if properties and not entries:
+            self.problems.append(
+                f"Fluid {self.fluid_id} has plus-fraction properties and no composition. Import them together."
+            )
+        return [
+            replace(entry, mw=entry.mw or stated("plus_mw", entry), sg=entry.sg or stated("plus_sg", entry))
+            if entry.component in PLUS_FRACTIONS
+            else entry
+            for entry in entries
+        ]
+
+    def _finish_cce(
+        self, rows: list[Row], temperature: float | None, study: float | None, stored_psat: StoredPsat
+    ) -> None:
+        """Use a CCE's Psat mark, divide raw volumes by the one at Psat, and notice a gas condensate."""
+        rows = sorted(rows, key=lambda row: -row.values["pressure"])
+        stated = next(
+            (p.psat_psia for p in self.saturations if p.temperature_degF == study and p.psat_psia), None
+        )
+        at_one = any(
+            isinstance(r, CcePoint) and r.relative_volume == 1 and r.temperature_degF == temperature
+            for r in self.records
+        )
+        marked = [row for row in rows if row.mark == "Psat"] or [
+            row for row in rows if row.mark and not (at_one or stated)
+        ]
+        psat = marked[0].values["pressure"] if len(marked) == 1 else stated
+        if raw := [row for row in rows if "volume" in row.values]:
+            psat = psat or stored_psat(self.fluid_id, temperature)
+            at_psat = min(raw, key=lambda row: abs(row.values["pressure"] - (psat or 0)))
+            if not psat or abs(at_psat.values["pressure"] / psat - 1) > 1e-3:
+                self.problems.append(
+                    f"{raw[0].source}: raw cell volumes need the one at Psat. Write Pb beside its pressure."
+                )
+                return
+            self.records += [
+                CcePoint(
+                    temperature_degF=temperature,
+                    pressure_psia=row.values["pressure"],
+                    relative_volume=round(row.values["volume"] / at_psat.values["volume"], 10),
+                    density_g_cm3=row.values.get("density"),
+                    source=row.source,
+                    as_reported=row.as_reported,
+                )
+                for row in raw
+            ]
+        elif (
+            len(marked) == 1
+            and marked[0].values.get("relative_volume") != 1
+            and not same_value("psat", stated, psat)
+        ):
+            self.saturations.append(
+                Saturation(
+                    temperature_degF=study,
+                    psat_psia=psat,
+                    source=marked[0].source,
+                    as_reported=marked[0].as_reported,
+                )
+            )
+        liquid = [row.values["relative_oil_volume"] for row in rows if "relative_oil_volume" in row.values]
+        if len(liquid) > 1 and liquid[0] < 0.5 * max(liquid):
+            self.saturations.append(Saturation(temperature_degF=study, dew_point=True, source=rows[0].source))

@@ -1,0 +1,114 @@
+"""The Bo paper's error statistics, and its Williams test."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from pvtstore.arrays import Floats
+from pvtstore.model.learners.dataset import Dataset, leverage
+
+SUSPECT_RESIDUAL = 3.0
+
+
+class BoScore(NamedTuple):
+    """One method's errors over all the points that it answered. Relative errors are (lab - predicted) / lab."""
+
+    method: str
+    split: str
+    settings: str
+    points: int
+    apre_pct: float
+    aapre_pct: float
+    rmse: float
+    r2: float | None
+    sd: float
+    fit_seconds: float
+    peak_mb: float
+
+
+class BoOutlier(NamedTuple):
+    """A measured point outside the valid zone of the Williams plot."""
+
+    fluid_id: str
+    temperature_degF: float
+    step: int
+    pressure_psia: float
+    bo: float
+    method: str
+    predicted_bo: float
+    standardised_residual: float
+    leverage: float
+    verdict: str
+
+
+def error_statistics(lab: Floats, predicted: Floats) -> tuple[int, float, float, float, float | None, float]:
+    """Return the count, APRE, AAPRE, RMSE, R2 and standard deviation of the points that have a prediction.
+
+    >>> error_statistics(np.array([1.0, 2.0]), np.array([1.5, 2.0]))[:3]
+    (2, -25.0, 25.0)
+    """
+    lab, predicted = lab[np.isfinite(predicted)], predicted[np.isfinite(predicted)]
+    relative, squared = 1 - predicted / lab, float(((predicted - lab) ** 2).mean())
+    deviation = float(np.sqrt((relative**2).sum() / max(len(lab) - 1, 1)))
+    r2 = 1 - squared / float(lab.var()) if lab.var() else None
+    return (
+        len(lab),
+        100 * float(relative.mean()),
+        100 * float(np.abs(relative).mean()),
+        squared**0.5,
+        r2,
+        deviation,
+    )
+
+
+class Williams(NamedTuple):
+    """Each point's leverage and standardised residual, and the leverage limit."""
+
+    leverage: Floats
+    residual: Floats
+    limit: float
+
+
+@dataclass(frozen=True)
+class BoComparison:
+    """Every method's predictions of the measured points, best first among `scores`."""
+
+    archive_version: int
+    synthetic: bool
+    data: Dataset
+    scores: list[BoScore]
+    predicted: dict[tuple[str, str], Floats]
+    """By method and split; NaN where a method has no answer."""
+
+    @property
+    def best(self) -> str:
+        """The method with the least AAPRE on unseen oils."""
+        return self.scores[0].method
+
+    def williams(self) -> Williams:
+        """Run the leverage test on the best method's errors."""
+        hat, limit = leverage(self.data.normal, self.data.normal)
+        error = np.nan_to_num(self.predicted[self.best, "fluid"] - self.data.bo)
+        return Williams(hat, error / np.sqrt((error**2).mean() * np.maximum(1 - hat, 1e-9) + 1e-300), limit)
+
+    def outliers(self) -> list[BoOutlier]:
+        """Return the points outside the valid zone."""
+        (hat, residual, limit), data = self.williams(), self.data
+        predicted = self.predicted[self.best, "fluid"]
+        poor, far = np.abs(residual) > SUSPECT_RESIDUAL, hat > limit
+        verdicts = np.where(far, np.where(poor, "bad high leverage", "good high leverage"), "suspect")
+        columns = (
+            data.fluid_ids,
+            data.temperature_degF,
+            data.step,
+            data.pressure_psia,
+            data.bo,
+            np.full(len(hat), self.best),
+            predicted,
+            residual,
+            hat,
+            verdicts,
+        )
+        chosen = (poor | far) & np.isfinite(predicted)
+        return [BoOutlier(*row) for row in zip(*(column[chosen].tolist() for column in columns), strict=True)]

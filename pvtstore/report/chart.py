@@ -1,0 +1,71 @@
+"""A chart as plain data, which `svg` draws for pages and `image` for files."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from pvtstore.arrays import Floats
+
+BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW = (
+    "#0072b2",
+    "#e69f00",
+    "#009e73",
+    "#d55e00",
+    "#cc79a7",
+    "#56b4e9",
+    "#b8a800",
+)
+BLACK, GREY = "#222222", "#c4c4c4"
+PALETTE = (
+    BLUE,
+    ORANGE,
+    GREEN,
+    RED,
+    PURPLE,
+    SKY,
+    YELLOW,
+)  # Okabe and Ito's, which colour-blind readers can tell apart
+
+
+class Series(NamedTuple):
+    """Something drawn on a chart. NaN breaks a line, and a band's points are its outline."""
+
+    kind: Literal["line", "dashed", "points", "crosses", "band"]
+    x: Floats
+    y: Floats
+    colour: str
+    label: str = ""
+    links: tuple[tuple[str, str], ...] = ()
+    """For each point, the address that it opens and the words that name it."""
+
+
+@dataclass
+class Chart:
+    """Some series on one pair of linear axes."""
+
+    title: str
+    x_label: str
+    y_label: str
+    series: list[Series] = field(default_factory=list)
+
+
+def band(x: Floats, low: Floats, high: Floats, colour: str, label: str = "90% band") -> Series:
+    """Outline the area between two curves."""
+    return Series("band", np.append(x, x[::-1]), np.append(low, high[::-1]), colour, label)
+
+
+def lines(
+    curves: list[tuple[Floats, Floats]], colour: str, label: str, kind: Literal["line", "dashed"] = "line"
+) -> Series:
+    """Join several curves into one series."""
+    x, y = (
+        np.concatenate([np.zeros(0), *(np.append(curve[axis], np.nan) for curve in curves)])
+        for axis in (0, 1)
+    )
+    return Series(kind, x, y, colour, label)
+
+
+def thinned(count: int, most: int = 2000) -> slice:
+    """Pick evenly from more points than a chart can show."""
+    return slice(None, None, max(-(-count // most), 1))

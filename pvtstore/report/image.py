@@ -1,0 +1,57 @@
+"""Charts as PNG, SVG or PDF files, with Matplotlib."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from pvtstore.errors import ExportError
+from pvtstore.report.chart import Chart
+from pvtstore.report.output import whole_file
+
+MOST_ROWS = 8
+_SUFFIXES = (".png", ".svg", ".pdf")
+_STYLES = {"line": "-", "dashed": "--", "points": "o", "crosses": "x"}
+
+
+def save_charts(rows: Sequence[Sequence[Chart]], path: Path, caption: str = "") -> None:
+    """Draw rows of charts into one file, whose suffix gives its format. An earlier picture is replaced."""
+    if path.suffix.lower() not in _SUFFIXES:
+        raise ExportError(f"A plot's name must end in {', '.join(_SUFFIXES)}; {path.name} does not.")
+    if not 0 < len(rows) <= MOST_ROWS:
+        raise ExportError(
+            f"A plot takes 1 to {MOST_ROWS} studies, and there are {len(rows)}. Choose some with --fluid."
+        )
+    width = max(map(len, rows))
+    with rc_context({"text.parse_math": False, "font.size": 9}), whole_file(path, force=True) as scratch:
+        figure = Figure(figsize=(4.6 * width, 3.6 * len(rows) + 0.3), layout="constrained")
+        figure.suptitle(caption, fontsize=9)
+        for r, row in enumerate(rows):
+            for c, chart in enumerate(row):
+                axes = figure.add_subplot(len(rows), width, r * width + c + 1)
+                axes.set(title=chart.title, xlabel=chart.x_label, ylabel=chart.y_label)
+                axes.grid(color="#eeeeee")
+                axes.set_axisbelow(True)
+                for series in (one for one in chart.series if len(one.x)):
+                    if series.kind == "band":
+                        axes.fill(
+                            series.x,
+                            series.y,
+                            color=series.colour,
+                            alpha=0.22,
+                            linewidth=0,
+                            label=series.label,
+                        )
+                    else:
+                        axes.plot(
+                            series.x,
+                            series.y,
+                            _STYLES[series.kind],
+                            color=series.colour,
+                            markersize=7 if series.kind == "crosses" else 4,
+                            label=series.label,
+                        )
+                if any(series.label and len(series.x) for series in chart.series):
+                    axes.legend(frameon=False)
+        figure.savefig(scratch, dpi=130)

@@ -1,0 +1,79 @@
+"""How each quantity is titled and rounded, in the terminal, on pages and in workbooks."""
+
+from collections.abc import Sequence
+
+from pvtstore.model.rows import NO_TEMPERATURE
+from pvtstore.physics.simulation import Separator
+from pvtstore.report.output import Rows
+from pvtstore.units import System, converted, shown
+
+SYNTHETIC = (
+    "This archive holds synthetic oils, which no lab measured. Do not use these numbers for a real reservoir."
+)
+
+_TITLES = {
+    "fluid_id": "Fluid", "neighbour_id": "Neighbour", "temperature": "T", "neighbour_temperature": "Its T",
+    "relative_volume": "Vr", "lab_relative_volume": "Lab Vr", "error_pct": "Error %", "rho_sat": "Saturated density",
+    "co_sat": "co at Psat", "compressibility": "co", "p2": "P2", "lab_p2": "Lab P2", "bo_sat": "Bo at Psat",
+    "check_code": "Check", "table_name": "Table", "created_at": "When (UTC)", "author": "Who", "reason": "Why",
+    "apre_pct": "APRE %", "aapre_pct": "AAPRE %", "rmse": "RMSE", "r2": "R2", "sd": "SD", "p95": "95th pct",
+    "mae": "MAE", "peak_mb": "Peak MB", "mw": "Molar mass", "sg": "Gravity", "api": "API", "gor": "GOR",
+    "qc_state": "QC", "with_cce": "With CCE", "with_bo": "With Bo", "failing_qc": "Failing QC", "mol_pct": "Mole %",
+    "predicted_bo": "Predicted Bo", "lab_bo": "Lab Bo",
+}  # fmt: skip
+# The formats in field and in metric units, by the ending of a quantity's name.
+_FORMATS = {
+    "_psia": (".1f", ".2f"), "_per_psi": (".3e", ".3e"), "_degF": (".1f", ".1f"), "_g_cm3": (".4f", ".1f"),
+    "_scf_stb": (".1f", ".2f"), "mol_pct": (".3f",) * 2, "_pct": (".2f",) * 2, "percentile": (".1f",) * 2,
+    "weight": (".3f",) * 2, "distance": (".2f",) * 2,
+}  # fmt: skip
+
+
+def title(name: str, system: System, joint: str = " ") -> str:
+    """Title a quantity, with its unit.
+
+    >>> title("rs_low_scf_stb", "metric")
+    'Rs low (Sm3/Sm3)'
+    """
+    stem = name.removesuffix(shown(name, "field").suffix)
+    base, _, part = stem.rpartition("_")
+    if part in ("low", "high") and base:
+        words = f"{title(base, system)} {part}"
+    else:
+        words = _TITLES.get(stem) or stem.replace("_pct", " %").replace("_", " ").capitalize()
+    unit = shown(name, system).label
+    return f"{words}{joint}({unit})" if unit else words
+
+
+def written(name: str, value: object, system: System) -> str:
+    """Write a value of a quantity, in the units of `system` and without them."""
+    if value is None or (name.endswith("_degF") and value == NO_TEMPERATURE):
+        return ""
+    if not isinstance(value, float):
+        return ("yes" if value else "no") if isinstance(value, bool) else str(value)
+    default = (".4f",) * 2 if "volume" in name or "bo" in name.split("_") else (".4g",) * 2
+    formats = next((found for ending, found in _FORMATS.items() if name.endswith(ending)), default)
+    return format(converted(name, value, system), "z" + formats[system == "metric"])
+
+
+def columns(rows: Rows, only: Sequence[str] = ()) -> dict[str, bool]:
+    """Name the columns that have a value, of `only` if that is given, and say of each if it holds numbers."""
+    return {
+        name: any(isinstance(row.get(name), int | float) for row in rows)
+        for name in only or dict.fromkeys(name for row in rows for name in row)
+        if any(row.get(name) not in (None, "") for row in rows)
+    }
+
+
+def with_unit(name: str, value: float, system: System) -> str:
+    """Write a value and its unit."""
+    return f"{written(name, value, system)} {shown(name, system).label}".strip()
+
+
+def separator_words(stages: Separator, system: System) -> str:
+    """Describe a separator train."""
+    words = [
+        f"{with_unit('_psia', float(p), system)} and {with_unit('_degF', float(t), system)}"
+        for p, t in stages
+    ]
+    return ", then ".join([*words, "the stock tank"])
