@@ -44,7 +44,7 @@ class _Truth:
 def synthetic_fluids(count: int = DEMO_FLUIDS, seed: int = 0, first_id: int = FIRST_ID) -> list[Fluid]:
     """Make `count` oils, from heavy to volatile, in fields of uneven size, with lab noise and some misread points."""
     random = np.random.default_rng(seed)
-    sizes = np.minimum(random.zipf(1.45, 2 * count + 10), 45)
+    sizes = np.minimum(random.zipf(1.45, 2 * count + 10), 24)
     fields = random.permutation(np.repeat(np.arange(len(sizes)), sizes)[: count + count // 10 + 10])
     traits = random.normal(size=(len(sizes), 24)).clip(-2.2, 2.2)
     reports = (
@@ -56,9 +56,9 @@ def synthetic_fluids(count: int = DEMO_FLUIDS, seed: int = 0, first_id: int = FI
 
 
 def _oils(field: list[int], field_traits: Floats, random: np.random.Generator) -> _Truth:
-    traits = field_traits[field].T + 0.18 * random.normal(size=(field_traits.shape[1], len(field)))
+    traits = field_traits[field].T + 0.22 * random.normal(size=(field_traits.shape[1], len(field)))
     maturity, gas, heat, weight, aromatics, sourness, wetness, affinity, stiffness, *rest = traits
-    methane = np.clip(0.36 + 0.08 * maturity + 0.06 * gas, 0.06, 0.6)
+    methane = np.clip(0.38 + 0.09 * maturity + 0.07 * gas, 0.06, 0.62)
     gases = np.array(
         [
             0.004 * np.exp(0.7 * rest[0]),
@@ -71,11 +71,11 @@ def _oils(field: list[int], field_traits: Floats, random: np.random.Generator) -
         np.outer(np.linspace(0.22, 0.02, len(_INTERMEDIATES)), wetness + maturity)
         + 0.05 * np.array(rest[2:14])
     )
-    liquids = np.vstack([_INTERMEDIATES[:, None] * richness, 0.4 * np.exp(-0.12 * maturity)])
+    liquids = np.vstack([_INTERMEDIATES[:, None] * richness, 0.42 * np.exp(-0.15 * maturity)])
     z = np.vstack([gases, liquids / liquids.sum(0) * (1 - gases.sum(0))])
     mw, sg = (np.outer([SPECIES[name.rstrip("+")][i] for name in SLATE], np.ones(len(field))) for i in (1, 2))
-    mw[-1] = 345 * np.exp(0.12 * weight - 0.09 * maturity)
-    sg[-1] = typical_gravity(mw[-1]) * (1.02 + 0.016 * aromatics)
+    mw[-1] = 355 * np.exp(0.12 * weight - 0.11 * maturity)
+    sg[-1] = typical_gravity(mw[-1]) * (1.03 + 0.018 * aromatics)
     sg[HEPTANES:-1] *= 1 + 0.006 * aromatics
     temperature = np.round(212 + 30 * heat + 14 * maturity)
     return _Truth(field, Slate(z, mw, sg), temperature, 0.05 + 0.015 * affinity, 0.72 + 0.04 * stiffness)

@@ -14,7 +14,7 @@ from pvtstore.errors import PredictionError
 from pvtstore.methods import BO_METHODS, LEARNERS, TREES, Inputs
 from pvtstore.model.bo import BoPrediction, BoTable, bo_measurements, bo_table, joined, simulated
 from pvtstore.model.cce import CceCurves
-from pvtstore.model.estimate import BO_QUANTITIES, Band
+from pvtstore.model.estimate import BO_QUANTITIES, Band, Estimate
 from pvtstore.model.learners.dataset import Dataset, features, leverage, stock_tank_rows
 from pvtstore.model.lim import kriged, lim_cce
 from pvtstore.model.neighbours import Neighbourhood
@@ -66,8 +66,10 @@ class BoPredictor:
         lab = stock_tank_rows(study) if request.leave_out else []
         if request.method == "lim":
             answer = self._kriged(located, near, separator, left_out=bool(lab))
+        elif request.method in FORMS:
+            answer = self._simulated(study, separator)
         else:
-            answer = self._simulated(study, separator) if request.method in FORMS else self._learnt(study)
+            answer = self._learnt(study, CceCurves(study.baseline, self._cce(located, near).mean).psat_psia)
         defaults = {"neighbours": [], "psat_interval_psia": None, "separator": separator}
         return BoPrediction(
             **about(self.snapshot, located, near), method=request.method, lab=lab, **(defaults | answer)
@@ -82,28 +84,29 @@ class BoPredictor:
         estimate = blend.estimate
         if not left_out and (measured := bo_measurements(target.study)):
             estimate = estimate.given(measured)
-        # The single-phase branch is the CCE prediction's, unless the archive is one of Bo tables with few CCEs.
-        cce_near = neighbourhood_of(snapshot, located)
-        cce = lim_cce(
-            target,
-            lenders if 2 * len(cce_near.pairs) < len(near.pairs) else lenders_in(snapshot, cce_near, target),
-        )
+        cce = self._cce(located, near)
         baseline = target.baseline
         if self.request.separator is not None:
             baseline = separated(
                 baseline, Case(target.study.slate, target.study.key.temperature_degF, separator)
             )
-        psat = cce.estimate.with_band(lambda residuals: np.array([CceCurves(baseline, residuals).psat_psia]))
+        psat = cce.with_band(lambda residuals: np.array([CceCurves(baseline, residuals).psat_psia]))
         notes = target_notes(target) + lender_notes(blend, len(near.pairs))
         return {
             "psat_psia": float(psat.value[0]),
             "psat_interval_psia": (float(psat.low[0]), float(psat.high[0])),
             "table": bo_table(
-                baseline, target.study.stages, joined(cce.estimate, estimate), self.request.pressures_psia
+                baseline, target.study.stages, joined(cce, estimate), self.request.pressures_psia
             ),
             "neighbours": neighbours,
             "notes": ["The fluid's own DL and separator results are left out."] * left_out + notes,
         }
+
+    def _cce(self, located: Located, near: Neighbourhood) -> Estimate:
+        """Return the CCE prediction's own estimate, unless the archive is one of Bo tables with few CCEs."""
+        with_cce = neighbourhood_of(self.snapshot, located)
+        chosen = near if 2 * len(with_cce.pairs) < len(near.pairs) else with_cce
+        return lim_cce(located.target, lenders_in(self.snapshot, chosen, located.target)).estimate
 
     def _simulated(self, study: Derived, separator: Separator) -> dict[str, Any]:
         form = self.request.method
@@ -123,12 +126,9 @@ class BoPredictor:
         )
         return {"psat_psia": simulation.baseline.psat_psia, "table": table, "notes": [note]}
 
-    def _learnt(self, study: Derived) -> dict[str, Any]:
+    def _learnt(self, study: Derived, psat: float) -> dict[str, Any]:
         request = self.request
         model, training = self._model(study.key.fluid_id)
-        psat = study.summary.psat_psia or float(
-            _LEARNER_GRID[model.predict(features(study, _LEARNER_GRID, request.inputs)).argmax()]
-        )
         highest = max(training[:, 1].max(), psat)
         grid = (
             _LEARNER_GRID[highest + 100 >= _LEARNER_GRID]
@@ -139,7 +139,7 @@ class BoPredictor:
         asked = features(study, pressure, request.inputs)
         hat, limit = leverage(training, asked)
         notes = [
-            f"Fitted to {len(training):,} points of other oils, on the {request.inputs} inputs. It has no bands."
+            f"Fitted to {len(training):,} points of other oils, on the {request.inputs} inputs. It has no bands, and its Psat is lim's."
         ]
         if outside := int((hat > limit).sum()):
             notes.append(

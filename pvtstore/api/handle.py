@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
 
 from pvtstore.errors import ArchiveError
 from pvtstore.progress import Progress, silent
-from pvtstore.store.database import connect, file_state, plain_errors
+from pvtstore.store.database import FileState, connect, file_state, plain_errors
 from pvtstore.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -57,13 +57,12 @@ class Handle:
     @property
     def snapshot(self) -> Snapshot:
         """The version that reads answer from. Any stale rows are derived again first."""
-        with plain_errors(self.path):
-            state = file_state(self._connection, self.path)
-            asks_for_the_past = self.as_of is not None and self.as_of <= state.version
-            if state.old_format or (state.stale and not asks_for_the_past):
-                with self._transaction():
-                    pass
-                state = file_state(self._connection, self.path)
+        state = self.file_state()
+        asks_for_the_past = self.as_of is not None and self.as_of <= state.version
+        if state.old_format or (state.stale and not asks_for_the_past):
+            with self._transaction():
+                pass
+            state = self.file_state()
         latest = state.version
         version = latest if self.as_of is None else self.as_of
         if not min(latest, 1) <= version <= latest:
@@ -73,6 +72,11 @@ class Handle:
         if self._snapshot is None or self._snapshot.version != version:
             self._snapshot = Snapshot(self._connection, version)
         return self._snapshot
+
+    def file_state(self) -> FileState:
+        """Look the file over without writing to it."""
+        with plain_errors(self.path):
+            return file_state(self._connection, self.path)
 
     @contextmanager
     def _transaction(self) -> Iterator["Transaction"]:

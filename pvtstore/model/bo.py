@@ -94,10 +94,12 @@ class BoCurves:
         stages = STANDARD_PSIA + LIBERATION_GRID * (cce.psat_psia - STANDARD_PSIA)
         bod, rsd, density = np.array([stage[3:6] for stage in self.stages]).T
         fall = (1 - bod / bod[0]) * np.maximum(shrinkage_basis(LIBERATION_GRID) @ np.exp([high, low]), 0.1)
-        bo = (1 + (baseline.bo_sat - 1) * exp(swelling)) * (1 - np.maximum.accumulate(fall))
+        shrunk = 1 - np.maximum.accumulate(fall)
+        bo = (1 + (baseline.bo_sat - 1) * exp(swelling)) * shrunk
         rs = baseline.rs_sat_scf_stb * exp(rs_sat) * rsd / rsd[0] * np.exp(decline * (1 - LIBERATION_GRID))
-        # The density's correction fades on the way down, to dead oil that the cuts' gravities already give.
-        density = density * (cce.rho_sat_g_cm3 / density[0]) ** LIBERATION_GRID
+        # The density follows by mass balance: the simulated loss of mass, scaled to the gas that is now freed.
+        freed = np.append(0, (rs[0] - rs[1:]) / (1 - rsd[1:] / rsd[0]) / baseline.rs_sat_scf_stb)
+        density = cce.rho_sat_g_cm3 * (1 - freed * (1 - density * bod / (density[0] * bod[0]))) / shrunk
         below = [
             np.interp(pressure, stages[::-1], column[::-1])
             for column in (at_least_one(stages, bo), np.minimum.accumulate(rs), density)

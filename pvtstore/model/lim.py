@@ -63,11 +63,13 @@ def lim_cce(target: Target, lenders: Lenders) -> Blend:
 
 
 def eos_cce(target: Target) -> Blend:
-    """Take the matched equation of state as it is, with its usual error as the band."""
-    baseline, nothing = target.baseline, np.zeros((0, len(CCE_QUANTITIES)))
+    """Take the matched equation of state with its usual error, and honour the target's own measurements."""
+    baseline = target.baseline
     own = residuals_of(baseline, baseline.rho_sat_g_cm3, baseline.tait, baseline.y_function)
-    own[0] = 0 if baseline.matched else target.residuals.psat or 0
-    return Blend(replace(unaided(target, CCE_QUANTITIES), from_own_data=own), nothing, np.zeros(0))
+    estimate = replace(unaided(target, CCE_QUANTITIES), from_own_data=own)
+    if measured := own_measurements(target):
+        estimate = estimate.given(measured)
+    return Blend(estimate, estimate.from_neighbours, np.zeros(0))
 
 
 def unaided(target: Target, quantities: tuple[str, ...]) -> Estimate:

@@ -87,7 +87,9 @@ def falling_root(
         converged = np.abs(step) < tolerance
         answer[columns[converged]] = (x + step)[converged]
         last_x, last_f = np.where(np.isnan(f), last_x, x), np.where(np.isnan(f), last_f, f)
-        x = np.where((x + step > low) & (x + step < high), x + step, (low + high) / 2)
+        # With no secant to follow, go back a little: far back, a function may be NaN for another reason.
+        retreat = np.maximum((low + high) / 2, x + 0.3 / slope)
+        x = np.where((x + step > low) & (x + step < high), x + step, retreat)
         going = ~converged & (high - low > 1e-5 * np.isnan(f) + tolerance / 100)
         columns, x, low, high, last_x, last_f = (a[going] for a in (columns, x, low, high, last_x, last_f))
     return answer

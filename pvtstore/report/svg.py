@@ -15,6 +15,7 @@ _STYLES = {
     "dashed": 'fill="none" stroke-width="1.2" stroke-dasharray="5 4"',
     "band": 'fill="{colour}" fill-opacity="0.22" stroke-width="0"',
     "points": 'stroke-linecap="round" stroke-width="{size}" stroke-opacity="0.8"',
+    "links": 'fill="{colour}" fill-opacity="0.8" stroke-width="0"',
     "crosses": 'fill="none" stroke-width="2"',
 }
 _MARKS = {"points": "M{:.1f} {:.1f}h0", "crosses": "M{:.1f} {:.1f}m-4 -4l8 8m0 -8l-8 8"}
@@ -39,8 +40,7 @@ def figure(chart: Chart) -> Markup:
     """Draw a chart with its caption and legend."""
     series = [one for one in chart.series if len(one.x)]
     x_ticks, y_ticks = (
-        ticks(np.concatenate([np.zeros(0), *(one[axis] for one in series)])) for axis in (1, 2)
-    )  # type: ignore[misc]
+        ticks(np.concatenate([np.zeros(0), *(one[axis] for one in series)])) for axis in (1, 2))
 
     def across(x: Floats) -> Floats:
         return np.asarray(_LEFT + (x - x_ticks[0]) / np.ptp(x_ticks) * (_RIGHT - _LEFT))
@@ -74,10 +74,11 @@ def figure(chart: Chart) -> Markup:
 
 
 def _drawn(series: Series, xs: list[float], ys: list[float]) -> Iterator[str]:
-    yield f'<g stroke="{series.colour}" {_STYLES[series.kind].format(colour=series.colour, size=6 if len(xs) < 400 else 4)}>'
+    style = _STYLES["links" if series.links else series.kind].format(colour=series.colour, size=6 if len(xs) < 400 else 4)
+    yield f'<g stroke="{series.colour}" {style}>'
     if series.links:
         for x, y, (address, words) in zip(xs, ys, series.links, strict=True):
-            yield f'<a href="{escape(address)}"><title>{escape(words)}</title><circle cx="{x:.1f}" cy="{y:.1f}" r="0.5"/></a>'
+            yield f'<a href="{escape(address)}"><title>{escape(words)}</title><circle cx="{x:.1f}" cy="{y:.1f}" r="2.5"/></a>'
     else:
         steps, pen = [], "M"
         for x, y in zip(xs, ys, strict=True):

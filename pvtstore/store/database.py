@@ -1,9 +1,10 @@
 """Opening an archive file, and plain words for what can go wrong with it."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from time import monotonic
 from typing import NamedTuple, cast
 
 from sqlalchemy import Connection, NullPool, create_engine
@@ -23,6 +24,7 @@ _COMPLAINTS = {
     sqlite3.SQLITE_IOERR: "could not be read or written. Check that the disk has space; nothing was changed.",
     sqlite3.SQLITE_CANTOPEN: "cannot be opened. Check that its folder exists, and that you may write there.",
     sqlite3.SQLITE_NOTADB: "is not a pvtstore archive. Name an archive with --db, or a new file for import.",
+    sqlite3.SQLITE_INTERRUPT: "took too long to answer. Ask for fewer rows.",
     sqlite3.SQLITE_CORRUPT: "is damaged. Go back to a copy made with pvtstore backup.",
 }
 
@@ -39,18 +41,17 @@ def plain_errors(path: Path) -> Iterator[None]:
         raise
 
 
+def open_file(path: Path, *, read_only: bool = False) -> sqlite3.Connection:
+    """Open a file by its plain path, which may be on a network share. WAL stays off, as it fails on those."""
+    connection = sqlite3.connect(path, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+    connection.execute("PRAGMA cache_size = -65536")
+    connection.execute(f"PRAGMA query_only = {int(read_only)}")
+    return connection
+
+
 def connect(path: Path, *, read_only: bool = False) -> Connection:
-    """Open a file. The rollback journal stays on, since WAL does not work on network shares."""
-
-    def open_file() -> sqlite3.Connection:
-        connection = sqlite3.connect(
-            path, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
-        )
-        connection.execute("PRAGMA cache_size = -65536")
-        connection.execute(f"PRAGMA query_only = {int(read_only)}")
-        return connection
-
-    return create_engine("sqlite://", creator=open_file, poolclass=NullPool).connect()
+    """Open a file for SQLAlchemy."""
+    return create_engine("sqlite://", creator=lambda: open_file(path, read_only=read_only), poolclass=NullPool).connect()
 
 
 def driver(connection: Connection) -> sqlite3.Connection:
@@ -92,3 +93,13 @@ def file_state(connection: Connection, path: Path) -> FileState:
     return FileState(
         version, file_format < FORMAT_VERSION, len(finished) < len(last) or revision < ALGORITHM_REVISION
     )
+
+
+def whole_result(path: Path, query: str, parameters: dict[str, str], seconds: float) -> Iterator[Sequence[object]]:
+    """Yield a query's column names, and then every one of its rows. It may only read, and for a limited time."""
+    with plain_errors(path), connect(path, read_only=True) as connection:
+        deadline = monotonic() + seconds
+        driver(connection).set_progress_handler(lambda: monotonic() > deadline, 10_000)
+        cursor = driver(connection).execute(query, parameters)
+        yield [description[0] for description in cursor.description]
+        yield from cursor

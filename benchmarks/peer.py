@@ -1,0 +1,77 @@
+"""thermopack, the fastest peer, set up with a pvtstore fluid's parameters. Tests and benchmarks share it."""
+
+import numpy as np
+from scipy.optimize import brentq
+from thermopack.cubic import cubic
+
+from pvtstore.physics.characterisation import Mixture
+from pvtstore.physics.constants import METHANE, RANKINE
+
+PA_PER_PSI = 6894.757293168
+GAS_CONSTANT = 8.31446261815324
+# thermopack's name for each form and its alpha function, and Omega_b for the forms that take a shift.
+FORMS = {
+    "pr": ("PR", "PR78", 0.07779607390388846),
+    "srk": ("SRK", "Classic", 0.08664034996495772),
+    "rk": ("RK", "Classic", 0.0),
+    "sw": ("SW", "Classic", 0.0),
+}
+
+
+class Peer:
+    """One fluid in thermopack, in psia and degrees F. It cannot take a mole fraction of zero."""
+
+    def __init__(self, form, z, mw, tc_degR, pc_psia, acentric, shift, kij):
+        name, alpha, omega_b = FORMS[form.rstrip("3")]
+        count, tc, pc = len(z), tc_degR / 1.8, pc_psia * PA_PER_PSI
+        self.z, self.eos = z / z.sum(), cubic(",".join(["PSEUDO"] * count), name)
+        self.eos.init_pseudo(",".join(f"X{i}" for i in range(count)), tc, pc, acentric, mw / 1000, alpha=alpha)
+        self.eos.set_tmin(50)
+        for i, j in zip(*np.nonzero(kij), strict=True):
+            self.eos.set_kij(int(i) + 1, int(j) + 1, kij[i, j])
+        self.shift = shift * omega_b * GAS_CONSTANT * tc / pc
+
+    @classmethod
+    def of(cls, form: str, mixture: Mixture, column: int = 0) -> "Peer":
+        """Take one fluid of a batch, without the components that it lacks."""
+        kij = mixture.kij.copy()
+        kij[METHANE] += mixture.methane_kij[:, column]
+        kij[:, METHANE] += mixture.methane_kij[:, column]
+        present = mixture.z[:, column] > 0
+        arrays = (mixture.z, mixture.mw, mixture.tc_degR, mixture.pc_psia, mixture.acentric, mixture.shift)
+        return cls(form, *(array[present, column] for array in arrays), kij[np.ix_(present, present)])
+
+    def volume(self, temperature_degF, pressure_psia, psat_psia, z):
+        """Return the shifted molar volume of both phases."""
+        eos, kelvin, pascal = self.eos, (temperature_degF + RANKINE) / 1.8, pressure_psia * PA_PER_PSI
+        if pressure_psia >= psat_psia:
+            return eos.specific_volume(kelvin, pascal, z, eos.LIQPH)[0] - z @ self.shift
+        split = eos.two_phase_tpflash(kelvin, pascal, z)
+        liquid, vapour = eos.specific_volume(kelvin, pascal, split.x, eos.LIQPH)[0], eos.specific_volume(kelvin, pascal, split.y, eos.VAPPH)[0]
+        return split.betaL * liquid + split.betaV * vapour - z @ self.shift
+
+    def psat(self, temperature_degF, z=None):
+        """Return the bubble-point pressure."""
+        return self.eos.bubble_pressure((temperature_degF + RANKINE) / 1.8, self.z if z is None else z)[0] / PA_PER_PSI
+
+    def expansion(self, temperature_degF, pressures_psia):
+        """Return Psat, and the relative volume at each pressure."""
+        psat = self.psat(temperature_degF)
+        saturated = self.volume(temperature_degF, psat, psat, self.z)
+        return psat, np.array([self.volume(temperature_degF, p, psat, self.z) for p in pressures_psia]) / saturated
+
+    def endpoints(self, temperature_degF, z, p2_near=None):
+        """Return Psat and P2."""
+        psat = self.psat(temperature_degF, z)
+        doubled = 2 * self.volume(temperature_degF, psat, psat, z)
+        bracket = (0.05 * psat, 0.8 * psat) if p2_near is None else (0.99 * p2_near, 1.01 * p2_near)
+        return np.array([psat, brentq(lambda p: self.volume(temperature_degF, p, psat, z) - doubled, *bracket, rtol=1e-10)])
+
+    def sensitivities(self, temperature_degF):
+        """Return central differences of ln(Psat) and ln(P2), for each component and then for temperature."""
+        p2, h = self.endpoints(temperature_degF, self.z)[1], 1e-5
+        steps = [(0.0, h * (unit - self.z), h) for unit in np.eye(len(self.z))] + [(0.1, 0 * self.z, 0.1)]
+        return np.array([
+            np.log(self.endpoints(temperature_degF + dt, self.z + dz, p2) / self.endpoints(temperature_degF - dt, self.z - dz, p2)) / (2 * size)
+            for dt, dz, size in steps
+        ])  # fmt: skip
