@@ -47,7 +47,10 @@ class Peer:
         if pressure_psia >= psat_psia:
             return eos.specific_volume(kelvin, pascal, z, eos.LIQPH)[0] - z @ self.shift
         split = eos.two_phase_tpflash(kelvin, pascal, z)
-        liquid, vapour = eos.specific_volume(kelvin, pascal, split.x, eos.LIQPH)[0], eos.specific_volume(kelvin, pascal, split.y, eos.VAPPH)[0]
+        liquid, vapour = (
+            eos.specific_volume(kelvin, pascal, split.x, eos.LIQPH)[0],
+            eos.specific_volume(kelvin, pascal, split.y, eos.VAPPH)[0],
+        )
         return split.betaL * liquid + split.betaV * vapour - z @ self.shift
 
     def psat(self, temperature_degF, z=None):
@@ -65,13 +68,16 @@ class Peer:
         psat = self.psat(temperature_degF, z)
         doubled = 2 * self.volume(temperature_degF, psat, psat, z)
         bracket = (0.05 * psat, 0.8 * psat) if p2_near is None else (0.99 * p2_near, 1.01 * p2_near)
-        return np.array([psat, brentq(lambda p: self.volume(temperature_degF, p, psat, z) - doubled, *bracket, rtol=1e-10)])
+        return np.array(
+            [psat, brentq(lambda p: self.volume(temperature_degF, p, psat, z) - doubled, *bracket, rtol=1e-10)]
+        )
 
     def sensitivities(self, temperature_degF):
         """Return central differences of ln(Psat) and ln(P2), for each component and then for temperature."""
         p2, h = self.endpoints(temperature_degF, self.z)[1], 1e-5
         steps = [(0.0, h * (unit - self.z), h) for unit in np.eye(len(self.z))] + [(0.1, 0 * self.z, 0.1)]
-        return np.array([
-            np.log(self.endpoints(temperature_degF + dt, self.z + dz, p2) / self.endpoints(temperature_degF - dt, self.z - dz, p2)) / (2 * size)
-            for dt, dz, size in steps
-        ])  # fmt: skip
+
+        def moved(dt, dz):
+            return np.log(self.endpoints(temperature_degF + dt, self.z + dz, p2))
+
+        return np.array([(moved(dt, dz) - moved(-dt, -dz)) / (2 * size) for dt, dz, size in steps])

@@ -56,7 +56,10 @@ QUICK = {
     "advise": ["advise"],
     "advise --fluid": ["advise", *FLUID],
     "template": ["template", "--force"],
-    **{f"export {name}": ["export", *FLUID, "--format", name, "-o", f"out.{name}", "--force"] for name in ("pvto", "e300", "xlsx", "json")},
+    **{
+        f"export {name}": ["export", *FLUID, "--format", name, "-o", f"out.{name}", "--force"]
+        for name in ("pvto", "e300", "xlsx", "json")
+    },
 }
 ONCE = {
     "override": ["override", *FLUID, "--reject", "--check", "rejected", "--reason", "timing"],
@@ -75,7 +78,20 @@ WHOLE = {
     "validate --report": (["validate", "--report", "report.html"], 500),
     "validate --property bo": (["validate", "--property", "bo"], 500),
 }
-PAGES = ("-/overview", "-/fluid/10025", "-/fluid/10026?version=1", "-/version/2", "-/search?q=1002", "fluids", "neighbours", "open_flags", "qc_history", "version_log", "neighbours_of_fluid?fluid=10025", "")
+PAGES = (
+    "-/overview",
+    "-/fluid/10025",
+    "-/fluid/10026?version=1",
+    "-/version/2",
+    "-/search?q=1002",
+    "fluids",
+    "neighbours",
+    "open_flags",
+    "qc_history",
+    "version_log",
+    "neighbours_of_fluid?fluid=10025",
+    "",
+)
 
 
 def waited_for(process: subprocess.Popen) -> float:
@@ -111,7 +127,10 @@ def seconds(work: Callable[[], object]) -> float:
 def write_oils(folder: Path, count: int, seed: int) -> None:
     """Write an archive's CSV files, and five more oils in folders of their own."""
     fluids = synthetic_fluids(count + 5, seed)
-    for name, some in {"oils": fluids[:count], **{f"new{i}": [fluid] for i, fluid in enumerate(fluids[count:])}}.items():
+    for name, some in {
+        "oils": fluids[:count],
+        **{f"new{i}": [fluid] for i, fluid in enumerate(fluids[count:])},
+    }.items():
         (folder / name).mkdir()
         for file, text in lab_files([some], {}):
             (folder / name / file).write_text(text, encoding="utf-8", newline="")
@@ -131,13 +150,18 @@ def time_commands(folder: Path, count: int) -> dict[str, tuple[float, float]]:
 
 def time_pages(folder: Path) -> dict[str, tuple[float, float]]:
     """Time the first request for each page, after the server has started."""
-    server = subprocess.Popen([*PVTSTORE, "serve", "--port", "0"], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+    server = subprocess.Popen(
+        [*PVTSTORE, "serve", "--port", "0"], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    )
     try:
         link = server.stdout.readline().strip()
         with httpx.Client(base_url=re.match(r"http://[^/]+", link)[0], timeout=120, trust_env=False) as client:
             client.get(link)
             client.get("/-/versions.json").raise_for_status()
-            times = {page: seconds(lambda page=page: client.get(f"/pvtstore/{page}".rstrip("/")).raise_for_status()) for page in PAGES}
+            times = {
+                page: seconds(lambda page=page: client.get(f"/pvtstore/{page}".rstrip("/")).raise_for_status())
+                for page in PAGES
+            }
     finally:
         server.terminate()
     memory = waited_for(server)
@@ -151,7 +175,9 @@ def time_python(folder: Path, count: int) -> dict[str, tuple[float, float]]:
         archive.predict_many(ids[::3])
         times = {
             "Archive.predict": median(seconds(lambda i=i: archive.predict(i).p2_psia) for i in ids[1::3]),
-            "Archive.predict, with all bands and errors": median(seconds(lambda i=i: prediction_record(archive.predict(i))) for i in ids[2::3]),
+            "Archive.predict, with all bands and errors": median(
+                seconds(lambda i=i: prediction_record(archive.predict(i))) for i in ids[2::3]
+            ),
             "Archive.bo": median(seconds(lambda i=i: archive.bo(i)) for i in ids[:20]),
             "Archive.neighbours": median(seconds(lambda i=i: archive.neighbours(i)) for i in ids[:20]),
         }
@@ -163,9 +189,17 @@ def time_python(folder: Path, count: int) -> dict[str, tuple[float, float]]:
 def time_simulator(seed: int) -> dict[str, float]:
     """Time the simulator on a batch of 500 oils, and thermopack on every tenth, with the same 19 components."""
     fluids = synthetic_fluids(500, seed)
-    slates = [to_slate([Amount(c.component, c.mol_pct or 0.01, c.mw, c.sg) for c in fluid.all(Component)]) for fluid in fluids]
-    mixture, temperature = characterise(Slate.batch(slates)), np.array([fluid.sample.temperature_degF for fluid in fluids])
-    pressures = np.r_[np.linspace(2, 1.05, 6), np.linspace(0.98, 0.15, 14)][:, None] * SaturatedOil.of(mixture, temperature).psat_psia
+    slates = [
+        to_slate([Amount(c.component, c.mol_pct or 0.01, c.mw, c.sg) for c in fluid.all(Component)]) for fluid in fluids
+    ]
+    mixture, temperature = (
+        characterise(Slate.batch(slates)),
+        np.array([fluid.sample.temperature_degF for fluid in fluids]),
+    )
+    pressures = (
+        np.r_[np.linspace(2, 1.05, 6), np.linspace(0.98, 0.15, 14)][:, None]
+        * SaturatedOil.of(mixture, temperature).psat_psia
+    )
     ours = {}
 
     def cce() -> None:
@@ -183,21 +217,41 @@ def time_simulator(seed: int) -> dict[str, float]:
         derivatives = peer.sensitivities(temperature[i])
         theirs["peer slopes"].append(perf_counter() - started - theirs["peer cce"][-1])
         theirs["cce gap"].append(np.abs(ours["cce"][:, i] / volumes - 1).max())
-        theirs["slopes gap"].append(np.abs(ours["slopes"].p2[:, i] - derivatives[:, 1]).max() / np.abs(derivatives[:, 1]).max())
+        theirs["slopes gap"].append(
+            np.abs(ours["slopes"].p2[:, i] - derivatives[:, 1]).max() / np.abs(derivatives[:, 1]).max()
+        )
     return found | {name: (max if "gap" in name else np.mean)(values) for name, values in theirs.items()}
 
 
 def report(results: dict[int, dict[str, tuple[float, float]]], simulator: dict[str, float]) -> None:
     """Print every timing, and then the ratios, as Markdown."""
-    print("| seconds (peak MB) | " + " | ".join(f"{count:,} fluids" for count in results) + " |\n|---|" + "---|" * len(results))
+    print(
+        "| seconds (peak MB) | "
+        + " | ".join(f"{count:,} fluids" for count in results)
+        + " |\n|---|"
+        + "---|" * len(results)
+    )
     for name in dict.fromkeys(name for found in results.values() for name in found):
-        cells = ("{:.3g} ({:.0f})".format(*found[name]).replace(" (nan)", "") if name in found else "" for found in results.values())
+        cells = (
+            "{:.3g} ({:.0f})".format(*found[name]).replace(" (nan)", "") if name in found else ""
+            for found in results.values()
+        )
         print(f"| `{name}` | " + " | ".join(cells) + " |")
     s = simulator
-    print(f"\nSensitivities: {1e3 * s['slopes']:.2f} ms, thermopack {1e3 * s['peer slopes']:.1f} ms, {s['peer slopes'] / s['slopes']:.0f} times; they differ by {s['slopes gap']:.0e}")
-    print(f"Psat and CCE: {1e3 * s['cce']:.2f} ms, thermopack {1e3 * s['peer cce']:.2f} ms, {s['peer cce'] / s['cce']:.1f} times; they differ by {s['cce gap']:.0e}")
+    print(
+        f"\nSensitivities: {1e3 * s['slopes']:.2f} ms, thermopack {1e3 * s['peer slopes']:.1f} ms, "
+        f"{s['peer slopes'] / s['slopes']:.0f} times; they differ by {s['slopes gap']:.0e}"
+    )
+    print(
+        f"Psat and CCE: {1e3 * s['cce']:.2f} ms, thermopack {1e3 * s['peer cce']:.2f} ms, "
+        f"{s['peer cce'] / s['cce']:.1f} times; they differ by {s['cce gap']:.0e}"
+    )
     for count, found in results.items():
-        print(f"At {count:,}: import a fluid over thermopack's sensitivities {found['import'][0] / count / s['peer slopes']:.3f}; predict over bare imports {found['predict'][0] / found['bare imports'][0]:.2f}")
+        print(
+            f"At {count:,}: import a fluid over thermopack's sensitivities "
+            f"{found['import'][0] / count / s['peer slopes']:.3f}; predict over bare imports "
+            f"{found['predict'][0] / found['bare imports'][0]:.2f}"
+        )
     for name in ("predict", "import one fluid", "file size (MB)") if {500, 5000} <= results.keys() else ():
         print(f"{name} at 5,000 over 500: {results[5000][name][0] / results[500][name][0]:.2f}")
 

@@ -101,15 +101,11 @@ class Archive(Handle):
         if dry_run:
             return importing.rehearse(self.snapshot, found, correcting=replace)
         with self.writing() as opened:
-            return importing.store(
-                opened, found, decisions.needed(reason) if replace else reason, correcting=replace
-            )
+            return importing.store(opened, found, decisions.needed(reason) if replace else reason, correcting=replace)
 
     def _stored_psat(self, fluid_id: str, temperature_degF: float | None) -> float | None:
         fluid = self.snapshot.lab([fluid_id]).get(fluid_id, Fluid(fluid_id))
-        return next(
-            (fluid.study(temperature_degF or t).saturation.psat_psia for t in fluid.temperatures), None
-        )
+        return next((fluid.study(temperature_degF or t).saturation.psat_psia for t in fluid.temperatures), None)
 
     def retract(self, fluid_id: str, reason: str) -> int:
         """Withdraw a fluid, keeping its history. Like every write, this returns its version."""
@@ -189,8 +185,7 @@ class Archive(Handle):
         """Predict the CCE of several fluids."""
         snapshot = self.snapshot
         return [
-            predicting.predict(snapshot, located, method)
-            for located in self._targets(fluids, temperature_degF, given)
+            predicting.predict(snapshot, located, method) for located in self._targets(fluids, temperature_degF, given)
         ]
 
     def bo(self, fluid: str | Fluid, method: str = "lim", **options: Any) -> BoPrediction:
@@ -214,12 +209,8 @@ class Archive(Handle):
         from pvtstore.api.bo import BoPredictor, BoRequest
 
         pressures = None if pressures_psia is None else checked_pressures(pressures_psia)
-        request = BoRequest(
-            method=method, separator=separator, pressures_psia=pressures, inputs=inputs, search=search
-        )
-        ids = (
-            self.fluid_ids() if fluids is None else [f if isinstance(f, str) else f.fluid_id for f in fluids]
-        )
+        request = BoRequest(method=method, separator=separator, pressures_psia=pressures, inputs=inputs, search=search)
+        ids = self.fluid_ids() if fluids is None else [f if isinstance(f, str) else f.fluid_id for f in fluids]
         predictor = BoPredictor(self.snapshot, request, ids)
         return [predictor.predict(located) for located in self._targets(fluids, temperature_degF, given)]
 
@@ -304,24 +295,18 @@ class Archive(Handle):
         return audit.fluid_history(self.snapshot, fluid_id)
 
     @reading
-    def validate(
-        self, methods: Sequence[CceMethod] = CCE_METHODS, splits: Sequence[Split] = ("fluid",)
-    ) -> Validation:
+    def validate(self, methods: Sequence[CceMethod] = CCE_METHODS, splits: Sequence[Split] = ("fluid",)) -> Validation:
         """Predict each stored CCE with its sample, or its whole field, left out."""
         from pvtstore.api.validating import validate
 
         return validate(self.snapshot, methods, splits, self.progress)
 
     @reading
-    def compare_bo(
-        self, methods: Sequence[str] = (), *, search: bool = False, by_point: bool = False
-    ) -> BoComparison:
+    def compare_bo(self, methods: Sequence[str] = (), *, search: bool = False, by_point: bool = False) -> BoComparison:
         """Rank Bo methods, by default all, on oils that they have not seen."""
         from pvtstore.api.comparing import compare_bo
 
-        return compare_bo(
-            self.snapshot, methods or BO_METHODS, self.progress, search=search, by_point=by_point
-        )
+        return compare_bo(self.snapshot, methods or BO_METHODS, self.progress, search=search, by_point=by_point)
 
     @reading
     def report(self, result: Validation | BoComparison) -> str:
@@ -330,9 +315,7 @@ class Archive(Handle):
 
         return result_page(self.snapshot, result)
 
-    def best_measurements(
-        self, fluid: str | Fluid, *, temperature_degF: float | None = None
-    ) -> list[Measurement]:
+    def best_measurements(self, fluid: str | Fluid, *, temperature_degF: float | None = None) -> list[Measurement]:
         """Rank the single measurements that would narrow a fluid's bands."""
         from pvtstore.model.advice import best_measurements
 
@@ -361,10 +344,7 @@ class Archive(Handle):
 
         snapshot = self.snapshot
         return render(
-            [
-                dossier(snapshot, located)
-                for located in self._targets(fluid_ids, temperature_degF, leave_out=False)
-            ],
+            [dossier(snapshot, located) for located in self._targets(fluid_ids, temperature_degF, leave_out=False)],
             file_format,
             units,
         )

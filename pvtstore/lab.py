@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
-from functools import cache
 from typing import Any, ClassVar, Self, TypeVar
 
 SAME_TEMPERATURE_DEGF = 0.5
@@ -26,10 +25,9 @@ class Record:
         return {name: value for name in data_fields(type(self)) if (value := getattr(self, name)) is not None}
 
 
-@cache
 def data_fields(kind: type[Record]) -> tuple[str, ...]:
     """Name the fields of a record that hold data, as against provenance."""
-    return tuple(f.name for f in fields(kind) if f.compare)
+    return _DATA_FIELDS[kind]
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -171,6 +169,7 @@ class Override(Measurement):
 RECORDS: tuple[type[Record], ...] = (
     Sample, Component, Saturation, CcePoint, DlPoint, SeparatorTest, BoPoint, ViscosityPoint, Override,
 )  # fmt: skip
+_DATA_FIELDS = {kind: tuple(f.name for f in fields(kind) if f.compare) for kind in RECORDS}
 
 R = TypeVar("R", bound=Record)
 M = TypeVar("M", bound=Measurement)
@@ -201,9 +200,7 @@ class Fluid:
         """The temperature of each study, the reservoir's first."""
         reservoir = self.sample.temperature_degF
         found = [] if reservoir is None else [reservoir]
-        tested = {
-            r.temperature_degF for r in self.records if isinstance(r, Measurement) and type(r) is not Override
-        }
+        tested = {r.temperature_degF for r in self.records if isinstance(r, Measurement) and type(r) is not Override}
         for temperature in sorted((t for t in tested if t is not None), reverse=True):
             if not any(same_temperature(temperature, other) for other in found):
                 found.append(temperature)
@@ -220,15 +217,11 @@ class Fluid:
                     if tested is None or same_temperature(tested, temperature):
                         group.append(record)
                         break
-        return [
-            Study(temperature, tuple(group)) for temperature, group in zip(temperatures, groups, strict=True)
-        ]
+        return [Study(temperature, tuple(group)) for temperature, group in zip(temperatures, groups, strict=True)]
 
     def study(self, temperature_degF: float) -> "Study":
         """Return the study at a temperature, which is empty if nothing was measured there."""
-        found = (
-            study for study in self.studies() if same_temperature(study.temperature_degF, temperature_degF)
-        )
+        found = (study for study in self.studies() if same_temperature(study.temperature_degF, temperature_degF))
         return next(found, Study(temperature_degF, ()))
 
     def adding(self, *records: Record) -> Self:
@@ -279,6 +272,4 @@ def same_value(name: str, a: object, b: object) -> bool:
 def disagreements(a: Record, b: Record) -> list[str]:
     """Name the fields in which both records have a value, and differ."""
     theirs = b.values()
-    return [
-        name for name, value in a.values().items() if not same_value(name, value, theirs.get(name, value))
-    ]
+    return [name for name, value in a.values().items() if not same_value(name, value, theirs.get(name, value))]

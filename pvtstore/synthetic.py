@@ -68,8 +68,7 @@ def _oils(field: list[int], field_traits: Floats, random: np.random.Generator) -
         ]
     )
     richness = np.exp(
-        np.outer(np.linspace(0.22, 0.02, len(_INTERMEDIATES)), wetness + maturity)
-        + 0.05 * np.array(rest[2:14])
+        np.outer(np.linspace(0.22, 0.02, len(_INTERMEDIATES)), wetness + maturity) + 0.05 * np.array(rest[2:14])
     )
     liquids = np.vstack([_INTERMEDIATES[:, None] * richness, 0.42 * np.exp(-0.15 * maturity)])
     z = np.vstack([gases, liquids / liquids.sum(0) * (1 - gases.sum(0))])
@@ -130,9 +129,7 @@ def _reports(truth: _Truth, random: np.random.Generator) -> Iterator[tuple[Recor
     bo_sat, gor = noisy(tested.bo_sat, 0.002).round(4), noisy(tested.gor_scf_stb, 0.01).round(1)
     for i in np.flatnonzero(np.isfinite(volume).all(0) & np.isfinite(stages).all((0, 1)) & (psat > 200)):
         name = f"Synthetic {truth.field[i] + 1:03d}"
-        flash_data = dict(
-            zip(("gor_scf_stb", "api", "gas_gravity", "sto_mw"), flash[:, i].tolist(), strict=True)
-        )
+        flash_data = dict(zip(("gor_scf_stb", "api", "gas_gravity", "sto_mw"), flash[:, i].tolist(), strict=True))
         steps = sorted(
             [
                 *zip(pressure[:, i].tolist(), volume[:, i].round(4).tolist(), strict=True),
@@ -150,10 +147,7 @@ def _reports(truth: _Truth, random: np.random.Generator) -> Iterator[tuple[Recor
                 **flash_data,
             ),
             Saturation(psat_psia=float(psat[i]), rho_sat_g_cm3=float(density[i])),
-            *(
-                Component(component=component, mol_pct=pct)
-                for component, pct in zip(SLATE, cuts, strict=False)
-            ),
+            *(Component(component=component, mol_pct=pct) for component, pct in zip(SLATE, cuts, strict=False)),
             Component(component=SLATE[-1], mol_pct=plus_pct, mw=float(plus[0, i]), sg=float(plus[1, i])),
             *(CcePoint(pressure_psia=p, relative_volume=vr) for p, vr in steps if vr < 4),
             *(

@@ -82,7 +82,7 @@ UNITS = {
     "ratio": _spelt({_RATIOS: Unit(), "% pct percent": Unit(0.01)}),
     "volume": _spelt({"cc cm3 ml": Unit(), "l": Unit(1e3), "in3": Unit(16.387064)}),
     "api": _spelt({"api degapi 60f at60f api60f apiat60f": Unit()}),
-    "amount": _spelt({"% pct percent frac fraction mol% mole% molpct molfrac molefrac molefraction molfraction": Unit()}),
+    "amount": _spelt({"% pct percent frac fraction mol% mole% molpct molfrac molefraction molfraction": Unit()}),
     "date": _spelt({"yyyymmdd": Unit()}),
     "text": {},
 }  # fmt: skip

@@ -14,7 +14,7 @@ from pvtstore.model.rows import Derived, StudyKey
 from pvtstore.model.target import Target
 from pvtstore.qc.inspection import Flag
 from pvtstore.store import questions
-from pvtstore.store.neighbourhood import ranked
+from pvtstore.store.neighbourhood import neighbourhood
 from pvtstore.store.snapshot import Snapshot
 
 Rows = list[dict[str, Any]]
@@ -85,9 +85,7 @@ class FluidHistory:
 
 def status(snapshot: Snapshot) -> Status:
     """Count what the archive holds."""
-    return Status(
-        archive_version=snapshot.version, synthetic=snapshot.synthetic, **snapshot.query(questions.STATUS)[0]
-    )
+    return Status(archive_version=snapshot.version, synthetic=snapshot.synthetic, **snapshot.query(questions.STATUS)[0])
 
 
 def studies_of(snapshot: Snapshot, fluid_ids: Sequence[str], tables: Sequence[str]) -> list[Derived]:
@@ -110,35 +108,32 @@ def between(snapshot: Snapshot, a: Target, b: Target) -> Ranked:
     distances = a.space.distances(b.space)[:, 0, 0]
     if np.isinf(distances).any():
         raise ArchiveError("These are one sample, or copies of one study, so they are never paired.")
-    return ranked(snapshot, [Pair._make((*b.study.key, *distances.tolist(), True))])[0]
+    return neighbourhood(snapshot, [Pair._make((*b.study.key, *distances.tolist(), True))]).ranking[0]
 
 
 def changes(snapshot: Snapshot) -> Changes:
     """Compare the snapshot's version with the one before it."""
     if not snapshot.version:
         raise ArchiveError("The archive has no versions yet. Import lab data to make the first.")
-    snapshots = (Snapshot(snapshot.connection, snapshot.version - 1), snapshot)
-    before, after = (one.query(questions.ALL_NEIGHBOURS) for one in snapshots)
-    still = set.intersection(
-        *({tuple(row.values()) for row in one.query(questions.STUDY_KEYS)} for one in snapshots)
+    earlier = Snapshot(snapshot.connection, snapshot.version - 1)
+    was = {tuple(row.values())[:2]: row["tier"] for row in earlier.query(questions.TIERS)}
+    now = {tuple(row.values())[:2]: row["tier"] for row in snapshot.query(questions.TIERS)} if was else {}
+    still = {fluid_id for fluid_id, _ in was}
+    touched = json.dumps(
+        [row["fluid_id"] for row in snapshot.query(questions.CONTENDERS_CHANGED) if row["fluid_id"] in still]
     )
-    had = {tuple(row.values())[:4] for row in before}
-    was, now = (
-        {tuple(row.values())[:2]: row["tier"] for row in rows if row["rank"] == 5} for rows in (before, after)
-    )
+    had = {tuple(row.values())[:4] for row in earlier.query(questions.NEIGHBOURS, ids=touched)}
     return Changes(
         version=snapshot.query(questions.VERSIONS, count=1)[0],
         writes=snapshot.query(questions.WRITES),
         fluid_ids=[row["fluid_id"] for row in snapshot.query(questions.FLUIDS_WRITTEN)],
         gained_neighbours=[
-            {name: row[name] for name in ("fluid_id", "temperature_degF", "neighbour_id", "rank")}
-            for row in after
-            if (key := tuple(row.values()))[:2] in still and key[:4] not in had
+            row for row in snapshot.query(questions.NEIGHBOURS, ids=touched) if tuple(row.values())[:4] not in had
         ],
         changed_tiers=[
-            {**StudyKey(*key)._asdict(), "tier_before": was.get(key, 6), "tier": now.get(key, 6)}
-            for key in sorted(still)
-            if was.get(key, 6) != now.get(key, 6)
+            {**StudyKey(*key)._asdict(), "tier_before": was[key], "tier": tier}
+            for key, tier in now.items()
+            if was.get(key, tier) != tier
         ],
     )
 

@@ -48,9 +48,7 @@ class BoPredictor:
 
     def __init__(self, snapshot: Snapshot, request: BoRequest, fluid_ids: Sequence[str] = ()) -> None:
         if request.method not in BO_METHODS:
-            raise PredictionError(
-                f"There is no method {request.method!r}. Choose one of {', '.join(BO_METHODS)}."
-            )
+            raise PredictionError(f"There is no method {request.method!r}. Choose one of {', '.join(BO_METHODS)}.")
         if request.separator is not None and request.method in LEARNERS:
             raise PredictionError("A learner knows nothing of separators. Leave --separator out, or use lim.")
         self.snapshot, self.request, self.fluid_ids = snapshot, request, list(fluid_ids)
@@ -60,9 +58,7 @@ class BoPredictor:
         """Predict one target."""
         study, request = located.target.study, self.request
         near = measured_neighbourhood(self.snapshot, located.target.space, self.snapshot.all_nodes.has_bo)
-        separator = (
-            parse_separator(study.summary.separator) if request.separator is None else request.separator
-        )
+        separator = parse_separator(study.summary.separator) if request.separator is None else request.separator
         lab = stock_tank_rows(study) if request.leave_out else []
         if request.method == "lim":
             answer = self._kriged(located, near, separator, left_out=bool(lab))
@@ -70,14 +66,12 @@ class BoPredictor:
             answer = self._simulated(study, separator)
         else:
             answer = self._learnt(study, CceCurves(study.baseline, self._cce(located, near).mean).psat_psia)
-        defaults = {"neighbours": [], "psat_interval_psia": None, "separator": separator}
+        defaults: dict[str, Any] = {"neighbours": [], "psat_interval_psia": None, "separator": separator}
         return BoPrediction(
             **about(self.snapshot, located, near), method=request.method, lab=lab, **(defaults | answer)
         )
 
-    def _kriged(
-        self, located: Located, near: Neighbourhood, separator: Separator, *, left_out: bool
-    ) -> dict[str, Any]:
+    def _kriged(self, located: Located, near: Neighbourhood, separator: Separator, *, left_out: bool) -> dict[str, Any]:
         snapshot, target = self.snapshot, located.target
         lenders = lenders_in(snapshot, near, target)
         blend, neighbours = listed(kriged(target, lenders, BO_QUANTITIES), near, 0)
@@ -87,17 +81,13 @@ class BoPredictor:
         cce = self._cce(located, near)
         baseline = target.baseline
         if self.request.separator is not None:
-            baseline = separated(
-                baseline, Case(target.study.slate, target.study.key.temperature_degF, separator)
-            )
+            baseline = separated(baseline, Case(target.study.slate, target.study.key.temperature_degF, separator))
         psat = cce.with_band(lambda residuals: np.array([CceCurves(baseline, residuals).psat_psia]))
         notes = target_notes(target) + lender_notes(blend, len(near.pairs))
         return {
             "psat_psia": float(psat.value[0]),
             "psat_interval_psia": (float(psat.low[0]), float(psat.high[0])),
-            "table": bo_table(
-                baseline, target.study.stages, joined(cce, estimate), self.request.pressures_psia
-            ),
+            "table": bo_table(baseline, target.study.stages, joined(cce, estimate), self.request.pressures_psia),
             "neighbours": neighbours,
             "notes": ["The fluid's own DL and separator results are left out."] * left_out + notes,
         }
@@ -121,9 +111,7 @@ class BoPredictor:
             simulated(simulation.baseline),
             self.request.pressures_psia,
         )
-        note = (
-            f"{FORMS[form].title}, untuned: it uses only the composition and temperature, and has no bands."
-        )
+        note = f"{FORMS[form].title}, untuned: it uses only the composition and temperature, and has no bands."
         return {"psat_psia": simulation.baseline.psat_psia, "table": table, "notes": [note]}
 
     def _learnt(self, study: Derived, psat: float) -> dict[str, Any]:
@@ -131,19 +119,19 @@ class BoPredictor:
         model, training = self._model(study.key.fluid_id)
         highest = max(training[:, 1].max(), psat)
         grid = (
-            _LEARNER_GRID[highest + 100 >= _LEARNER_GRID]
-            if request.pressures_psia is None
-            else request.pressures_psia
+            _LEARNER_GRID[highest + 100 >= _LEARNER_GRID] if request.pressures_psia is None else request.pressures_psia
         )
         pressure = np.union1d(grid, psat)
         asked = features(study, pressure, request.inputs)
         hat, limit = leverage(training, asked)
         notes = [
-            f"Fitted to {len(training):,} points of other oils, on the {request.inputs} inputs. It has no bands, and its Psat is lim's."
+            f"Fitted to {len(training):,} points of other oils, on the {request.inputs} inputs. It has no bands, "
+            "and its Psat is lim's."
         ]
         if outside := int((hat > limit).sum()):
             notes.append(
-                f"{outside} of {len(hat)} points are outside the leverage domain (up to {hat.max():.3g}; the limit is {limit:.3g}). Do not rely on them."
+                f"{outside} of {len(hat)} points are outside the leverage domain (up to {hat.max():.3g}; the limit "
+                f"is {limit:.3g}). Do not rely on them."
             )
         bo = model.predict(asked)
         return {
@@ -169,7 +157,8 @@ class BoPredictor:
             training = data[~np.isin(data.fluid_ids, list(left_out))]
             if (count := len(set(training.fluid_ids))) < FEWEST_TO_LEARN_FROM:
                 raise PredictionError(
-                    f"A learner needs {FEWEST_TO_LEARN_FROM} other oils with measured Bo, and there are {count}. Import more, or use --method lim."
+                    f"A learner needs {FEWEST_TO_LEARN_FROM} other oils with measured Bo, and there are {count}. "
+                    "Import more, or use --method lim."
                 )
             search = request.search and request.method in TREES
             settings = (

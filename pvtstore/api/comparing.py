@@ -50,13 +50,9 @@ def compare_bo(
     also scored with the Psat and flash data. With `by_point`, the learners are scored on the paper's split too.
     """
     found = snapshot.derived(snapshot.fluid_ids())
-    studies = [
-        study for group in found.values() for study in group if study.baselines and stock_tank_rows(study)
-    ]
+    studies = [study for group in found.values() for study in group if study.baselines and stock_tank_rows(study)]
     if not studies:
-        raise ArchiveError(
-            "There is no measured Bo to compare with. Import DL and separator tests, or a Bo table."
-        )
+        raise ArchiveError("There is no measured Bo to compare with. Import DL and separator tests, or a Bo table.")
     data = Dataset.of(studies)
     names, groups = np.unique(_sides(studies)[data.study], return_inverse=True)
     random = np.random.default_rng(SEED)
@@ -74,9 +70,7 @@ def compare_bo(
                 _by_study, data, folds["fluid"], partial(_kriged, snapshot, studies, data, True)
             )
         elif method in FORMS:
-            runs[method, "fluid"] = partial(
-                _by_study, data, folds["fluid"], partial(_simulated, studies, data, method)
-            )
+            runs[method, "fluid"] = partial(_by_study, data, folds["fluid"], partial(_simulated, studies, data, method))
         elif method in LEARNERS and len(names) * (FOLDS - 1) >= FEWEST_TO_LEARN_FROM * FOLDS:
             for inputs, split in (
                 (inputs, split) for inputs in _INPUTS for split in ("fluid", "point")[: 1 + by_point]
@@ -90,8 +84,8 @@ def compare_bo(
         predicted[key], settings, seconds, peak_mb = _timed(run, len(data.bo))
         if np.isfinite(predicted[key]).any():
             scores.append(
-                BoScore(
-                    *key, json.dumps(settings), *error_statistics(data.bo, predicted[key]), seconds, peak_mb
+                BoScore._make(
+                    [*key, json.dumps(settings), *error_statistics(data.bo, predicted[key]), seconds, peak_mb]
                 )
             )
     progress("Comparing Bo methods", len(runs), len(runs))

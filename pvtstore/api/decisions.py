@@ -47,9 +47,7 @@ def override(opened: Transaction, fluid_id: str, decided: Override) -> int:
         if decided.temperature_degF is None or same_temperature(s.temperature_degF, decided.temperature_degF)
     ]
     if not studies:
-        raise ArchiveError(
-            f"Fluid {fluid_id} has no study at that temperature. It has: {fluid.temperatures} F."
-        )
+        raise ArchiveError(f"Fluid {fluid_id} has no study at that temperature. It has: {fluid.temperatures} F.")
     study, pressure, code = studies[0], decided.pressure_psia, decided.check_code
     if code is not None and (pressure is not None or code not in CHECKS or not CHECKS[code].can_accept):
         raise ArchiveError(
@@ -60,7 +58,8 @@ def override(opened: Transaction, fluid_id: str, decided: Override) -> int:
         pressure = min(steps, key=lambda step: abs(step - asked), default=0)
         if not abs(pressure - asked) <= max(_NEAR_ENOUGH * asked, 0.5):
             raise ArchiveError(
-                f"Fluid {fluid_id} has no CCE point at {asked:g} psia. It has: {', '.join(f'{step:g}' for step in steps) or 'none'}."
+                f"Fluid {fluid_id} has no CCE point at {asked:g} psia. It has: "
+                f"{', '.join(f'{step:g}' for step in steps) or 'none'}."
             )
     temperature = None if study.temperature_degF == fluid.temperatures[0] else study.temperature_degF
     record = Override(
@@ -71,9 +70,7 @@ def override(opened: Transaction, fluid_id: str, decided: Override) -> int:
         reason=needed(decided.reason),
     )
     with opened.version("override", decided.reason) as writer:
-        writer.supersede(
-            old for old in study.all(Override) if (old.pressure_psia, old.check_code) == (pressure, code)
-        )
+        writer.supersede(old for old in study.all(Override) if (old.pressure_psia, old.check_code) == (pressure, code))
         writer.add([(fluid_id, record)])
     return writer.version
 

@@ -58,9 +58,7 @@ def export_lab_data(snapshot: Snapshot, folder: Path, fluid_ids: Sequence[str], 
         raise ExportError(
             f"{folder} is a file, or has CSV files in it. Name a new folder, or add --force to replace them."
         )
-    settings = {
-        name: value for name, value in snapshot.settings.items() if value != DEFAULT_SETTINGS.get(name)
-    }
+    settings = {name: value for name, value in snapshot.settings.items() if value != DEFAULT_SETTINGS.get(name)}
     batches = (list(snapshot.lab(fluid_ids[batch]).values()) for batch in slices(len(fluid_ids), 500))
     scratch = None
     try:

@@ -48,21 +48,15 @@ def plan(
         stored, withdrawn = snapshot.lab(ids), snapshot.retractions(ids)
         for fluid in reading.fluids[batch]:
             change = merge(stored.get(fluid.fluid_id, Fluid(fluid.fluid_id)), fluid, correcting=correcting)
-            result.corrections += [
-                f"Fluid {fluid.fluid_id}, {difference}." for difference in change.differences
-            ]
+            result.corrections += [f"Fluid {fluid.fluid_id}, {difference}." for difference in change.differences]
             if fluid.fluid_id in withdrawn:
-                result.notes.append(
-                    f"Fluid {fluid.fluid_id} stays retracted. Bring it back with pvtstore restore."
-                )
+                result.notes.append(f"Fluid {fluid.fluid_id} stays retracted. Bring it back with pvtstore restore.")
             if change.added or change.superseded:
                 merges.append(change)
                 (result.changed_fluids if change.stored.records else result.new_fluids).append(fluid.fluid_id)
             else:
                 result.unchanged_fluids.append(fluid.fluid_id)
-    settings = {
-        name: value for name, value in reading.settings.items() if value != snapshot.settings.get(name)
-    }
+    settings = {name: value for name, value in reading.settings.items() if value != snapshot.settings.get(name)}
     check_settings(settings)
     if snapshot.version:
         result.corrections += [
@@ -70,9 +64,7 @@ def plan(
             for name, value in settings.items()
         ]
     if result.corrections and not correcting:
-        advice = (
-            "The archive has different data under these ids. To correct it, add --replace and --reason TEXT."
-        )
+        advice = "The archive has different data under these ids. To correct it, add --replace and --reason TEXT."
         problems += [advice, *result.corrections]
     if problems:
         raise InputError(problems)

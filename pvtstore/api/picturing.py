@@ -25,9 +25,7 @@ def among_neighbours(snapshot: Snapshot, prediction: Prediction) -> list[Chart]:
     """Draw a fluid's normalised curves among its neighbours' and the archive's, and its place on the fingerprint."""
     nearest = [neighbour[:2] for neighbour in prediction.neighbours[:NEIGHBOURS]]
     studies = snapshot.derived([fluid_id for fluid_id, _ in nearest], ["cce_fits"])
-    theirs = [
-        study.fit for group in studies.values() for study in group if study.key in nearest and study.fit
-    ]
+    theirs = [study.fit for group in studies.values() for study in group if study.key in nearest and study.fit]
     archive = [
         CceFit(*(row[name] for name in CceFit._fields))
         for row in snapshot.query(questions.SOME_CURVES, count=_ARCHIVE_CURVES)
@@ -55,11 +53,7 @@ def result_page(snapshot: Snapshot, validation: Validation | BoComparison) -> st
             charts=[fingerprint_chart(snapshot.query(questions.FINGERPRINT))],
         )
     ]
-    examples = {
-        trial.tier: trial
-        for trial in reversed(validation.trials)
-        if trial.split == validation.trials[0].split
-    }
+    examples = {trial.tier: trial for trial in reversed(validation.trials) if trial.split == validation.trials[0].split}
     for tier in sorted(examples)[:_EXAMPLES]:
         trial = examples[tier]
         prediction = predict(snapshot, locate(snapshot, trial.fluid_id, trial.temperature_degF), "lim")

@@ -40,9 +40,7 @@ def lenders_in(snapshot: Snapshot, near: Neighbourhood, target: Target) -> Lende
     return Lenders(Space(keys, descriptors), residuals)
 
 
-def predict(
-    snapshot: Snapshot, located: Located, method: CceMethod, near: Neighbourhood | None = None
-) -> Prediction:
+def predict(snapshot: Snapshot, located: Located, method: CceMethod, near: Neighbourhood | None = None) -> Prediction:
     """Predict a target's CCE. The methods share the neighbourhood, the curves and the reports."""
     target = located.target
     near = near or neighbourhood_of(snapshot, located)
@@ -51,17 +49,15 @@ def predict(
         blend = lim_cce(target, lenders)
     elif method == "lim-paper":
         keys = near.keys[: len(near.ranking)]
-        found = snapshot.derived([key.fluid_id for key in keys], _PAPER_TABLES)
-        studies = [study for key in keys for study in found[key.fluid_id] if study.key == key]
+        found = snapshot.derived([fluid_id for fluid_id, _ in keys], _PAPER_TABLES)
+        studies = [study for key in keys for study in found[key[0]] if study.key == key]
         blend = lim_paper_cce(target, studies, near.ranking, snapshot.settings)
     elif method == "eos":
         blend = eos_cce(target)
     else:
         raise PredictionError(f"There is no method {method!r}. Choose one of {', '.join(CCE_METHODS)}.")
     in_family = (
-        blend.in_family
-        if method == "lim"
-        else family_membership(lenders.space.coordinates - target.space.coordinates)
+        blend.in_family if method == "lim" else family_membership(lenders.space.coordinates - target.space.coordinates)
     )
     blend, neighbours = listed(blend, near, CCE_QUANTITIES.index("y_far"))
     return Prediction(
@@ -90,8 +86,7 @@ def listed(blend: Blend, near: Neighbourhood, column: int) -> tuple[Blend, list[
     if not len(blend.weights):
         return blend, []
     kept = np.flatnonzero(blend.weights.any(1) | (np.arange(len(blend.weights)) < len(near.ranking)))
-    neighbours = near.weighted(blend.weights[:, column].tolist())
-    return blend.of_lenders(kept), [neighbours[i] for i in kept]
+    return blend.of_lenders(kept), list(map(near.neighbour, kept.tolist(), blend.weights[kept, column].tolist()))
 
 
 def target_notes(target: Target) -> list[str]:
@@ -106,9 +101,7 @@ def target_notes(target: Target) -> list[str]:
     if study.summary.psat_psia is None:
         carried = baseline.matched_at_degF is not None
         notes.append(
-            "Psat is carried from another temperature."
-            if carried
-            else "Psat is predicted, so the bands are wide."
+            "Psat is carried from another temperature." if carried else "Psat is predicted, so the bands are wide."
         )
     return notes + [
         f"{'Not used' if flag.blocks else 'QC'}: {flag.message}"

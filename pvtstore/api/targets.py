@@ -51,16 +51,9 @@ def locate(
         if (study := _at(studies, temperature_degF)) and not given:
             return Located(Target.of(study, studies, leave_out=leave_out), stored=True)
         fluid = snapshot.lab([fluid])[fluid]
-    numbers = (
-        [given.psat_psia, given.rho_sat_g_cm3, *(n for point in given.points for n in point)] if given else []
-    )
-    if (
-        not all(number is None or 0 < number < 1e6 for number in numbers)
-        or not abs(temperature_degF or 0) < 1e4
-    ):
-        raise PredictionError(
-            "A given pressure, relative volume, density or temperature is not a possible number."
-        )
+    numbers = [given.psat_psia, given.rho_sat_g_cm3, *(n for point in given.points for n in point)] if given else []
+    if not all(number is None or 0 < number < 1e6 for number in numbers) or not abs(temperature_degF or 0) < 1e4:
+        raise PredictionError("A given pressure, relative volume, density or temperature is not a possible number.")
     if temperature_degF is not None:
         fluid = fluid.adding(Saturation(temperature_degF=temperature_degF))
     target = _derived_target(snapshot, fluid, temperature_degF, leave_out=leave_out)
@@ -75,14 +68,10 @@ def locate(
 def _at(studies: list[Derived], temperature_degF: float | None) -> Derived | None:
     if temperature_degF is None:
         return studies[0]
-    return next(
-        (study for study in studies if same_temperature(study.key.temperature_degF, temperature_degF)), None
-    )
+    return next((study for study in studies if same_temperature(study.key.temperature_degF, temperature_degF)), None)
 
 
-def _derived_target(
-    snapshot: Snapshot, fluid: Fluid, temperature_degF: float | None, *, leave_out: bool
-) -> Target:
+def _derived_target(snapshot: Snapshot, fluid: Fluid, temperature_degF: float | None, *, leave_out: bool) -> Target:
     from pvtstore.model.derivation import derive
 
     studies = derive([fluid], snapshot.settings)
@@ -92,17 +81,11 @@ def _derived_target(
 def _with_given(fluid: Fluid, target: Target, given: Given) -> Fluid:
     """Return the fluid with, at the target's temperature, what the target honours and what was given."""
     temperature, summary = target.study.key.temperature_degF, target.study.summary
-    replaced = {
-        id(r) for r in fluid.study(temperature).records if isinstance(r, CcePoint | Saturation | DlPoint)
-    }
+    replaced = {id(r) for r in fluid.study(temperature).records if isinstance(r, CcePoint | Saturation | DlPoint)}
     points = {point.pressure_psia: point.relative_volume for point in target.points} | dict(given.points)
-    psat = (
-        given.psat_psia or summary.psat_psia or next((p for p, volume in points.items() if volume == 1), None)
-    )
+    psat = given.psat_psia or summary.psat_psia or next((p for p, volume in points.items() if volume == 1), None)
     if points and not psat:
-        raise PredictionError(
-            "A relative volume is relative to the volume at Psat. Give Psat too, with --psat."
-        )
+        raise PredictionError("A relative volume is relative to the volume at Psat. Give Psat too, with --psat.")
     records: list[Record] = [record for record in fluid.records if id(record) not in replaced]
     records.append(
         Saturation(
@@ -112,7 +95,6 @@ def _with_given(fluid: Fluid, target: Target, given: Given) -> Fluid:
         )
     )
     records += [
-        CcePoint(temperature_degF=temperature, pressure_psia=p, relative_volume=volume)
-        for p, volume in points.items()
+        CcePoint(temperature_degF=temperature, pressure_psia=p, relative_volume=volume) for p, volume in points.items()
     ]
     return replace(fluid, records=tuple(records))

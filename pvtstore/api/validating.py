@@ -36,13 +36,9 @@ def validate(
                         comparisons = compare(predict(snapshot, located, method, near))
                     except PredictionError:
                         comparisons = {}
-                    trials.append(
-                        Trial(split, method, *located.target.study.key, near.tier.number, comparisons)
-                    )
+                    trials.append(Trial(split, method, *located.target.study.key, near.tier.number, comparisons))
     if not trials:
-        raise ArchiveError(
-            "There is no full CCE to validate against. Import some; pvtstore qc shows any that fail."
-        )
+        raise ArchiveError("There is no full CCE to validate against. Import some; pvtstore qc shows any that fail.")
     return Validation(snapshot.version, snapshot.synthetic, trials)
 
 

@@ -46,33 +46,21 @@ def qc(
             from pvtstore.report.fluid_charts import qc_charts
             from pvtstore.report.image import MOST_ROWS, save_charts
 
-            flagged = (
-                list(dict.fromkeys(flag.fluid_id for flag in flags if flag.pressure_psia))
-                or archive.fluid_ids()
-            )
+            flagged = list(dict.fromkeys(flag.fluid_id for flag in flags if flag.pressure_psia)) or archive.fluid_ids()
             studies = archive.studies(fluid_ids or flagged[:MOST_ROWS])
-            save_charts(
-                [qc_charts(study, units) for study in studies[: None if fluid_ids else MOST_ROWS]], plot
-            )
+            save_charts([qc_charts(study, units) for study in studies[: None if fluid_ids else MOST_ROWS]], plot)
             note(f"Wrote {plot}, of {', '.join(dict.fromkeys(study.key.fluid_id for study in studies))}.")
         unchecked = {study.key: study.summary.not_checked for study in archive.studies(fluid_ids)}
     rows = [flag._asdict() for flag in flags]
     if output_format != "table":
-        print_rows(
-            rows, output_format, units, only=("fluid_id", "check", "severity", "pressure_psia", "message")
-        )
+        print_rows(rows, output_format, units, only=("fluid_id", "check", "severity", "pressure_psia", "message"))
         return
     shown = rows if fluid_ids else rows[:_LISTED]
     caption = "QC flags" + f": the first {_LISTED}; --format csv has all" * (len(shown) < len(rows))
-    print_rows(
-        shown, "table", units, caption, ("fluid_id", "check", "severity", "state", "pressure_psia", "message")
-    )
+    print_rows(shown, "table", units, caption, ("fluid_id", "check", "severity", "state", "pressure_psia", "message"))
     if tally := Counter((flag.check, flag.severity, flag.state) for flag in flags).most_common():
         print_rows(
-            [
-                dict(zip(("check", "severity", "state", "flags"), (*key, count), strict=True))
-                for key, count in tally
-            ],
+            [dict(zip(("check", "severity", "state", "flags"), (*key, count), strict=True)) for key, count in tally],
             "table",
             caption="Summary",
         )
@@ -115,8 +103,7 @@ def neighbours(
     with opened(to_read(db), as_of) as archive:
         near = archive.neighbours(fluid_id, temperature_degF=temperature_degF)
         pairs = [
-            archive.distance(fluid_id, other, temperature_degF=temperature_degF)._replace(rank=0)
-            for other in others
+            archive.distance(fluid_id, other, temperature_degF=temperature_degF)._replace(rank=0) for other in others
         ]
     rows = [
         {"fluid_id": fluid_id} | row._asdict() | {"rank": row.rank or None, "tier": near.tier.number}
@@ -152,9 +139,7 @@ def neighbours(
 @options.output_format
 @options.units
 @options.reads
-def history(
-    fluid_id: str | None, output_format: str, units: System, db: Path | None, as_of: int | None
-) -> None:
+def history(fluid_id: str | None, output_format: str, units: System, db: Path | None, as_of: int | None) -> None:
     """Show the archive's versions, and what the last one changed.
 
     For what an earlier version changed, add --as-of VERSION.
@@ -176,9 +161,7 @@ def history(
         )
     else:
         print_rows(found.data, "table", units, f"Lab data of fluid {fluid_id}")
-        print_rows(
-            found.qc, "table", units, "QC flags", ("version", "event", "check_code", "severity", "message")
-        )
+        print_rows(found.qc, "table", units, "QC flags", ("version", "event", "check_code", "severity", "message"))
         only = (
             "version",
             "method",

@@ -34,9 +34,7 @@ def stdout() -> Console:
     """Return a console for results."""
     from rich.console import Console
 
-    return Console(
-        highlight=False, markup=False, emoji=False, width=None if sys.stdout.isatty() else _PIPED_WIDTH
-    )
+    return Console(highlight=False, markup=False, emoji=False, width=None if sys.stdout.isatty() else _PIPED_WIDTH)
 
 
 def to_read(db: Path | None) -> Path:

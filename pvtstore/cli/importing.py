@@ -33,15 +33,15 @@ def demo(db: Path) -> None:
         if not archive.status().archive_version:
             archive.add(synthetic_fluids(), reason="the synthetic demo")
         elif not archive.status().synthetic:
-            raise click.ClickException(
-                f"{db} holds real lab data, and takes no synthetic oils. Name a new file."
-            )
+            raise click.ClickException(f"{db} holds real lab data, and takes no synthetic oils. Name a new file.")
         click.echo(
-            f"{db} holds {archive.status().fluids} synthetic oils. No lab measured them, and they are not the paper's.\n"
+            f"{db} holds {archive.status().fluids} synthetic oils. No lab measured them, and they are not the "
+            "paper's.\n"
         )
         show_prediction(stdout(), archive.predict(DEMO_FLUID_ID), "field")
     note(
-        f"Next: pvtstore predict --fluid {DEMO_FLUID_ID} --explain, pvtstore serve, or pvtstore template for your own oils."
+        f"Next: pvtstore predict --fluid {DEMO_FLUID_ID} --explain, pvtstore serve, or pvtstore template for your "
+        "own oils."
     )
 
 
@@ -120,7 +120,10 @@ def import_(
 
 
 def _show(result: ImportResult, path: Path, understood: list[Fluid] | None) -> None:
-    counts = f"{len(result.new_fluids)} new fluid(s), {len(result.changed_fluids)} changed, {len(result.unchanged_fluids)} unchanged"
+    counts = (
+        f"{len(result.new_fluids)} new fluid(s), {len(result.changed_fluids)} changed, "
+        f"{len(result.unchanged_fluids)} unchanged"
+    )
     rows = ", ".join(f"{count} {table}" for table, count in result.rows.items())
     if understood is not None:
         click.echo(f"Dry run; nothing was written. It would give {counts}.")

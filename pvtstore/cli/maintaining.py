@@ -16,9 +16,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @options.fluid
-@click.option(
-    "--accept/--reject", default=None, required=True, help="Use the data despite its flags, or keep it out."
-)
+@click.option("--accept/--reject", default=None, required=True, help="Use the data despite its flags, or keep it out.")
 @click.option("--pressure", type=float, help="The CCE point to decide on. [default: the whole study]")
 @click.option("--check", metavar="CODE", help="Decide only on the flags of this check.")
 @options.temperature
@@ -70,9 +68,7 @@ def retract(fluid_id: str, reason: str, db: Path | None) -> None:
     Example: pvtstore retract --fluid A-1 --reason "bottle leaked"
     """
     with opened(db) as archive:
-        click.echo(
-            f"Retracted as version {archive.retract(fluid_id, reason)}; pvtstore restore brings it back."
-        )
+        click.echo(f"Retracted as version {archive.retract(fluid_id, reason)}; pvtstore restore brings it back.")
 
 
 @click.command()
@@ -135,15 +131,9 @@ def verify(repair: bool, reason: str | None, db: Path | None, as_of: int | None)
     with opened(db if repair else to_read(db), as_of) as archive:
         differences = archive.verify()
         if not differences:
-            click.echo(
-                f"Version {archive.status().archive_version} of {archive.path} is just as a rebuild makes it."
-            )
+            click.echo(f"Version {archive.status().archive_version} of {archive.path} is just as a rebuild makes it.")
         elif repair:
-            click.echo(
-                "\n".join(
-                    [*archive.repair(reason), f"Repaired as version {archive.status().archive_version}."]
-                )
-            )
+            click.echo("\n".join([*archive.repair(reason), f"Repaired as version {archive.status().archive_version}."]))
         else:
             raise click.ClickException(
                 "\n".join(

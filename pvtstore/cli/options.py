@@ -12,7 +12,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 FILE = click.Path(path_type=Path)
 
 
-class Numbers(click.ParamType):
+class Numbers(click.ParamType):  # type: ignore[type-arg]
     """Numbers parted by commas or, with `pairs`, pairs of numbers such as 115:90."""
 
     def __init__(self, name: str, *, pairs: bool = False) -> None:
@@ -24,9 +24,7 @@ class Numbers(click.ParamType):
             groups = [[float(number) for number in group.split(":")] for group in value.split(",")]
         except ValueError:
             groups = []
-        if not groups or any(
-            len(group) != 1 + self.pairs or not all(map(isfinite, group)) for group in groups
-        ):
+        if not groups or any(len(group) != 1 + self.pairs or not all(map(isfinite, group)) for group in groups):
             self.fail(f"{value!r} is not of the form {self.name}.", param, ctx)
         return tuple(tuple(group) if self.pairs else group[0] for group in groups)
 
@@ -43,9 +41,7 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
 db = click.option(
     "--db", type=FILE, envvar="PVTSTORE_DB", help="The archive. [default: $PVTSTORE_DB, or ./pvtstore.db]"
 )
-reads = _together(
-    db, click.option("--as-of", type=int, metavar="VERSION", help="Answer as at an earlier version.")
-)
+reads = _together(db, click.option("--as-of", type=int, metavar="VERSION", help="Answer as at an earlier version."))
 output_format = click.option(
     "--format",
     "output_format",
@@ -59,13 +55,9 @@ units = click.option(
     default="field",
     help="Of the result, and of numbers given here: psia, F and g/cm3, or bara, C and kg/m3.",
 )
-temperature = click.option(
-    "--temperature", type=float, help="The study's temperature. [default: the reservoir's]"
-)
+temperature = click.option("--temperature", type=float, help="The study's temperature. [default: the reservoir's]")
 fluid = click.option("--fluid", "fluid_id", metavar="ID", required=True, help="The fluid.")
-fluids = click.option(
-    "--fluid", "fluid_ids", metavar="ID", multiple=True, help="A stored fluid; may be repeated."
-)
+fluids = click.option("--fluid", "fluid_ids", metavar="ID", multiple=True, help="A stored fluid; may be repeated.")
 every_fluid = click.option("--all", "everything", is_flag=True, help="Every stored oil.")
 reason = click.option("--reason", required=True, help="Why; it is kept in the history.")
 force = click.option("--force", is_flag=True, help="Replace an existing file.")

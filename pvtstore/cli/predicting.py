@@ -88,31 +88,24 @@ class _Asked:
         from pvtstore.units import canonical
 
         points = [(canonical("_psia", p, self.units), volume) for group in self.points for p, volume in group]
-        given = Given(
-            typed("_psia", self.psat, self.units), typed("_g_cm3", self.density, self.units), points
-        )
+        given = Given(typed("_psia", self.psat, self.units), typed("_g_cm3", self.density, self.units), points)
         return {"temperature_degF": typed("_degF", self.temperature, self.units), "given": given}
 
     @property
     def pressures_psia(self) -> Floats | None:
         from pvtstore.model.prediction import checked_pressures
+        from pvtstore.units import canonical
 
         return (
-            checked_pressures([typed("_psia", p, self.units) for p in self.pressures])
-            if self.pressures
-            else None
+            checked_pressures([canonical("_psia", p, self.units) for p in self.pressures]) if self.pressures else None
         )
 
     def remark_on(self, archive: Archive, answers: Sequence[Answer]) -> None:
         """Say what standard output has no room for."""
         from pvtstore.report.words import SYNTHETIC
 
-        if self.everything and (
-            skipped := sorted(set(archive.fluid_ids()) - {answer.fluid_id for answer in answers})
-        ):
-            note(
-                f"{len(skipped)} fluid(s) cannot be predicted, and pvtstore qc says why: {', '.join(skipped[:20])}."
-            )
+        if self.everything and (skipped := sorted(set(archive.fluid_ids()) - {answer.fluid_id for answer in answers})):
+            note(f"{len(skipped)} fluid(s) cannot be predicted, and pvtstore qc says why: {', '.join(skipped[:20])}.")
         if self.output_format == "csv":
             for words in [SYNTHETIC] * any(a.synthetic for a in answers) + (
                 answers[0].notes if len(answers) == 1 else []
@@ -138,9 +131,7 @@ class _Asked:
     show_default=True,
     help="lim-paper and eos are baselines.",
 )
-@click.option(
-    "--explain", is_flag=True, help="Show the simulated baseline and each neighbour's contribution."
-)
+@click.option("--explain", is_flag=True, help="Show the simulated baseline and each neighbour's contribution.")
 @click.option("--save", is_flag=True, help="Record the prediction, to compare with the lab later.")
 @options.output_format
 @options.units
@@ -164,18 +155,12 @@ def predict(method: CceMethod, explain: bool, save: bool, **given: Any) -> None:
         if asked.plot and predictions:
             from pvtstore.report.fluid_charts import cce_charts
 
-            asked.draw(
-                [cce_charts(prediction, asked.units) for prediction in predictions[:9]], predictions[0]
-            )
+            asked.draw([cce_charts(prediction, asked.units) for prediction in predictions[:9]], predictions[0])
         if save:
-            note(
-                f"Saved as version {archive.save(predictions)}; pvtstore history --fluid ID shows how it fares."
-            )
+            note(f"Saved as version {archive.save(predictions)}; pvtstore history --fluid ID shows how it fares.")
         asked.remark_on(archive, predictions)
     if asked.output_format == "json":
-        print_json(
-            [records.prediction_record(p, pressures, explain=explain) for p in predictions], asked.units
-        )
+        print_json([records.prediction_record(p, pressures, explain=explain) for p in predictions], asked.units)
     elif asked.output_format == "csv":
         print_rows(
             [records.heading(p) | row for p in predictions for row in records.cce_rows(p, pressures)],
@@ -211,9 +196,7 @@ def predict(method: CceMethod, explain: bool, save: bool, **given: Any) -> None:
     multiple=True,
     help="The stages before the stock tank. [default: the fluid's own test's, or 114.7 psia and 90 F]",
 )
-@click.option(
-    "--inputs", type=click.Choice(["normal", "lumped"]), default="normal", help="A learner's 18 or 7 inputs."
-)
+@click.option("--inputs", type=click.Choice(["normal", "lumped"]), default="normal", help="A learner's 18 or 7 inputs.")
 @click.option("--search", is_flag=True, help="Search for a tree learner's settings.")
 @options.output_format
 @options.units
@@ -260,9 +243,7 @@ def bo(
     if asked.output_format == "json":
         print_json([records.bo_record(prediction) for prediction in predictions], asked.units)
     elif asked.output_format == "csv":
-        print_rows(
-            [records.heading(p) | row for p in predictions for row in records.bo_rows(p)], "csv", asked.units
-        )
+        print_rows([records.heading(p) | row for p in predictions for row in records.bo_rows(p)], "csv", asked.units)
     elif asked.everything:
         print_rows(
             [records.heading(p) | {"psat_psia": p.psat_psia, "bo_sat": p.bo_sat} for p in predictions],
@@ -322,9 +303,7 @@ def export(
         raise click.UsageError(f"--format {file_format} needs --output.")
     with opened(to_read(db), as_of) as archive:
         if file_format == "archive" and output:
-            note(
-                f"Wrote {len(archive.export_lab_data(output, fluid_ids or None, force=force))} files into {output}."
-            )
+            note(f"Wrote {len(archive.export_lab_data(output, fluid_ids or None, force=force))} files into {output}.")
             return
         if output:
             refuse_to_replace(output, force=force)

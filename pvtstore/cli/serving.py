@@ -19,12 +19,8 @@ accounts_file = click.option(
 @click.command()
 @click.argument("archives", nargs=-1, type=options.FILE)
 @options.db
-@click.option(
-    "--port", type=click.IntRange(0, 65535), default=8001, show_default=True, help="0 takes any free port."
-)
-@click.option(
-    "--host", default="127.0.0.1", show_default=True, help="Any other address needs password accounts."
-)
+@click.option("--port", type=click.IntRange(0, 65535), default=8001, show_default=True, help="0 takes any free port.")
+@click.option("--host", default="127.0.0.1", show_default=True, help="Any other address needs password accounts.")
 @accounts_file
 def serve(archives: tuple[Path, ...], db: Path | None, port: int, host: str, accounts: Path) -> None:
     """Browse archives in Datasette, read-only and private.
@@ -37,11 +33,7 @@ def serve(archives: tuple[Path, ...], db: Path | None, port: int, host: str, acc
     from pvtstore.site.server import serve
 
     known = read_accounts(accounts)
-    paths = (
-        archives
-        or ([db] if db else list(dict.fromkeys(account.archive for account in known)))
-        or [to_read(None)]
-    )
+    paths = archives or ([db] if db else list(dict.fromkeys(account.archive for account in known))) or [to_read(None)]
     serve(paths, known, host, port, announce=click.echo, note=note)
 
 

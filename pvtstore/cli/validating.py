@@ -37,11 +37,12 @@ if TYPE_CHECKING:
     "splits",
     type=click.Choice(["fluid", "field", "point"]),
     multiple=True,
-    help="What to leave out; may be repeated. field is for cce. point, for bo, adds the paper's leaky split. [default: fluid]",
+    help=(
+        "What to leave out; may be repeated. field is for cce. point, for bo, adds the paper's leaky split. "
+        "[default: fluid]"
+    ),
 )
-@click.option(
-    "--search", is_flag=True, help="For bo, search for the tree learners' settings within each fold."
-)
+@click.option("--search", is_flag=True, help="For bo, search for the tree learners' settings within each fold.")
 @click.option("--save", is_flag=True, help="For bo, store the scores and suspect points for the audit views.")
 @click.option("--report", type=options.FILE, help="Also write one self-contained HTML page.")
 @options.output_format
@@ -68,7 +69,8 @@ def validate(
     known, other_split = (CCE_METHODS, "point") if what == "cce" else (BO_METHODS, "field")
     if not set(methods) <= set(known) or other_split in splits or (what == "cce" and (search or save)):
         raise click.UsageError(
-            f"--property {what} takes no --split {other_split}{', --search or --save' * (what == 'cce')}, and only the methods {', '.join(known)}."
+            f"--property {what} takes no --split {other_split}{', --search or --save' * (what == 'cce')}, and only "
+            f"the methods {', '.join(known)}."
         )
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise click.UsageError("The name given to --report must end in .html.")
@@ -110,9 +112,7 @@ def _show(validation: Validation, output_format: str) -> None:
                 only=[key for key in own[0] if key != "property"],
             )
     if unanswered := validation.unanswered():
-        note(
-            f"{len(unanswered)} prediction(s) by {unanswered[0].method} had too few neighbours, and are not counted."
-        )
+        note(f"{len(unanswered)} prediction(s) by {unanswered[0].method} had too few neighbours, and are not counted.")
 
 
 @click.command()
@@ -155,9 +155,7 @@ def advise(
         else:
             rows = [
                 option._asdict()
-                for option in archive.best_measurements(
-                    fluid_id, temperature_degF=typed("_degF", temperature, units)
-                )
+                for option in archive.best_measurements(fluid_id, temperature_degF=typed("_degF", temperature, units))
             ]
             caption = f"What to measure on {fluid_id}, best first, and how much each would narrow the bands"
     print_rows(rows, output_format, units, caption)

@@ -9,7 +9,7 @@ from typing import Any
 from pvtstore.intake.component_names import component_named, does_not_add, suggestion
 from pvtstore.intake.composition import Entry, composition
 from pvtstore.intake.kinds import Kind
-from pvtstore.intake.labels import meaning
+from pvtstore.intake.labels import Meaning, meaning
 from pvtstore.intake.rows import Row
 from pvtstore.intake.separators import separator_tests
 from pvtstore.lab import (
@@ -17,8 +17,7 @@ from pvtstore.lab import (
     CcePoint,
     DlPoint,
     Fluid,
-    Override,
-    Record,
+    Override, R, Record,,
     Sample,
     Saturation,
     ViscosityPoint,
@@ -66,7 +65,8 @@ class Draft:
         In a row that `describes_sample`, GOR and gravities are the single flash's, and a plain temperature
         may be the reservoir's.
         """
-        values, origin = row.values, {"source": row.source, "as_reported": row.as_reported}
+        values = row.values
+        origin: dict[str, Any] = {"source": row.source, "as_reported": row.as_reported}
         if describes_sample and "temperature" in values:
             self.listed_temperatures.append(values["temperature"])
         if describes_sample or not _OF_A_SAMPLE.isdisjoint(values):
@@ -89,15 +89,11 @@ class Draft:
         self._add_wide_composition(row)
 
     def _add_sample(self, values: dict[Any, Any], origin: dict[str, Any]) -> None:
-        fields = {
-            HEADER_FIELDS[q]: v for q, v in values.items() if q in HEADER_FIELDS and q not in _OF_A_SATURATION
-        }
+        fields = {HEADER_FIELDS[q]: v for q, v in values.items() if q in HEADER_FIELDS and q not in _OF_A_SATURATION}
         if "sto_density" in values and "api" not in values:
             fields["api"] = round(api_gravity(values["sto_density"] / WATER_G_CM3), 4)
         synthetic = values.get("synthetic", "").casefold() in _YES or None
-        sample = Sample(
-            temperature_degF=values.get("reservoir_temperature"), synthetic=synthetic, **fields, **origin
-        )
+        sample = Sample(temperature_degF=values.get("reservoir_temperature"), synthetic=synthetic, **fields, **origin)
         if sample not in self.samples and (sample.values() or "temperature" in values):
             self.samples.append(sample)
 
@@ -111,7 +107,7 @@ class Draft:
                 labels = labels or {
                     meaning(label): (label, cell) for label, cell in json.loads(row.as_reported).items()
                 }
-                label, cell = labels[quantity, "", name]
+                label, cell = labels[Meaning(quantity, "", name)]
                 moles, mass = (value, None) if quantity == "moles" else (None, value)
                 entry = Entry(
                     name,
@@ -124,8 +120,7 @@ class Draft:
                     json.dumps({label: cell}, ensure_ascii=False),
                 )
                 if not any(
-                    other.component == name and (other.moles, other.mass) == (moles, mass)
-                    for other in self.entries
+                    other.component == name and (other.moles, other.mass) == (moles, mass) for other in self.entries
                 ):
                     self.entries.append(entry)
 
@@ -166,11 +161,9 @@ class Draft:
             bod = get("bod") or get("relative_oil_volume") or get("bo")
             # A Bo of exactly 1 is the residual oil at 60 F, and not a stage at the test's temperature.
             if bod != 1 and (bod or rs is not None or get("density")):
-                gas = {"gas_gravity": get("gas_gravity") or None, "gas_z": get("gas_z") or None}
+                gas: dict[str, Any] = {"gas_gravity": get("gas_gravity") or None, "gas_z": get("gas_z") or None}
                 self.records.append(
-                    DlPoint(
-                        bod=bod or None, rsd_scf_stb=rs, oil_density_g_cm3=get("density"), **gas, **origin
-                    )
+                    DlPoint(bod=bod or None, rsd_scf_stb=rs, oil_density_g_cm3=get("density"), **gas, **origin)
                 )
 
     def _add_component(self, row: Row) -> None:
@@ -193,7 +186,8 @@ class Draft:
             is_bare_total = not label and min(abs(amount - 1), abs(amount / 100 - 1)) < 0.01
             if not (is_bare_total or does_not_add(label) or meaning(label)):
                 self.problems.append(
-                    f"{row.source}: {label!r} is not a known component.{suggestion(label)} Rename it, or add it to the cut that it boils in."
+                    f"{row.source}: {label!r} is not a known component.{suggestion(label)} Rename it, or add it to "
+                    "the cut that it boils in."
                 )
 
     def _add_override(self, row: Row, origin: dict[str, Any]) -> None:
@@ -203,9 +197,7 @@ class Draft:
             or not get("reason")
             or get("check_code", "rejected") not in CHECKS
         ):
-            self.problems.append(
-                f"{row.source}: an override needs accept or reject, a reason, and no unknown check."
-            )
+            self.problems.append(f"{row.source}: an override needs accept or reject, a reason, and no unknown check.")
         else:
             decided = {name: row.values[name] for name in ("decision", "reason")}
             self.records.append(
@@ -222,9 +214,7 @@ class Draft:
         def study_of(temperature: float | None) -> float | None:
             return (
                 None
-                if temperature is not None
-                and reservoir is not None
-                and same_temperature(temperature, reservoir)
+                if temperature is not None and reservoir is not None and same_temperature(temperature, reservoir)
                 else temperature
             )
 
@@ -255,12 +245,15 @@ class Draft:
             frozenset(self.blank),
         )
 
-    def _joined(self, rows: list[Any]) -> Any:
+    def _joined(self, rows: list[R]) -> R | None:
         """Join the rows about one thing, which must agree."""
-        joined = rows[0] if rows else None
+        if not rows:
+            return None
+        joined = rows[0]
         for row in rows[1:]:
             self.problems += [
-                f"{row.source}: {name} of fluid {self.fluid_id} is {getattr(row, name)}, but {getattr(joined, name)} at {joined.source}. Make them agree."
+                f"{row.source}: {name} of fluid {self.fluid_id} is {getattr(row, name)}, but "
+                f"{getattr(joined, name)} at {joined.source}. Make them agree."
                 for name in disagreements(joined, row)
             ]
             if row.values().keys() - joined.values().keys():
@@ -296,9 +289,7 @@ class Draft:
     ) -> None:
         """Use a CCE's Psat mark, divide raw volumes by the one at Psat, and notice a gas condensate."""
         rows = sorted(rows, key=lambda row: -row.values["pressure"])
-        stated = next(
-            (p.psat_psia for p in self.saturations if p.temperature_degF == study and p.psat_psia), None
-        )
+        stated = next((p.psat_psia for p in self.saturations if p.temperature_degF == study and p.psat_psia), None)
         at_one = any(
             isinstance(r, CcePoint) and r.relative_volume == 1 and r.temperature_degF == temperature
             for r in self.records
@@ -326,11 +317,7 @@ class Draft:
                 )
                 for row in raw
             ]
-        elif (
-            len(marked) == 1
-            and marked[0].values.get("relative_volume") != 1
-            and not same_value("psat", stated, psat)
-        ):
+        elif len(marked) == 1 and marked[0].values.get("relative_volume") != 1 and not same_value("psat", stated, psat):
             self.saturations.append(
                 Saturation(
                     temperature_degF=study,

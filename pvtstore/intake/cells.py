@@ -9,7 +9,7 @@ from typing import NamedTuple
 Cell = str | float | date
 """A cell as its file has it. An empty one is ""."""
 
-_BLANKS = frozenset(["", "-", "--", "---", "–", "—", "n/a", "#n/a", "na", "n.a.", "nan", "null", "none"])  # noqa: RUF001
+_BLANKS = frozenset(["", "-", "--", "---", "–", "—", "n/a", "#n/a", "na", "n.a.", "nan", "null", "none"])
 _NUMBER = re.compile(
     r"(?P<before>[*]*|(?i:psat|pbp|pb)\s*[=:]?)\s*"
     r"(?P<digits>[-+]?(?:\d{1,3}(?:[ '\u00a0\u202f]\d{3})+(?![\d])|\d*)[\d.,]*(?<=[\d.]))(?P<exponent>[eE][-+]?\d+)?"
@@ -71,11 +71,7 @@ def is_number(cell: Cell) -> bool:
     """Say whether a cell holds a number, with or without a mark or unit."""
     if not isinstance(cell, str):
         return isinstance(cell, float)
-    return (
-        cell.replace(".", "", 1).isdigit()
-        or ((found := numeral(cell)) is not None
-        and len(found.annotation) <= 12)
-    )
+    return cell.replace(".", "", 1).isdigit() or ((found := numeral(cell)) is not None and len(found.annotation) <= 12)
 
 
 def text(cell: Cell) -> str:
@@ -89,9 +85,7 @@ def text(cell: Cell) -> str:
 def date_order(cells: Iterable[Cell]) -> str | None:
     """Say whether a column's dates have the day or the month first, if some of them show it."""
     firsts = [re.match(r"(\d\d?)[-/](\d\d?)[-/]\d", cell) for cell in cells if isinstance(cell, str)]
-    orders = {
-        order for found in firsts if found for order, day in (("dmy", 1), ("mdy", 2)) if int(found[day]) > 12
-    }
+    orders = {order for found in firsts if found for order, day in (("dmy", 1), ("mdy", 2)) if int(found[day]) > 12}
     return orders.pop() if len(orders) == 1 else None
 
 
@@ -110,12 +104,7 @@ def iso_date(cell: Cell, order: str | None) -> str:
         return (date(1899, 12, 30) + timedelta(float(written))).isoformat()
     numeric = re.match(r"(\d\d?)([-/.])(\d\d?)[-/.]\d", written)
     order = order or ("dmy" if numeric and numeric[2] == "." else None)
-    if (
-        numeric
-        and not order
-        and int(numeric[1]) != int(numeric[3])
-        and max(int(numeric[1]), int(numeric[3])) <= 12
-    ):
+    if numeric and not order and int(numeric[1]) != int(numeric[3]) and max(int(numeric[1]), int(numeric[3])) <= 12:
         raise Unreadable("could have the day or the month first. Add --date-order dmy or --date-order mdy")
     try:
         a, b = (

@@ -42,8 +42,7 @@ _ALIASES = {
     "cyclohexane": "C-hexane; cyclo-C6",
     "methylcyclohexane": "M-C-hexane; M-cyclohexane; MCH; M-cyclo-C6",
     "ethylbenzene": "E-benzene; C2-benzene",
-    "m/p-xylene": "p/m-xylene; m-xylene; p-xylene; m- & p-xylene; meta/para-xylene; xylene; "
-    "ethylbenzene & p,m-xylene",
+    "m/p-xylene": "p/m-xylene; m-xylene; p-xylene; m- & p-xylene; meta/para-xylene; xylene; ethylbenzene & p,m-xylene",
     "o-xylene": "ortho-xylene",
     "1,2,4-trimethylbenzene": "1,2,4-TMB; trimethylbenzene",
 }

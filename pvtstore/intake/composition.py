@@ -41,9 +41,7 @@ def composition(entries: list[Entry], problems: list[str], notes: list[str]) -> 
             mw=same[0].mw if len(same) == 1 else None,
             sg=same[0].sg if len(same) == 1 else None,
             source=same[0].source,
-            as_reported=same[0].as_reported
-            if len(same) == 1
-            else f"[{','.join(entry.as_reported for entry in same)}]",
+            as_reported=same[0].as_reported if len(same) == 1 else f"[{','.join(entry.as_reported for entry in same)}]",
         )
         for name, same in by_name.items()
     ]
@@ -56,11 +54,7 @@ def _without_repeats(entries: list[Entry], problems: list[str]) -> list[Entry]:
         # Isomers that share a component, such as m- and p-xylene, have rows of their own.
         adds_up = entry.component in ("m/p-xylene", "C6")
         first = unique.setdefault(key := entry.label.casefold() if adds_up else entry.component, entry)
-        given = {
-            name: value
-            for name in ("moles", "mass", "mw", "sg")
-            if (value := getattr(entry, name)) is not None
-        }
+        given = {name: value for name in ("moles", "mass", "mw", "sg") if (value := getattr(entry, name)) is not None}
         if any(getattr(first, name) not in (None, value) for name, value in given.items()):
             problems.append(
                 f"{entry.source}: {entry.label} is also at {first.source}, with other values. Keep one of them."
@@ -79,7 +73,8 @@ def _without_overlaps(entries: list[Entry], notes: list[str]) -> list[Entry]:
     dropped = [entry for entry in entries if entry.component in PLUS_FRACTIONS and entry.component != kept]
     if dropped:
         notes.append(
-            f"Ignored {', '.join(sorted({entry.component for entry in dropped}))} in {dropped[0].source.split(',')[0]}: they overlap other rows."
+            f"Ignored {', '.join(sorted({entry.component for entry in dropped}))} in "
+            f"{dropped[0].source.split(',')[0]}: they overlap other rows."
         )
     return [entry for entry in listed if entry not in dropped]
 
@@ -105,7 +100,5 @@ def _with_mw_from_mass(entry: Entry, entries: list[Entry]) -> Entry:
     lights = [other for other in entries if other.component in LIGHTS and other.moles and other.mass]
     if not lights:
         return entry
-    grams_per_part = sum((e.moles or 0) * SPECIES[e.component].mw for e in lights) / sum(
-        e.mass or 0 for e in lights
-    )
+    grams_per_part = sum((e.moles or 0) * SPECIES[e.component].mw for e in lights) / sum(e.mass or 0 for e in lights)
     return replace(entry, mw=round(grams_per_part * entry.mass / entry.moles, 1))

@@ -195,7 +195,5 @@ def _json(path: Path, text: str) -> list[Sheet]:
     for name, records in tables.items():
         header: list[Cell] = list(dict.fromkeys(key for record in records for key in record))
         _check_size(path, len(records), len(header))
-        found.append(
-            Sheet(path.name, name, [header, *([_cell(r.get(str(key))) for key in header] for r in records)])
-        )
+        found.append(Sheet(path.name, name, [header, *([_cell(r.get(str(key))) for key in header] for r in records)]))
     return found

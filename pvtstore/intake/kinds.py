@@ -86,15 +86,10 @@ def columns_read(table: Table, kind: Kind) -> list[Column]:
     columns = [
         column
         for column in table.columns
-        if column.meaning
-        and (column.meaning.quantity in _EVERYWHERE | _READS[kind] or column.meaning.component)
+        if column.meaning and (column.meaning.quantity in _EVERYWHERE | _READS[kind] or column.meaning.component)
     ]
     if any(column.meaning and column.meaning.unit == "wanted" for column in columns):
-        columns = [
-            c
-            for c in columns
-            if c.meaning and (c.meaning.quantity not in ("moles", "mass") or c.meaning.unit)
-        ]
+        columns = [c for c in columns if c.meaning and (c.meaning.quantity not in ("moles", "mass") or c.meaning.unit)]
     # A CCE's Z factor and liquid volume matter only together, as the sign of a gas condensate.
     unused = {"volume"} if table.column("relative_volume") else set()
     if kind == "cce" and not (table.column("gas_z") and table.column("relative_oil_volume")):

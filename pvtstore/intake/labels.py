@@ -75,17 +75,11 @@ DIMENSIONS = {quantity: dimension for quantity, (dimension, _) in QUANTITIES.ite
     "moles": "amount",
     "mass": "amount",
 }
-_NAMES = {
-    name.replace(" ", ""): quantity
-    for quantity, (_, names) in QUANTITIES.items()
-    for name in names.split("; ")
-}
+_NAMES = {name.replace(" ", ""): quantity for quantity, (_, names) in QUANTITIES.items() for name in names.split("; ")}
 
 _FOOTNOTE = re.compile(r"\((\d|[a-e])\)\s*(?=$|[(\[])|(?<![mtn])[¹²³⁴]|[*†‡]")
 _AMOUNT = re.compile(r"(mole?s?|molar|weight|wt|mass)(%|pct|percent|fraction|frac|amounts?)?(%|frac)?")
-_WANTED_STREAM = (
-    r"(reservoirfluid|reservoiroil|recombined(fluid)?|wellstream|calculatedwellstream|composition)"
-)
+_WANTED_STREAM = r"(reservoirfluid|reservoiroil|recombined(fluid)?|wellstream|calculatedwellstream|composition)"
 _IN_PLUS = re.compile(
     r"(?:(?P<before>.+?)(?:of|for))?(?P<plus>c\d+(?:\+|plus)|[a-z]+anes?(?:\+|plus)|plus)(?:fraction)?(?P<after>.*)"
 )
@@ -140,9 +134,7 @@ def _quantity(words: list[str], *, may_repeat: bool = True) -> Meaning | None:
                 return Meaning(quantity, unit)
             second = _quantity(words[end:], may_repeat=False) if may_repeat else None
             if second and DIMENSIONS[second.quantity] == DIMENSIONS[quantity] != "text":
-                return (
-                    second if quantity in ("gor", "bo", "rs", "pressure") else Meaning(quantity, second.unit)
-                )
+                return second if quantity in ("gor", "bo", "rs", "pressure") else Meaning(quantity, second.unit)
     return None
 
 
@@ -166,11 +158,7 @@ def _of_component(words: list[str]) -> Meaning | None:
     text = "".join(words)
     for prefix in (
         "",
-        *(
-            name
-            for name, quantity in _NAMES.items()
-            if quantity in ("mw", "sg", "density") and text.startswith(name)
-        ),
+        *(name for name, quantity in _NAMES.items() if quantity in ("mw", "sg", "density") and text.startswith(name)),
     ):
         if found := _IN_PLUS.fullmatch(text.removeprefix(prefix).removeprefix("of")):
             rest = prefix + (found["before"] or "") + found["after"]

@@ -18,9 +18,7 @@ _STATABLE = {
     "sto_density", "gas_gravity", "sto_mw", "plus_mw", "plus_sg", "base_pressure", "standard_pressure",
     "standard_temperature",
 }  # fmt: skip
-_EXPERIMENT = re.compile(
-    r"(?i)\b(cce|cme|dle?|constant|pressure.volume|p-?v|differential|viscosit|expansion)"
-)
+_EXPERIMENT = re.compile(r"(?i)\b(cce|cme|dle?|constant|pressure.volume|p-?v|differential|viscosit|expansion)")
 _NOT_A_TITLE = re.compile(r"(?i)^\W*(\d\)|\*|note)|standard|stock.tank|residual|gravity")
 _TEMPERATURE = re.compile(r"(?i)(?<![\w.,-])(\d+(?:[.,]\d+)?\s*(?:[°º]|deg(?:rees)?\.?)?\s*[FCK])\b")
 _PRESSURE = re.compile(r"(?i)\d[\d.,]*\s*(?:psia?|bara?|kpa|atm)\b")
@@ -30,7 +28,7 @@ _STATEMENT = re.compile(r"\s*([^:=]+?)\s*[:=]\s*(.+)|(\D+?)\s+(\d.*)")
 class Column(NamedTuple):
     """A table's column, or the place of a stated fact's value. `meaning` is None if it is not understood."""
 
-    index: int
+    position: int
     label: str
     meaning: Meaning | None
 
@@ -61,7 +59,7 @@ class Table:
     def cell(self, row: int, column: Column) -> Cell:
         """Return a cell, which is empty if the row stops short of it."""
         cells = self.sheet.rows[row]
-        return cells[column.index] if column.index < len(cells) else ""
+        return cells[column.position] if column.position < len(cells) else ""
 
 
 def tables(sheet: Sheet) -> list[Table]:
@@ -76,9 +74,7 @@ def tables(sheet: Sheet) -> list[Table]:
         owners = [table for table in current if _is_data(table, row)]
         if not owners and (header := _header(sheet, row)):
             facts = _updated(facts, pending)
-            current = [
-                Table(sheet, row, columns, facts=facts, title=title) for columns in _side_by_side(header[0])
-            ]
+            current = [Table(sheet, row, columns, facts=facts, title=title) for columns in _side_by_side(header[0])]
             found += current
             pending, title = [], sheet.name or sheet.file
             _note_side_facts(current, facts, range(row, header[1]))
@@ -113,14 +109,12 @@ def _updated(facts: dict[str, Fact], new: Sequence[Fact]) -> dict[str, Fact]:
 
     if changes("fluid_id"):
         return stated
-    stale = (
-        ("psat", "dew_pressure", "rho_sat") if changes("temperature") or changes("test_temperature") else ()
-    )
+    stale = ("psat", "dew_pressure", "rho_sat") if changes("temperature") or changes("test_temperature") else ()
     return {quantity: fact for quantity, fact in facts.items() if quantity not in stale} | stated
 
 
 def _note_side_facts(current: list[Table], facts: dict[str, Fact], rows: Sequence[int]) -> None:
-    taken = {column.index for table in current for column in table.columns}
+    taken = {column.position for table in current for column in table.columns}
     for row in rows:
         beside = ["" if i in taken else cell for i, cell in enumerate(current[0].sheet.rows[row])]
         facts.update({_quantity(fact): fact for fact in _facts(beside, row)})
@@ -150,15 +144,11 @@ def _header(sheet: Sheet, row: int) -> tuple[list[Column], int] | None:
 
     def best(start: int) -> tuple[float, int, list[Column]]:
         options = [(_labels(sheet, start, end), end) for end in range(start + 1, start + 4)]
-        return max(
-            ((_score(columns), -end, columns) for columns, end in options), key=lambda option: option[:2]
-        )
+        return max(((_score(columns), -end, columns) for columns, end in options), key=lambda option: option[:2])
 
     score, negated_end, columns = best(row)
     # A title or a fact just above a header must not be taken for its first row.
-    return (
-        (columns, -negated_end) if score and (negated_end == -row - 1 or score > best(row + 1)[0]) else None
-    )
+    return (columns, -negated_end) if score and (negated_end == -row - 1 or score > best(row + 1)[0]) else None
 
 
 def _labels(sheet: Sheet, start: int, end: int) -> list[Column]:
@@ -206,9 +196,7 @@ def _score(columns: list[Column]) -> float:
     quantities = {found.quantity for found in known}
     numeric = sum(DIMENSIONS[found.quantity] not in ("text", "date") for found in known)
     is_table = len(known) > 1 and (
-        quantities & set(_KEYS)
-        or numeric > 1
-        or ("fluid_id" in quantities and (numeric or len(known) == len(columns)))
+        quantities & set(_KEYS) or numeric > 1 or ("fluid_id" in quantities and (numeric or len(known) == len(columns)))
     )
     is_table = is_table or (
         len(columns) > 1
@@ -223,7 +211,7 @@ def _side_by_side(columns: list[Column]) -> list[list[Column]]:
     """Part a header where a gap is followed by a second pressure or component column."""
     runs = [[columns[0]]]
     for before, column in pairwise(columns):
-        runs += [[]] * (column.index > before.index + 1)
+        runs += [[]] * (column.position > before.position + 1)
         runs[-1] = [*runs[-1], column]
 
     def has_key(run: list[Column]) -> bool:

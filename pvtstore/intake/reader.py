@@ -85,10 +85,7 @@ class _Reader:
             tables = list(whitson_tables(sheets))
         else:
             tables = [
-                t
-                for sheet in sheets
-                if not sheet.name.startswith(EXAMPLE_SHEET_PREFIX)
-                for t in layout.tables(sheet)
+                t for sheet in sheets if not sheet.name.startswith(EXAMPLE_SHEET_PREFIX) for t in layout.tables(sheet)
             ]
         if not any(table.columns or len(table.facts) > 2 for table in tables):
             raise InputError([
@@ -99,9 +96,7 @@ class _Reader:
         if ignored := [repr(sheet.name) for sheet in sheets if sheet.name not in used and sheet.rows]:
             self.reading.notes.append(f"Ignored sheets of {path.name}: {', '.join(ignored)}.")
         context = self._context(tables)
-        ids = {
-            RowReader(t, [], context).fact(t.facts["fluid_id"]) for t in tables if "fluid_id" in t.facts
-        } - {None}
+        ids = {RowReader(t, [], context).fact(t.facts["fluid_id"]) for t in tables if "fluid_id" in t.facts} - {None}
         report_id = self.options.fluid_id or next(iter(ids), self.default_id) if len(ids) <= 1 else None
         for table in tables:
             self._read_table(table, context, report_id)
@@ -116,9 +111,7 @@ class _Reader:
             if quantity in table.facts
         }
         standard = stated.get("standard_pressure") or options.standard_pressure_psia
-        context.base_psia = (
-            stated.get("base_pressure") or options.base_pressure_psia or standard or context.base_psia
-        )
+        context.base_psia = stated.get("base_pressure") or options.base_pressure_psia or standard or context.base_psia
         context.standard_psia = standard or context.standard_psia
         context.standard_degF = (
             stated.get("standard_temperature") or options.standard_temperature_degF or context.standard_degF
@@ -129,11 +122,7 @@ class _Reader:
         kind = kind_of(table)
         place = table.sheet.place(table.header_row)
         unknown = [column for column in table.columns if not column.meaning]
-        if (
-            kind is None
-            and unknown
-            and not any(is_number(table.cell(row, c)) for row in table.rows for c in unknown)
-        ):
+        if kind is None and unknown and not any(is_number(table.cell(row, c)) for row in table.rows for c in unknown):
             self.reading.notes.append(f"Ignored the table at {place}: it holds no measurements.")
             return
         if kind is None:
@@ -155,9 +144,7 @@ class _Reader:
             if len(self.problems) > before + _MOST_PROBLEMS:
                 return
             if kind == "settings":
-                self.reading.settings[row.values.get("setting", "")] = row.values.get(
-                    "setting_value", float("nan")
-                )
+                self.reading.settings[row.values.get("setting", "")] = row.values.get("setting_value", float("nan"))
             elif draft := self._draft(table, kind, row, fluid_id):
                 self._take(
                     draft,
@@ -180,49 +167,44 @@ class _Reader:
                 f"Ignored columns in {table.sheet.place()}: {', '.join(c.label for c in ignored)}."
             )
         before = len(self.problems)
-        counts = Counter(
-            (column.meaning.quantity, column.meaning.component) for column in columns if column.meaning
-        )
+        counts = Counter((column.meaning.quantity, column.meaning.component) for column in columns if column.meaning)
         for column in columns:
             assert column.meaning
             if counts[column.meaning.quantity, column.meaning.component] > 1:
-                place = table.sheet.place(table.header_row, column.index)
+                place = table.sheet.place(table.header_row, column.position)
                 self.problems.append(
-                    f"{place}: {column.label!r} is one of several columns for the same quantity. Keep one, or rename the others."
+                    f"{place}: {column.label!r} is one of several columns for the same quantity. Keep one, or "
+                    "rename the others."
                 )
         amounts = [
-            c.index
-            for c in columns
-            if c.meaning and c.meaning.component and c.meaning.quantity in ("moles", "mass")
+            c.position for c in columns if c.meaning and c.meaning.component and c.meaning.quantity in ("moles", "mass")
         ]
         for column in ignored:
-            among = amounts and amounts[0] < column.index < amounts[-1] and not column.meaning
+            among = amounts and amounts[0] < column.position < amounts[-1] and not column.meaning
             if among and any(is_number(table.cell(row, column)) for row in table.rows):
-                place = table.sheet.place(table.header_row, column.index)
+                place = table.sheet.place(table.header_row, column.position)
                 self.problems.append(
-                    f"{place}: {column.label!r} stands among the components, and is not a known one.{suggestion(column.label)} Rename or move it."
+                    f"{place}: {column.label!r} stands among the components, and is not a known "
+                    f"one.{suggestion(column.label)} Rename or move it."
                 )
         return len(self.problems) == before
 
     def _draft(self, table: Table, kind: Kind, row: Row, fluid_id: str | None) -> Draft | None:
         amounts = (
-            sorted((key, value) for key, value in row.values.items() if isinstance(key, tuple))
-            if kind == "bo"
-            else []
+            sorted((key, value) for key, value in row.values.items() if isinstance(key, tuple)) if kind == "bo" else []
         )
         if "fluid_id" in row.values:
             return self._open(row.values["fluid_id"])
         if table.column("fluid_id") and not self.options.fluid_id:
             self.problems.append(f"{row.source}: the row has no fluid id. Fill the id down.")
-        elif (
-            amounts and not self.options.fluid_id
-        ):  # a flat Bo table tells its oils apart by their compositions
+        elif amounts and not self.options.fluid_id:  # a flat Bo table tells its oils apart by their compositions
             return self._open("bo-" + sha256(repr(amounts).encode()).hexdigest()[:8])
         elif fluid_id:
             return self._open(fluid_id)
         else:
             self.problems.append(
-                f"{table.sheet.place(table.header_row)}: the table names no fluid. Add --fluid ID, or a fluid_id column."
+                f"{table.sheet.place(table.header_row)}: the table names no fluid. Add --fluid ID, or a fluid_id "
+                "column."
             )
         return None
 
@@ -236,11 +218,7 @@ class _Reader:
         temperature = values.get("test_temperature", values.get("temperature"))
         if kind not in ("samples", "composition"):
             # Beside a test, a temperature is the test's; so are the GOR and gravities beside a DL or separator.
-            own = (
-                ("temperature",)
-                if kind == "cce"
-                else ("temperature", "gor", "api", "gas_gravity", "sto_density")
-            )
+            own = ("temperature",) if kind == "cce" else ("temperature", "gor", "api", "gas_gravity", "sto_density")
             values = {quantity: value for quantity, value in values.items() if quantity not in own}
         draft.add_header(Row(values, facts.source, facts.as_reported), temperature, describes_sample=True)
 
@@ -255,11 +233,7 @@ class _Reader:
                 values["stage_temperature"] = values.pop("temperature")
             if (gor := table.column("gor")) and gor.meaning and "sep" in gor.meaning.unit:
                 values["per_separator_barrel"] = True
-        stated = (
-            source.get(name)
-            for source in (values, facts.values)
-            for name in ("test_temperature", "temperature")
-        )
+        stated = (source.get(name) for source in (values, facts.values) for name in ("test_temperature", "temperature"))
         temperature = next((value for value in stated if value is not None), None)
         if kind in ("cce", "dl", "bo", "viscosity") and "pressure" not in values:
             if complain and values.keys() - {"fluid_id", "temperature"}:

@@ -87,7 +87,7 @@ class RowReader:
         pressure = table.column("pressure", "separator_pressure")
         keys, place = [_key(column) for column in self.columns], table.sheet.place()
         width, rows_with_facts = (
-            max((c.index for c in table.columns), default=0) + 1,
+            max((c.position for c in table.columns), default=0) + 1,
             {fact.row for fact in table.facts.values()},
         )
         for number in table.rows:
@@ -108,9 +108,7 @@ class RowReader:
                     if column is not named:
                         reported[column.label] = cell if isinstance(cell, str) else cells.text(cell)
             beside = (
-                []
-                if number in rows_with_facts
-                else [c for i, c in enumerate(row) if not named or i != named.index]
+                [] if number in rows_with_facts else [c for i, c in enumerate(row) if not named or i != named.position]
             )
             mark = _psat_mark([table.cell(number, pressure), *beside]) if pressure else ""
             yield Row(values, f"{place}, row {number + 1}", _ENCODER.encode(reported), mark)
@@ -145,20 +143,21 @@ class RowReader:
                 return self.context.base_psia
             number, unit = self._number(cell, column, dimension, is_fact=is_fact)
         except Unreadable as why:
-            self._complain(row, column.index, f"{cells.text(cell)[:40]!r} under {column.label!r} {why}")
+            self._complain(row, column.position, f"{cells.text(cell)[:40]!r} under {column.label!r} {why}")
             return None
         try:
             value = self._canonical(number, unit or found.unit, found.quantity)
         except Unreadable as why:
             self._complain(
-                row if is_fact or unit else self.table.header_row, column.index, f"{column.label!r} {why}"
+                row if is_fact or unit else self.table.header_row, column.position, f"{column.label!r} {why}"
             )
             return None
         if not _is_possible(value, found.quantity):
             self._complain(
                 row,
-                column.index,
-                f"{cells.text(cell)!r} is not a possible value of {column.label!r}. Leave the cell empty if it was not measured",
+                column.position,
+                f"{cells.text(cell)!r} is not a possible value of {column.label!r}. Leave the cell empty if it was "
+                "not measured",
             )
             return None
         return value
@@ -191,25 +190,22 @@ class RowReader:
             self.context.options.decimal or (not is_fact and self._is_grouped(column))
         ):
             return None
-        advice = (
-            f", or add --decimal {self.decimal} if it marks thousands"
-            if dimension in _CAN_BE_THOUSANDS
-            else ""
-        )
+        advice = f", or add --decimal {self.decimal} if it marks thousands" if dimension in _CAN_BE_THOUSANDS else ""
         raise Unreadable(
-            f"has a {mark} where other numbers have a decimal {self.decimal}, so it could be either of two numbers. Retype it{advice}"
+            f"has a {mark} where other numbers have a decimal {self.decimal}, so it could be either of two numbers. "
+            f"Retype it{advice}"
         )
 
     def _is_grouped(self, column: Column) -> bool:
         """Say whether a column marks its thousands throughout."""
-        if column.index not in self._grouped:
+        if column.position not in self._grouped:
             written = [numeral(str(self.table.cell(row, column))) for row in self.table.rows]
             digits = [found.digits for found in written if found]
             mark = "," if self.decimal == "point" else "."
-            self._grouped[column.index] = sum(mark in d for d in digits) > 1 and not any(
+            self._grouped[column.position] = sum(mark in d for d in digits) > 1 and not any(
                 re.match(r"\d{4}", d) for d in digits
             )
-        return self._grouped[column.index]
+        return self._grouped[column.position]
 
     def _decimal_mark(self) -> str:
         """Return the decimal mark that most of the sheet's numbers show."""
@@ -220,13 +216,13 @@ class RowReader:
                 cell = self.table.cell(row, column)
                 if written := numeral(cells.text(cell)):
                     votes[
-                        written.decimal_mark
-                        or (None if dimension in _CAN_BE_THOUSANDS else written.unsure_mark)
+                        written.decimal_mark or (None if dimension in _CAN_BE_THOUSANDS else written.unsure_mark)
                     ] += 1
         for fact in self.table.facts.values():
-            if (written := numeral(cells.text(fact.cell))) and DIMENSIONS[
-                _meaning(fact.column).quantity
-            ] not in ("text", "date"):
+            if (written := numeral(cells.text(fact.cell))) and DIMENSIONS[_meaning(fact.column).quantity] not in (
+                "text",
+                "date",
+            ):
                 votes[written.decimal_mark] += 1
         return "comma" if votes["comma"] > votes["point"] else "point"
 
@@ -238,10 +234,7 @@ class RowReader:
             value *= 1 + _OIL_EXPANSION_PER_DEGF * (context.standard_degF - STANDARD_DEGF)
         if dimension == "gor":
             value *= (
-                context.standard_psia
-                / STANDARD_PSIA
-                * (STANDARD_DEGF + RANKINE)
-                / (context.standard_degF + RANKINE)
+                context.standard_psia / STANDARD_PSIA * (STANDARD_DEGF + RANKINE) / (context.standard_degF + RANKINE)
             )
         return value if value == number else float(f"{value:.11g}")
 
@@ -258,9 +251,7 @@ class RowReader:
         if unit := UNITS[dimension].get(spelling):
             return unit
         if spelling and dimension != "amount":
-            raise Unreadable(
-                f"has a unit that is not known. Use one such as {', '.join(list(UNITS[dimension])[:8])}"
-            )
+            raise Unreadable(f"has a unit that is not known. Use one such as {', '.join(list(UNITS[dimension])[:8])}")
         if dimension == "gravity" and number > 100:  # a density in kg/m3 that the lab calls SG
             return UNITS[dimension]["kgm3"]
         if dimension in _EXAMPLES and not (dimension == "density" and number < 1.5):

@@ -43,10 +43,7 @@ def _pressure(row: Row) -> float | None:
 
 
 def _stages_of(row: Row) -> list[tuple[float | None, float | None]]:
-    later = [
-        (_first(row, f"separator{n}_pressure"), _first(row, f"separator{n}_temperature"))
-        for n in _NUMBERS[1:]
-    ]
+    later = [(_first(row, f"separator{n}_pressure"), _first(row, f"separator{n}_temperature")) for n in _NUMBERS[1:]]
     return [(_pressure(row), _first(row, "separator_temperature", "stage_temperature")), *later]
 
 
@@ -68,26 +65,19 @@ def _to_stock_tank_barrels(rows: list[Row], problems: list[str]) -> None:
             if factor := row.values.get("separator_volume_factor"):
                 row.values["gor"] *= factor
             else:
-                problems.append(
-                    f"{row.source}: a GOR per separator barrel needs a 'Separator volume factor' column."
-                )
+                problems.append(f"{row.source}: a GOR per separator barrel needs a 'Separator volume factor' column.")
 
 
-def _from_stages(
-    rows: list[Row], temperature_degF: float | None, problems: list[str]
-) -> SeparatorTest | None:
+def _from_stages(rows: list[Row], temperature_degF: float | None, problems: list[str]) -> SeparatorTest | None:
     """Sum up one test from its stages. The first may be the saturated feed, and the last the stock tank."""
     rows = sorted(rows, key=lambda row: -(_pressure(row) or 0))
-    feed = (
-        rows[0]
-        if rows[0].mark or ("rs" in rows[0].values and rows[0].values.get("stage") in (None, "0"))
-        else None
-    )
+    feed = rows[0] if rows[0].mark or ("rs" in rows[0].values and rows[0].values.get("stage") in (None, "0")) else None
     stages = [row for row in rows if row is not feed]
     separators = [row for row in stages if (_pressure(row) or 0) >= _HIGHEST_TANK_PSIA] or stages[:1]
     if len(separators) > MOST_SEPARATOR_STAGES or not stages:
         problems.append(
-            f"{rows[0].source}: a separator test takes 1 to {MOST_SEPARATOR_STAGES} stages. If these are several tests, number them in a 'Test' column."
+            f"{rows[0].source}: a separator test takes 1 to {MOST_SEPARATOR_STAGES} stages. If these are several "
+            "tests, number them in a 'Test' column."
         )
         return None
     gas = [_first(row, "gor") for row in stages]
@@ -126,6 +116,4 @@ def _test(
             f"separator{number}_temperature_degF": temperature,
         }
     reported = rows[0].as_reported if len(rows) == 1 else f"[{','.join(row.as_reported for row in rows)}]"
-    return SeparatorTest(
-        temperature_degF=temperature_degF, source=rows[0].source, as_reported=reported, **results
-    )
+    return SeparatorTest(temperature_degF=temperature_degF, source=rows[0].source, as_reported=reported, **results)

@@ -46,10 +46,7 @@ def _at(sheet: Sheet, row: int, column: int) -> Cell:
 
 def _find(sheet: Sheet, label: str, first_column: int = 0) -> tuple[int, int] | None:
     found = (
-        (r, c)
-        for r, row in enumerate(sheet.rows)
-        for c, cell in enumerate(row)
-        if cell == label and c >= first_column
+        (r, c) for r, row in enumerate(sheet.rows) for c, cell in enumerate(row) if cell == label and c >= first_column
     )
     return next(found, None)
 
@@ -64,9 +61,7 @@ def _facts(sheet: Sheet, labels: dict[str, str], down: int = 0, first_column: in
             is_text = quantity in ("fluid_id", "well", "field", "sampled_on", "saturation_type")
             if filled and (is_number(filled[0][1]) or (is_text and (not down or filled[0][0] == start))):
                 unit = squash(text(filled[1][1])) if len(filled) > 1 and not is_text else ""
-                facts[quantity] = Fact(
-                    row, Column(filled[0][0], label, Meaning(quantity, unit)), filled[0][1]
-                )
+                facts[quantity] = Fact(row, Column(filled[0][0], label, Meaning(quantity, unit)), filled[0][1])
     return facts
 
 
@@ -80,9 +75,7 @@ def _composition(sheet: Sheet) -> Iterator[Table]:
         row, first = corner
         labels = {c: f"{_at(sheet, row, c)} {_at(sheet, row + 1, c)}" for c in range(first, first + 4)}
         rows = [r for r in range(row + 2, len(sheet.rows)) if _at(sheet, r, first) != ""]
-        yield Table(
-            sheet, row, [Column(c, label, meaning(label)) for c, label in labels.items()], rows, facts
-        )
+        yield Table(sheet, row, [Column(c, label, meaning(label)) for c, label in labels.items()], rows, facts)
 
 
 def _stages(sheet: Sheet, row: int, first: int, experiment: str) -> Table:

@@ -41,23 +41,17 @@ class Priority(NamedTuple):
 def best_measurements(prediction: Prediction) -> list[Measurement]:
     """Rank single measurements by how much they would narrow a prediction's bands."""
     curves, estimate = prediction.curves, prediction.estimate
-    pressure = np.append(
-        curves.psat_psia + _ABOVE_PSAT_PSI, curves.y_function.pressure_at(_EXPANSIONS)
-    ).round(-1)
+    pressure = np.append(curves.psat_psia + _ABOVE_PSAT_PSI, curves.y_function.pressure_at(_EXPANSIONS)).round(-1)
     share = pressure / curves.psat_psia
 
     def observable(residuals: Floats) -> Floats:
         varied = CceCurves(curves.baseline, residuals)
-        return np.log(
-            np.append(varied.endpoints, np.abs(varied.relative_volume(share * varied.psat_psia) - 1))
-        )
+        return np.log(np.append(varied.endpoints, np.abs(varied.relative_volume(share * varied.psat_psia) - 1)))
 
     jacobian = estimate.linearised(observable)[1]
     covariance = jacobian @ estimate.covariance @ jacobian.T
     before = np.sqrt(np.maximum(covariance.diagonal()[:4], 1e-18))
-    candidates = [
-        (name, None, i, error) for i, (name, error) in enumerate(_DIRECT_ERRORS.items()) if before[i] > error
-    ]
+    candidates = [(name, None, i, error) for i, (name, error) in enumerate(_DIRECT_ERRORS.items()) if before[i] > error]
     errors = reading_errors(curves.relative_volume(pressure))
     options = [
         *candidates,
@@ -83,8 +77,7 @@ def best_studies(space: Space, tested: Bools, count: int) -> list[Priority]:
     A large archive is thinned evenly, to `_MOST_STUDIES` tested studies and as many untested.
     """
     known, open_ = (
-        rows[:: -(-len(rows) // _MOST_STUDIES) or 1]
-        for rows in (np.flatnonzero(tested), np.flatnonzero(~tested))
+        rows[:: -(-len(rows) // _MOST_STUDIES) or 1] for rows in (np.flatnonzero(tested), np.flatnonzero(~tested))
     )
     x, y = space.coordinates[known], space.coordinates[open_]
     cross = kernel(squared_distances(x, y))
@@ -94,7 +87,7 @@ def best_studies(space: Space, tested: Bools, count: int) -> list[Priority]:
     for _ in range(min(count, len(y))):
         benefit = waiting * (covariance**2).sum(0) / (covariance.diagonal() + _NOISE_VARIANCE)
         best = int(benefit.argmax())
-        chosen.append(Priority(*space.keys[open_[best]], float(100 * benefit[best] / total)))
+        chosen.append(Priority(*space.keys[int(open_[best])], float(100 * benefit[best] / total)))
         covariance = covariance - np.outer(covariance[best], covariance[best]) / (
             covariance[best, best] + _NOISE_VARIANCE
         )

@@ -48,9 +48,7 @@ def black_oil(dossier: Dossier) -> BlackOil:
         ):
             kept.insert(0, line)
     if len(kept) < len(lines):
-        notes.append(
-            f"{len(lines) - len(kept)} stage(s) are left out, at which Bo or Rs did not fall with pressure."
-        )
+        notes.append(f"{len(lines) - len(kept)} stage(s) are left out, at which Bo or Rs did not fall with pressure.")
     pressure, rs, bo = np.array([(line.pressure_psia, line.rs_scf_stb, line.bo) for line in kept]).T
     saturated = int((pressure <= psat).sum())
 
@@ -64,7 +62,8 @@ def black_oil(dossier: Dossier) -> BlackOil:
     least = _COMPRESSIBILITY_MARGIN * np.diff(bo[:saturated]) / np.diff(rs[:saturated])
     if (least > bg[1:saturated]).any():
         notes.append(
-            f"Bg is raised by up to {100 * (least / bg[1:saturated]).max() - 100:.1f}%, to keep the total compressibility positive."
+            f"Bg is raised by up to {100 * (least / bg[1:saturated]).max() - 100:.1f}%, to keep the total "
+            "compressibility positive."
         )
         bg[1:saturated] = np.maximum(bg[1:saturated], least)
     oil_viscosity, source = _oil_viscosity(dossier, c.api_gravity(sto_sg), pressure, rs, saturated)
@@ -99,9 +98,7 @@ def _surface_gravities(dossier: Dossier, oil: SaturatedOil) -> tuple[float, floa
     tests = dossier.fluid.study(dossier.cce.temperature_degF).all(SeparatorTest)
     test = next((t for t in tests if t.bo_sat and abs(t.bo_sat - dossier.bo.bo_sat) < 5e-4), SeparatorTest())
     sto_sg = float(simulated.sto_sg[0] * np.exp(dossier.study.own_residuals.sto_sg or 0))
-    return c.specific_gravity(test.api) if test.api else sto_sg, test.gas_gravity or float(
-        simulated.gas_gravity[0]
-    )
+    return c.specific_gravity(test.api) if test.api else sto_sg, test.gas_gravity or float(simulated.gas_gravity[0])
 
 
 def _gas(dossier: Dossier, oil: SaturatedOil, pressure: Floats) -> tuple[Floats, Floats]:
@@ -114,23 +111,18 @@ def _gas(dossier: Dossier, oil: SaturatedOil, pressure: Floats) -> tuple[Floats,
         [c.STANDARD_PSIA, psat],
     )
     z, gravity = (
-        np.interp(pressure, grid, [getattr(stage, name) for stage in stages])
-        for name in ("gas_z", "gas_gravity")
+        np.interp(pressure, grid, [getattr(stage, name) for stage in stages]) for name in ("gas_z", "gas_gravity")
     )
     copies = np.zeros(len(pressure), int)
     bubble = (oil.mixture.z * np.exp(oil.ln_k))[:, copies]
     at = pressure * stages[-1].pressure_psia / psat
     compressed = (
-        take(oil.cubic, copies).molar_volume(bubble, at, "vapour")
-        * at
-        / (c.GAS_CONSTANT * oil.cubic.temperature_degR)
+        take(oil.cubic, copies).molar_volume(bubble, at, "vapour") * at / (c.GAS_CONSTANT * oil.cubic.temperature_degR)
     )
     return np.where(pressure > psat, compressed, z), gravity
 
 
-def _oil_viscosity(
-    dossier: Dossier, api: float, pressure: Floats, rs: Floats, saturated: int
-) -> tuple[Floats, str]:
+def _oil_viscosity(dossier: Dossier, api: float, pressure: Floats, rs: Floats, saturated: int) -> tuple[Floats, str]:
     """Return the oil's viscosity, and where it came from. The correlations only shape it between measurements."""
     temperature, psat = dossier.cce.temperature_degF, pressure[saturated - 1]
 

@@ -52,9 +52,7 @@ class BoPrediction(Answer):
         """The mean absolute error against the lab's points that the table spans."""
         low, high = self.table.pressure_psia[[0, -1]]
         points = np.array([row[1:3] for row in self.lab if 0.8 * low <= row.pressure_psia <= high])
-        return (
-            float(100 * np.abs(self.bo_at(points[:, 0]) / points[:, 1] - 1).mean()) if len(points) else None
-        )
+        return float(100 * np.abs(self.bo_at(points[:, 0]) / points[:, 1] - 1).mean()) if len(points) else None
 
     def lab_bo_at(self, pressure_psia: float) -> float | None:
         """Interpolate the lab's Bo, within the pressures that it covers."""
@@ -83,9 +81,7 @@ class BoCurves:
     def default_pressures(self) -> Floats:
         """Return the liberation's stages up to Psat, and a round grid above it."""
         psat = self.cce.psat_psia
-        return np.append(
-            STANDARD_PSIA + LIBERATION_GRID[:0:-1] * (psat - STANDARD_PSIA), single_phase_grid(psat)
-        )
+        return np.append(STANDARD_PSIA + LIBERATION_GRID[:0:-1] * (psat - STANDARD_PSIA), single_phase_grid(psat))
 
     def at(self, pressure: Floats) -> Floats:
         """Return Bo, Rs and density, set end to end."""
@@ -124,9 +120,7 @@ def joined(cce: Estimate, bo: Estimate) -> Estimate:
 def bo_measurements(study: Derived) -> Measured | None:
     """Return the residuals that a study's own separator test and liberation give."""
     known = {
-        i: value
-        for i, name in enumerate(BO_QUANTITIES)
-        if (value := getattr(study.own_residuals, name)) is not None
+        i: value for i, name in enumerate(BO_QUANTITIES) if (value := getattr(study.own_residuals, name)) is not None
     }
     if not known:
         return None
@@ -137,17 +131,11 @@ def bo_measurements(study: Derived) -> Measured | None:
     )
 
 
-def bo_table(
-    baseline: Baseline, stages: Sequence[Stage], estimate: Estimate, pressures: Floats | None
-) -> BoTable:
+def bo_table(baseline: Baseline, stages: Sequence[Stage], estimate: Estimate, pressures: Floats | None) -> BoTable:
     """Tabulate an estimate of all the quantities, with bands."""
     curves = BoCurves(baseline, stages, estimate.mean)
-    pressure = (
-        curves.default_pressures() if pressures is None else np.union1d(pressures, curves.cce.psat_psia)
-    )
-    bo, rs, density = estimate.with_band(
-        lambda residuals: replace(curves, residuals=residuals).at(pressure)
-    ).split(3)
+    pressure = curves.default_pressures() if pressures is None else np.union1d(pressures, curves.cce.psat_psia)
+    bo, rs, density = estimate.with_band(lambda residuals: replace(curves, residuals=residuals).at(pressure)).split(3)
     return BoTable(pressure, bo._replace(low=np.maximum(bo.low, 1)), rs, density)
 
 

@@ -22,9 +22,7 @@ def measured_bo(
     a separator test the values stay on the differential basis, unless the lab reported Bo itself.
     """
     if reported and not (stages and test):
-        return [
-            BoRow(i, p.pressure_psia, p.bo, p.rs_scf_stb, None, "reported") for i, p in enumerate(reported)
-        ]
+        return [BoRow(i, p.pressure_psia, p.bo, p.rs_scf_stb, None, "reported") for i, p in enumerate(reported)]
     if not stages:
         return []
     top = stages[0]

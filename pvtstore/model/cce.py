@@ -80,9 +80,7 @@ def residuals_of(baseline: Baseline, rho_sat_g_cm3: float, tait: Tait, y_functio
 
 def reading_errors(relative_volume: Floats) -> Floats:
     """Return the standard error of a lab's ln|Vr - 1|."""
-    return np.asarray(
-        np.hypot(READING_ERROR / (relative_volume - 1), EXPANSION_ERROR * (relative_volume > 1))
-    )
+    return np.asarray(np.hypot(READING_ERROR / (relative_volume - 1), EXPANSION_ERROR * (relative_volume > 1)))
 
 
 def own_measurements(target: Target) -> Measured | None:
@@ -97,13 +95,9 @@ def own_measurements(target: Target) -> Measured | None:
 
     def function(residuals: Floats) -> Floats:
         curves = CceCurves(baseline, residuals)
-        return np.append(
-            np.log(np.abs(curves.relative_volume(share * curves.psat_psia) - 1)), residuals[columns]
-        )
+        return np.append(np.log(np.abs(curves.relative_volume(share * curves.psat_psia) - 1)), residuals[columns])
 
-    return Measured(
-        function, np.append(np.log(np.abs(volume - 1)), values), np.append(reading_errors(volume), errors)
-    )
+    return Measured(function, np.append(np.log(np.abs(volume - 1)), values), np.append(reading_errors(volume), errors))
 
 
 def _direct_residuals(target: Target) -> dict[str, tuple[float, float]]:

@@ -23,12 +23,8 @@ def ceiling_psia(psat_psia: float) -> float:
 def cce_fit(psat_psia: float, tait: Tait | None, y_function: YFunction | None) -> CceFit:
     """Set out two fitted branches as one row."""
     single = (tait.c, tait.d_psi, float(tait.compressibility(psat_psia))) if tait else (None, None, None)
-    two = (
-        (y_function.y0, y_function.y1, y_function.y2, y_function.p2_psia)
-        if y_function
-        else (None, None, None, None)
-    )
-    return CceFit(psat_psia, *single, *two, ceiling_psia(psat_psia))
+    two = (y_function.y0, y_function.y1, y_function.y2, y_function.p2_psia) if y_function else (None, None, None, None)
+    return CceFit._make([psat_psia, *single, *two, ceiling_psia(psat_psia)])
 
 
 def normalised(fit: CceFit) -> list[CurvePoint]:

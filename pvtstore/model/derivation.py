@@ -28,10 +28,7 @@ from pvtstore.qc.saturation import check_psat, saturated_density, stated_psat
 def derive(fluids: Sequence[Fluid], tolerances: Mapping[str, float]) -> list[Derived]:
     """Derive the rows of every study of every fluid. The simulator runs on them all together."""
     by_fluid = [
-        [
-            _Derivation(fluid, study, tolerances, primary=i == 0)
-            for i, study in enumerate(fluid.studies() or [None])
-        ]
+        [_Derivation(fluid, study, tolerances, primary=i == 0) for i, study in enumerate(fluid.studies() or [None])]
         for fluid in fluids
     ]
     studies = [study for siblings in by_fluid for study in siblings]
@@ -58,13 +55,9 @@ def _nearest_bubble_point(study: "_Derivation", siblings: list["_Derivation"]) -
 class _Derivation:
     """One study on its way through `derive`."""
 
-    def __init__(
-        self, fluid: Fluid, study: Study | None, tolerances: Mapping[str, float], *, primary: bool
-    ) -> None:
+    def __init__(self, fluid: Fluid, study: Study | None, tolerances: Mapping[str, float], *, primary: bool) -> None:
         self.fluid, self.primary = fluid, primary
-        self.study = study or Study(
-            NO_TEMPERATURE, tuple(r for r in fluid.records if isinstance(r, Measurement))
-        )
+        self.study = study or Study(NO_TEMPERATURE, tuple(r for r in fluid.records if isinstance(r, Measurement)))
         self.inspection = inspection = Inspection(tolerances, self.study.all(Override))
         self.slate = check_sample(inspection, fluid, study)
         self.psat = stated_psat(inspection, self.study)
@@ -95,14 +88,10 @@ class _Derivation:
             derived.normalised_curves = normalised(derived.cce_fits[0])
         if self.slate and self.simulations:
             best = self.simulations[-1]
-            derived.descriptors = [
-                describe(self.slate, best.baseline, best.sensitivities, lab.psat_psia, lab.flash)
-            ]
+            derived.descriptors = [describe(self.slate, best.baseline, best.sensitivities, lab.psat_psia, lab.flash)]
             derived.sensitivities = best.sensitivities
             derived.baselines = [simulation.baseline for simulation in self.simulations]
-            derived.baseline_stages = [
-                stage for simulation in self.simulations for stage in simulation.stages
-            ]
+            derived.baseline_stages = [stage for simulation in self.simulations for stage in simulation.stages]
             derived.residuals = [residuals(lab, simulation) for simulation in self.simulations]
             self.kind = oil_kind(derived.descriptors[0])
         derived.qc_flags = list({flag[:2]: flag for flag in self.inspection.flags}.values())
@@ -123,9 +112,7 @@ class _Derivation:
             self.inspection.flag("eos_failed", message)
         else:
             self.kind = why
-            message = (
-                f"At {self.study.temperature_degF:g} F this composition is a {why}; pvtstore predicts oils."
-            )
+            message = f"At {self.study.temperature_degF:g} F this composition is a {why}; pvtstore predicts oils."
             self.inspection.flag("not_an_oil", message)
 
     def _accepted(self) -> Accepted:
@@ -143,21 +130,15 @@ class _Derivation:
             bo = measured_bo(cce.points, self.stages, self.test, self.reported)
             return Accepted(psat, density or None, cce, flash, self.test, bo)
         elif self.psat is None and inspection.passes("fluid"):
-            return Accepted(
-                None, density or None, cce, flash, self.test, measured_bo([], [], None, self.reported)
-            )
+            return Accepted(None, density or None, cce, flash, self.test, measured_bo([], [], None, self.reported))
         unused = Screening([point._replace(used=False) for point in cce.points])
         return Accepted(psat, None, unused, flash, None, [])
 
     def _summary(self, derived: Derived, lab: Accepted) -> Summary:
         pending = [flag for flag in derived.qc_flags if flag.state != "accepted"]
-        failed = any(
-            f.blocks and f.pressure_psia is None and CHECKS[f.check_code].blocks != "nothing" for f in pending
-        )
+        failed = any(f.blocks and f.pressure_psia is None and CHECKS[f.check_code].blocks != "nothing" for f in pending)
         own = derived.own_residuals if derived.residuals else None
-        points = [
-            (round(p.pressure_psia), round(p.relative_volume or 0, 4)) for p in self.study.all(CcePoint)
-        ]
+        points = [(round(p.pressure_psia), round(p.relative_volume or 0, 4)) for p in self.study.all(CcePoint)]
         return Summary(
             is_primary=self.primary,
             field=self.fluid.sample.field,

@@ -6,13 +6,13 @@ Every scale here is a fixed physical constant, so a pair's distance depends on t
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pvtstore.arrays import Bools, Floats, Ints
 from pvtstore.model.descriptors import LUMPS
-from pvtstore.model.rows import Descriptors, StudyKey
+from pvtstore.model.rows import Descriptors
 
 METRICS = ("sensitivity", "bulk", "lumped", "hellinger")
 KEPT_PER_METRIC = 100
@@ -42,7 +42,8 @@ class Pair(NamedTuple):
 class Space:
     """Studies in fluid space, one a row. Studies that share a fluid id or a CCE are never paired."""
 
-    keys: Sequence[StudyKey]
+    keys: Sequence[tuple[str, float]]
+    """Each study's fluid id and temperature."""
     descriptors: Floats
     cce_hashes: Sequence[str | None] = field(default=())
 
@@ -60,7 +61,7 @@ class Space:
     @cached_property
     def temperature_degF(self) -> Floats:
         """Each study's temperature."""
-        return np.array([key.temperature_degF for key in self.keys], float)
+        return np.array([key[1] for key in self.keys], float)
 
     @cached_property
     def coordinates(self) -> Floats:
@@ -100,12 +101,9 @@ class Space:
     def _identities(self) -> tuple[Ints, Ints]:
         hashes = self.cce_hashes or [None] * len(self)
         return (
-            np.array([hash(key.fluid_id) for key in self.keys], np.int64),
+            np.array([hash(key[0]) for key in self.keys], np.int64),
             np.array(
-                [
-                    hash(cce) if cce else hash(key.fluid_id)
-                    for cce, key in zip(hashes, self.keys, strict=True)
-                ],
+                [hash(cce) if cce else hash(key[0]) for cce, key in zip(hashes, self.keys, strict=True)],
                 np.int64,
             ),
         )
@@ -158,12 +156,12 @@ def reach(distances: Floats) -> Floats:
     return np.partition(distances, KEPT_PER_METRIC - 1, axis=-1)[..., KEPT_PER_METRIC - 1]
 
 
-def nearest(distances: Floats, within: Floats, keys: Sequence[StudyKey]) -> list[Pair]:
-    """Return one study's pairs that are `within` reach under any metric, given its distances by metric."""
+def nearest(distances: Floats, within: Floats, keys: Sequence[tuple[str, float]]) -> list[tuple[Any, ...]]:
+    """Return, as `Pair` rows, one study's pairs that are `within` reach under any metric."""
     kept = np.flatnonzero((distances <= within[:, None]).any(0) & np.isfinite(distances[0]))
     near = distances[:, kept]
-    rows = zip(kept.tolist(), near.T.tolist(), _contenders(near).tolist(), strict=True)
-    return [Pair._make((*keys[i], *values, contender)) for i, values, contender in rows]
+    values = zip(*near.tolist(), _contenders(near).tolist(), strict=True)
+    return [keys[i] + row for i, row in zip(kept.tolist(), values, strict=True)]
 
 
 def _contenders(distances: Floats) -> Bools:
@@ -171,7 +169,11 @@ def _contenders(distances: Floats) -> Bools:
 
     However the fingerprint turns distances into percentiles, no other can rank among the first five.
     """
-    beats = distances[0][:, None] < distances[0]
-    for metric in distances[1:]:
-        beats &= metric[:, None] < metric
-    return np.asarray(beats.sum(0) < NEIGHBOURS)
+    marked = np.ones(distances.shape[1], bool)
+    # The nearest few rule out most of the rest, and whatever is beaten five times is beaten by five that are left.
+    for rivals in (distances.sum(0).argsort()[: 3 * NEIGHBOURS], marked):
+        beats = np.ones((1, 1), bool)
+        for theirs, own in zip(distances[:, rivals], distances[:, marked], strict=True):
+            beats = beats & (theirs[:, None] < own)
+        marked[marked] = np.count_nonzero(beats, axis=0) < NEIGHBOURS
+    return marked

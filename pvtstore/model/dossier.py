@@ -71,9 +71,7 @@ class Dossier:
         """Bo and Rs in order of rising pressure: the lab's stages if it has them, and then the compressed oil."""
         table, psat = self.bo.table, self.bo.psat_psia
         assert table.rs_scf_stb and table.density_g_cm3
-        columns: Floats = np.array(
-            [table.pressure_psia, *table.bo, *table.rs_scf_stb, table.density_g_cm3.value]
-        )
+        columns: Floats = np.array([table.pressure_psia, *table.bo, *table.rs_scf_stb, table.density_g_cm3.value])
         lines = [BoLine._make([*values, "predicted"]) for values in columns.T.tolist()]
         if not (stages := measured_stages(self.study)[::-1]):
             return lines

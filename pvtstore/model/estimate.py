@@ -121,9 +121,7 @@ class Estimate:
             gain = np.linalg.solve(_spread(covariance, jacobian, measured.errors), jacobian @ covariance).T
             updated = self.from_own_data + gain @ innovation
             settled = np.abs(updated - current.from_own_data).max() < 5e-3
-            current = replace(
-                self, from_own_data=updated, covariance=covariance - gain @ jacobian @ covariance
-            )
+            current = replace(self, from_own_data=updated, covariance=covariance - gain @ jacobian @ covariance)
             if settled:
                 break
         return current
@@ -131,7 +129,8 @@ class Estimate:
     def against(self, other: "Estimate", measured: Measured, odds: float) -> tuple[Self, float]:
         """Mix this belief with `other`, which has no neighbours, by how well each foretells the measurements.
 
-        This one has prior `odds`, and stands alone until the odds turn against it. Returns the mixture, and this belief's share in it.
+        This one has prior `odds`, and stands alone until the odds turn against it. Returns the mixture,
+        and this belief's share in it.
         """
         value, jacobian = self.linearised(measured.function)
 
@@ -146,8 +145,7 @@ class Estimate:
             self,
             from_neighbours=share * self.from_neighbours,
             from_own_data=share * self.from_own_data + (1 - share) * other.from_own_data,
-            covariance=share * self.covariance
-            + (1 - share) * (other.covariance + share * np.outer(gap, gap)),
+            covariance=share * self.covariance + (1 - share) * (other.covariance + share * np.outer(gap, gap)),
         )
         return mixture, float(share)
 

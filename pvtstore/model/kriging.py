@@ -13,9 +13,8 @@ from pvtstore.arrays import Floats
 from pvtstore.model.distances import squared_distances
 
 _LENGTH = 12.0  # of the Matern kernel, in marked differences
-_FIELD_LENGTH, _FIELD_VARIANCE = 1.0, 0.5
-_DRIFT_SHARE = 0.2  # the drift over one marked difference, as a share of the prior spread
-_OUTLIER = 3.5
+_FIELD_LENGTH, _FIELD_VARIANCE = 1.0, 0.5  # of the kernel's short-range part
+_OUTLIER = 3.5  # standard deviations
 # How far, in ln, the drift and the noise may be from their prior sizes, and the grid on which they are weighed.
 _DRIFT_DOUBT, _NOISE_DOUBT = 1.0, 0.6
 _LN_NOISES = np.linspace(-1.6, 2.4, 41)
@@ -51,9 +50,7 @@ def kernel(squared_distance: Floats) -> Floats:
 def drift_covariance(offsets: Floats, linear_offsets: Floats) -> Floats:
     """Return the covariance of the drift between neighbours, given their offsets from the target."""
     to_target = kernel((offsets * offsets).sum(1))
-    smooth = (
-        kernel(squared_distances(offsets, offsets)) - to_target - to_target[:, None] + kernel(np.zeros(1))
-    )
+    smooth = kernel(squared_distances(offsets, offsets)) - to_target - to_target[:, None] + kernel(np.zeros(1))
     return np.asarray(smooth + linear_offsets @ linear_offsets.T)
 
 
@@ -67,10 +64,9 @@ def krige(drift: Floats, trust: Floats, values: Floats, spread: Floats, noise: F
     eigenvalues, basis = np.maximum(eigenvalues, 0), trust[:, None] * basis
     ones = basis.sum(0)
     values = np.clip(values, -4 * spread, 4 * spread)
-    scales = (_DRIFT_SHARE * spread) ** 2, noise**2
     for last_pass in (False, False, False, True):
         rotated = basis.T @ values
-        drift_variance, noise_variance = _variances(eigenvalues, ones, rotated, spread, *scales)
+        drift_variance, noise_variance = _variances(eigenvalues, ones, rotated, spread, noise**2)
         inverse = 1 / (eigenvalues[:, None] * drift_variance + noise_variance)
         pull = basis @ (ones[:, None] * inverse)
         precision = pull.sum(0) + spread**-2.0
@@ -88,9 +84,13 @@ def krige(drift: Floats, trust: Floats, values: Floats, spread: Floats, noise: F
 
 
 def _variances(
-    eigenvalues: Floats, ones: Floats, rotated: Floats, spread: Floats, drift: Floats, noise: Floats
+    eigenvalues: Floats, ones: Floats, rotated: Floats, spread: Floats, noise: Floats
 ) -> tuple[Floats, Floats]:
-    """Average the drift and noise variances over their posterior, for each quantity."""
+    """Average the drift and noise variances over their posterior, for each quantity.
+
+    Before any are seen, oils one marked difference apart are expected to differ by the whole prior spread.
+    """
+    drift = spread**2
     # On a grid of drift-to-noise ratios that all quantities share, the costly sums are two matrix products.
     ratios = np.exp(_LN_RATIOS)
     inverse = 1 / (ratios[:, None] * eigenvalues + 1)

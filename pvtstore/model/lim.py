@@ -90,9 +90,7 @@ def kriged(target: Target, lenders: Lenders, quantities: tuple[str, ...]) -> Ble
     in_family = family_membership(np.column_stack([offsets, flash_offsets]))
     trust = in_family / np.sqrt(1 + (offsets * offsets).sum(1) / _LOCAL**2)
     trust[np.argsort(-trust, kind="stable")[MOST_NEIGHBOURS:]] = 0
-    offsets = np.column_stack(
-        [offsets, (lenders.column("kij_offset") - target.baseline.kij_offset) / _KIJ_SCALE]
-    )
+    offsets = np.column_stack([offsets, (lenders.column("kij_offset") - target.baseline.kij_offset) / _KIJ_SCALE])
 
     carry_over = _carry_over(quantities)
     values = np.column_stack([lenders.column(name) for name in quantities]) - their_flash @ carry_over
@@ -130,9 +128,7 @@ def family_membership(offsets: Floats) -> Floats:
 def _prior(target: Target, quantities: tuple[str, ...]) -> tuple[Floats, Floats]:
     """Return each residual's prior spread and noise. A matched Psat has none."""
     matched = target.baseline.matched
-    spread = prior_spread(quantities, matched=matched) * [
-        not (matched and name == "psat") for name in quantities
-    ]
+    spread = prior_spread(quantities, matched=matched) * [not (matched and name == "psat") for name in quantities]
     return spread, spread * [PRIORS[name].noise / PRIORS[name].spread for name in quantities]
 
 
@@ -166,15 +162,14 @@ def _their_flash(target: Target, lenders: Lenders) -> Floats:
     return np.asarray(np.clip(misses, -_LARGEST_MISS, _LARGEST_MISS))
 
 
-def _groups(
-    quantities: tuple[str, ...], values: Floats, trust: Floats, lenders: Lenders
-) -> list[tuple[list[int], Floats]]:
+def _groups(quantities: tuple[str, ...], values: Floats, trust: Floats, lenders: Lenders) -> list[tuple[Ints, Floats]]:
     """Group the quantities that trust the same lenders equally, since each group takes one decomposition."""
     trust = np.where(np.isnan(values.T), 0, trust)
     groups = defaultdict(list)
     for i, name in enumerate(quantities):
         if name == "tait_c":
             trust[i] /= np.hypot(1, np.nan_to_num(lenders.column("tait_c_error")) / PRIORS[name].noise)
+            trust[i, np.argsort(-trust[i], kind="stable")[MOST_NEIGHBOURS // 2 :]] = 0
         if trust[i].any():
             groups[trust[i].tobytes()].append(i)
-    return [(columns, trust[columns[0]]) for columns in groups.values()]
+    return [(np.array(columns), trust[columns[0]]) for columns in groups.values()]

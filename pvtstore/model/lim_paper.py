@@ -45,23 +45,16 @@ def lim_paper_cce(
     if not weights[:, 2].any():  # no neighbour has a density
         blended[2] = np.log(target.baseline.rho_sat_g_cm3)
 
-    shapes = np.array(
-        [[(p.vr1, p.vr2_pressure) for p in study.normalised_curves] for study in neighbours], float
-    )
-    shape_weights = np.column_stack(
-        [_normalised(closeness * np.isfinite(column)) for column in shapes[:, 0].T]
-    )
+    shapes = np.array([[(p.vr1, p.vr2_pressure) for p in study.normalised_curves] for study in neighbours], float)
+    shape_weights = np.column_stack([_normalised(closeness * np.isfinite(column)) for column in shapes[:, 0].T])
     shape = (shape_weights[:, None] * np.nan_to_num(shapes)).sum(0)
 
     answer = _Reconstruction(blended, shape).residuals(target)
-    each = np.array([
-        _Reconstruction(np.where(np.isnan(own), blended, own), np.where(np.isnan(own_shape), shape, own_shape)).residuals(target, anchored=False)
-        for own, own_shape in zip(stepped, shapes, strict=True)
-    ])  # fmt: skip
+    # What each neighbour would say alone, for the explanation and the band; the blend fills its gaps.
+    alone = zip(np.where(np.isnan(stepped), blended, stepped), np.where(np.isnan(shapes), shape, shapes), strict=True)
+    each = np.array([_Reconstruction(*own).residuals(target, anchored=False) for own in alone])
     shares = weights[:, [0, 2, 3, 3, 1, 1, 1]]
-    estimate = Estimate(
-        CCE_QUANTITIES, shares * each, answer - (shares * each).sum(0), _scatter(target, each, shares)
-    )
+    estimate = Estimate(CCE_QUANTITIES, shares * each, answer - (shares * each).sum(0), _scatter(target, each, shares))
     if measured := own_measurements(target):
         estimate = estimate.given(measured)
     return Blend(estimate, shares, np.ones(len(neighbours)))
@@ -75,12 +68,10 @@ def _endpoints(study: Derived) -> Floats:
         study.summary.rho_sat_g_cm3,
         fit.tait.compression if fit.tait else None,
     )
-    return np.log(np.array(values, float))
+    return np.asarray(np.log(np.array(values, float)))
 
 
-def _step(
-    target: Derived, neighbours: Sequence[Derived], known: Floats, settings: Mapping[str, float]
-) -> Floats:
+def _step(target: Derived, neighbours: Sequence[Derived], known: Floats, settings: Mapping[str, float]) -> Floats:
     """Carry each neighbour's endpoints to the target (Eq. 3.4). A row for each neighbour."""
     studies = [*neighbours, target]
     position = np.array([np.append(study.slate.z, study.key.temperature_degF) for study in studies])
@@ -119,19 +110,15 @@ def _agreeing(estimates: Floats, settings: Mapping[str, float]) -> Floats:
     """Reject estimates far from the median, by their median absolute deviation, if there are three or more."""
     known = np.sort(estimates[np.isfinite(estimates)])
     if len(known) < 3:
-        return np.isfinite(estimates) * 1.0
+        return np.isfinite(estimates).astype(float)
 
     def median(ordered: Floats) -> float:
         return float(ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
 
     centre = median(known)
     deviation = median(np.sort(np.abs(known - centre)))
-    return (
-        np.asarray(
-            np.abs(estimates - centre) <= max(1.4826 * settings["paper.mad_limit"], 1) * deviation + 1e-12
-        )
-        * 1.0
-    )
+    limit = max(1.4826 * settings["paper.mad_limit"], 1) * deviation + 1e-12
+    return np.asarray(np.abs(estimates - centre) <= limit, float)
 
 
 def _normalised(weights: Floats) -> Floats:
@@ -167,9 +154,7 @@ class _Reconstruction:
         best = int(np.clip(misfit.argmin(), 1, len(misfit) - 2))
         before, at, after = misfit[best - 1 : best + 2]
         between = np.clip((before - after) / (2 * (before - 2 * at + after)), -1, 1)
-        span = (ceiling_psia(psat) - psat) / (
-            _CURVATURES[best] * (_CURVATURES[1] / _CURVATURES[0]) ** between
-        )
+        span = (ceiling_psia(psat) - psat) / (_CURVATURES[best] * (_CURVATURES[1] / _CURVATURES[0]) ** between)
         return Tait(psat, float(compression / np.log1p(at_psi / span)), float(span - psat))
 
     def _y_function(self, psat: float, p2: float) -> YFunction:
@@ -179,21 +164,15 @@ class _Reconstruction:
         offsets = np.vander(depletion - depletion[-1], 3)[:, :2]
         coefficients = np.linalg.lstsq(offsets, y - y[-1], rcond=None)[0]
         nodes = NODES * depletion[-1]
-        return YFunction.through(
-            psat, nodes, y[-1] + np.vander(nodes - depletion[-1], 3)[:, :2] @ coefficients
-        )
+        return YFunction.through(psat, nodes, y[-1] + np.vander(nodes - depletion[-1], 3)[:, :2] @ coefficients)
 
 
 def _scatter(target: Target, each: Floats, shares: Floats) -> Floats:
     """Return a covariance from the scatter of the neighbours' estimates. The paper itself gives no interval."""
     mean = (shares * each).sum(0)
-    variance = (shares * (each - mean) ** 2).sum(0) + np.array(
-        [PRIORS[name].noise for name in CCE_QUANTITIES]
-    ) ** 2
+    variance = (shares * (each - mean) ** 2).sum(0) + np.array([PRIORS[name].noise for name in CCE_QUANTITIES]) ** 2
     prior = unaided(target, CCE_QUANTITIES).covariance.diagonal()
-    deviation = np.sqrt(
-        np.where(shares.any(0) & (prior > 0), variance + target.extra_variance(CCE_QUANTITIES), prior)
-    )
+    deviation = np.sqrt(np.where(shares.any(0) & (prior > 0), variance + target.extra_variance(CCE_QUANTITIES), prior))
     return np.asarray(
         prior_correlation(CCE_QUANTITIES, matched=target.baseline.matched) * np.outer(deviation, deviation)
     )

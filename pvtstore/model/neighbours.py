@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from pvtstore.model.distances import METRICS, Pair
-from pvtstore.model.rows import StudyKey
 
 
 class Ranked(NamedTuple):
-    """One of the five best-ranked neighbours. `tier` is the best that it would allow as the fifth."""
+    """One of the five best-ranked neighbours."""
 
     neighbour_id: str
     neighbour_temperature_degF: float
@@ -19,7 +18,6 @@ class Ranked(NamedTuple):
     bulk: float
     lumped: float
     hellinger: float
-    tier: int
 
 
 class Tier(NamedTuple):
@@ -55,14 +53,12 @@ class Neighbourhood:
     tier: Tier
 
     @property
-    def keys(self) -> list[StudyKey]:
+    def keys(self) -> list[tuple[str, float]]:
         """Which study each pair leads to."""
-        return [StudyKey(*pair[:2]) for pair in self.pairs]
+        return [pair[:2] for pair in self.pairs]
 
-    def weighted(self, weights: list[float]) -> list[Neighbour]:
-        """List the first neighbours, as many as there are weights."""
-        percentiles = [row.percentile for row in self.ranking] + [None] * len(self.pairs)
-        return [
-            Neighbour(pair[0], pair[1], sum(pair[2:6]) / len(METRICS), percentile, weight)
-            for pair, percentile, weight in zip(self.pairs, percentiles, weights, strict=False)
-        ]
+    def neighbour(self, position: int, weight: float) -> Neighbour:
+        """Describe the study at a position in `pairs`."""
+        pair = self.pairs[position]
+        percentile = self.ranking[position].percentile if position < len(self.ranking) else None
+        return Neighbour(pair[0], pair[1], sum(pair[2:6]) / len(METRICS), percentile, weight)

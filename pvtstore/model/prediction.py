@@ -103,9 +103,7 @@ class Prediction(Answer):
 
         def columns(curves: CceCurves) -> Floats:
             volume = curves.tait.relative_volume(pressure)
-            return np.concatenate(
-                [volume, curves.rho_sat_g_cm3 / volume, curves.tait.compressibility(pressure)]
-            )
+            return np.concatenate([volume, curves.rho_sat_g_cm3 / volume, curves.tait.compressibility(pressure)])
 
         return SinglePhase(pressure, *self._band(columns).split(3))
 

@@ -14,7 +14,6 @@ from pvtstore.physics.tait import HANDBOOK_C
 from pvtstore.physics.y_function import y_error_at
 from pvtstore.qc.cce import Screening
 
-QUANTITIES = Residuals._fields[3:]
 _LARGEST_Y_ERROR = 0.02  # beyond this, a node is too far past the lab's last point to count as measured
 _SHRINKAGE_NODES = (0.7, 0.15)
 
@@ -89,15 +88,14 @@ def _from_psat_down(lab: Accepted) -> list[BoRow]:
     return list(lab.bo[top.step :]) if abs(top.pressure_psia / psat - 1) < 0.03 else []
 
 
-def _liberation_residuals(
-    lab: Accepted, stages: Sequence[Stage]
-) -> tuple[float | None, float | None, float | None]:
+def _liberation_residuals(lab: Accepted, stages: Sequence[Stage]) -> tuple[float | None, float | None, float | None]:
     """Fit smooth factors on the simulated fall of Bo and of Rs below Psat."""
-    top, *below = _from_psat_down(lab) or [None]
+    curve = _from_psat_down(lab)
     # The atmospheric stage, and any that was raised to keep Bo above 1, say nothing of the curve's shape.
-    rows = [row for row in below if row.pressure_psia > 2 * STANDARD_PSIA and row.bo > 1.01]
-    if top is None or len(rows) < 2:
+    rows = [row for row in curve[1:] if row.pressure_psia > 2 * STANDARD_PSIA and row.bo > 1.01]
+    if len(rows) < 2:
         return None, None, None
+    top = curve[0]
     pressure, bo, rs = np.array([(row.pressure_psia, row.bo, row.rs_scf_stb) for row in rows], float).T
     share = (pressure - STANDARD_PSIA) / (top.pressure_psia - STANDARD_PSIA)
 

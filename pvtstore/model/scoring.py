@@ -44,9 +44,7 @@ class Comparison(NamedTuple):
     def coverage(self) -> float:
         """The share of the lab's points that are inside the band, or miss it by no more than their rounding."""
         slack = 5e-5 * (self.lab > 0.5) * (self.lab < 10)
-        return float(
-            ((self.predicted.low - slack <= self.lab) & (self.lab <= self.predicted.high + slack)).mean()
-        )
+        return float(((self.predicted.low - slack <= self.lab) & (self.lab <= self.predicted.high + slack)).mean())
 
 
 def compare(prediction: Prediction) -> dict[str, Comparison]:
@@ -55,9 +53,7 @@ def compare(prediction: Prediction) -> dict[str, Comparison]:
     if not (target.left_out and fit):
         return {}
     rho_sat, found = target.study.summary.rho_sat_g_cm3, {}
-    hidden = [
-        point[1:3] for point in target.study.screened_points if point.used and point not in target.points
-    ]
+    hidden = [point[1:3] for point in target.study.screened_points if point.used and point not in target.points]
     measured = dict(hidden)
     psat = max(fit.psat_psia, prediction.psat_psia)
     if fit.tait and (above := [pressure for pressure in measured if pressure > psat]):
@@ -79,9 +75,7 @@ def compare(prediction: Prediction) -> dict[str, Comparison]:
     for name, endpoint, lab in (("p2", "p2_psia", fit.p2_psia), ("rho_sat", "rho_sat_g_cm3", rho_sat)):
         if lab:
             band = Band(*np.array(prediction.endpoints[endpoint])[:, None])
-            found[name] = Comparison(
-                np.array([lab if name == "p2" else fit.psat_psia]), np.array([lab]), band
-            )
+            found[name] = Comparison(np.array([lab if name == "p2" else fit.psat_psia]), np.array([lab]), band)
     return {name: found[name] for name in PROPERTIES if name in found}
 
 

@@ -39,9 +39,7 @@ class Target:
     def of(cls, study: Derived, siblings: Sequence[Derived] = (), *, leave_out: bool = True) -> Self:
         """Choose what to honour. With ``leave_out=False``, everything that passed QC is."""
         if not study.baselines:
-            causes = [
-                f.message for f in study.qc_flags if f.blocks and CHECKS[f.check_code].blocks == "fluid"
-            ]
+            causes = [f.message for f in study.qc_flags if f.blocks and CHECKS[f.check_code].blocks == "fluid"]
             raise PredictionError(f"Fluid {study.key.fluid_id} cannot be predicted. {' '.join(causes)}")
         psat = study.summary.psat_psia or np.inf
         points = [p for p in study.screened_points if p.used and abs(p.pressure_psia / psat - 1) > 1e-3]
@@ -63,7 +61,7 @@ class Target:
         """The misses on Psat and the flash data. Every other result is blank."""
         known = ("matched", "kij_offset", "psat", "gor", "sto_sg", "gas_gravity", "sto_mw")
         own = self.study.own_residuals
-        return own._replace(**{name: None for name in Residuals._fields if name not in known})
+        return Residuals._make(value if name in known else None for name, value in own._asdict().items())
 
     @cached_property
     def space(self) -> Space:
@@ -79,7 +77,5 @@ class Target:
         share = 3.0 if "mw" in assumed else 1.0 if assumed else 0.0
         extra = np.array([share * PRIORS[name].spread * (name != "tait_c") for name in quantities])
         if "psat" in quantities and (matched_at := self.baseline.matched_at_degF) is not None:
-            extra[quantities.index("psat")] = _PSAT_ERROR_PER_DEGF * (
-                self.study.key.temperature_degF - matched_at
-            )
-        return extra**2
+            extra[quantities.index("psat")] = _PSAT_ERROR_PER_DEGF * (self.study.key.temperature_degF - matched_at)
+        return np.square(extra)

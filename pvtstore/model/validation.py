@@ -7,9 +7,7 @@ from typing import Literal, NamedTuple
 from pvtstore.model.scoring import PROPERTIES, Comparison, Statistics, statistics
 
 Split = Literal["fluid", "field"]
-_TIER_GROUPS = {"all": range(1, 7), "1-3": range(1, 4)} | {
-    str(tier): range(tier, tier + 1) for tier in range(1, 7)
-}
+_TIER_GROUPS = {"all": range(1, 7), "1-3": range(1, 4)} | {str(tier): range(tier, tier + 1) for tier in range(1, 7)}
 
 
 class Trial(NamedTuple):
@@ -53,7 +51,5 @@ class Validation:
         for name in PROPERTIES:
             for (split, method), trials in groups.items():
                 for label, tiers in _TIER_GROUPS.items():
-                    if found := [
-                        t.comparisons[name] for t in trials if t.tier in tiers and name in t.comparisons
-                    ]:
+                    if found := [t.comparisons[name] for t in trials if t.tier in tiers and name in t.comparisons]:
                         yield Line(split, method, name, label, statistics(found))

@@ -49,9 +49,7 @@ class Cubic:
         ln_phi -= np.log(z - big_b)
         if isinstance(self.w, np.ndarray):
             widening = 9 * (1 + w) / spread
-            by_w = (
-                big_b / 2 * ((3 + widening) / upper - (3 - widening) / lower) - integral * widening
-            ) / spread
+            by_w = (big_b / 2 * ((3 + widening) / upper - (3 - widening) / lower) - integral * widening) / spread
             weights = self.b**_W_MIXING_POWER
             ln_phi -= weights * (self.w - w) * (a / b * by_w / dot(x, weights))
         return np.asarray(ln_phi)

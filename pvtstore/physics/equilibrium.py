@@ -68,9 +68,7 @@ def _unless_trivial(ln_k: Floats) -> Floats:
     return ln_k
 
 
-def bubble_point(
-    mixture: Mixture, temperature_degF: Floats, guess_psia: Floats | None = None
-) -> tuple[Floats, Floats]:
+def bubble_point(mixture: Mixture, temperature_degF: Floats, guess_psia: Floats | None = None) -> tuple[Floats, Floats]:
     """Return the bubble-point pressure, and ln K there: the pressure at which a vapour trial has S = 1."""
     cubic = mixture.at(temperature_degF)
     if guess_psia is None:
@@ -78,15 +76,11 @@ def bubble_point(
     ln_k = mixture.wilson_ln_k(temperature_degF, guess_psia)
 
     def instability(ln_pressure: Floats, columns: Ints) -> Floats:
-        ln_s, trial = stability(
-            take(cubic, columns), mixture.z[:, columns], np.exp(ln_pressure), ln_k[:, columns]
-        )
+        ln_s, trial = stability(take(cubic, columns), mixture.z[:, columns], np.exp(ln_pressure), ln_k[:, columns])
         ln_k[:, columns] = np.where(np.isnan(trial), ln_k[:, columns], trial)
         return ln_s
 
-    pressure = np.exp(
-        falling_root(instability, np.log(guess_psia), -0.6, (np.log(0.1), np.log(HIGHEST_PSIA)))
-    )
+    pressure = np.exp(falling_root(instability, np.log(guess_psia), -0.6, (np.log(0.1), np.log(HIGHEST_PSIA))))
     # Near a critical point the trial phase can end up heavier than the feed, which is a dew point.
     lighter = dot(mixture.z * np.exp(ln_k), mixture.mw) < dot(mixture.z, mixture.mw)
     pressure[~lighter] = np.nan
@@ -99,9 +93,7 @@ def match_bubble_point(mixture: Mixture, temperature_degF: Floats, psat_psia: Fl
 
     def instability(negated_offset: Floats, columns: Ints) -> Floats:
         tuned = take(mixture, columns).tuned(-negated_offset)
-        ln_s, trial = stability(
-            tuned.at(temperature_degF[columns]), tuned.z, psat_psia[columns], ln_k[:, columns]
-        )
+        ln_s, trial = stability(tuned.at(temperature_degF[columns]), tuned.z, psat_psia[columns], ln_k[:, columns])
         ln_k[:, columns] = np.where(np.isnan(trial), ln_k[:, columns], trial)
         return ln_s
 

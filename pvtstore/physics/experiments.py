@@ -33,9 +33,7 @@ class SaturatedOil:
         """Bring each fluid to its bubble point."""
         psat, ln_k = bubble_point(mixture, temperature_degF, guess_psia)
         cubic = mixture.at(temperature_degF)
-        return cls(
-            mixture, cubic, temperature_degF, psat, ln_k, cubic.molar_volume(mixture.z, psat, "liquid")
-        )
+        return cls(mixture, cubic, temperature_degF, psat, ln_k, cubic.molar_volume(mixture.z, psat, "liquid"))
 
     @property
     def density_g_cm3(self) -> Floats:
@@ -116,9 +114,7 @@ def differential_liberation(oil: SaturatedOil, pressures: Floats) -> Liberation:
 
     def gas_properties(y: Floats, pressure: Floats) -> tuple[Floats, Floats]:
         ideal_volume = c.GAS_CONSTANT * oil.cubic.temperature_degR / pressure
-        return oil.cubic.molar_volume(y, pressure, "vapour") / ideal_volume, dot(
-            y, mixture.mw
-        ) / c.AIR_MOLAR_MASS
+        return oil.cubic.molar_volume(y, pressure, "vapour") / ideal_volume, dot(y, mixture.mw) / c.AIR_MOLAR_MASS
 
     stages = [(moles, oil.molar_volume, oil.density_g_cm3, *gas_properties(x * np.exp(ln_k), last))]
     for pressure in pressures:

@@ -43,17 +43,18 @@ def regress(slate: Slate, observed: Observed) -> tuple[Mixture, Observed]:
         values = _simulate(start, parameters, observed)[1]
         return np.vstack([(np.log(values[1:]) - target[:, None]) / errors[:, None], parameters])
 
+    def misfit(parameters: Floats) -> Floats:
+        return misfits(parameters[:, None])[:, 0]
+
     def jacobian(parameters: Floats) -> Floats:
         batch = misfits(parameters[:, None] + _NUDGE * np.eye(len(parameters), len(parameters) + 1))
         return np.nan_to_num((batch[:, :-1] - batch[:, -1:]) / _NUDGE)
 
     with np.errstate(all="ignore"):
-        if not np.isfinite(misfits(np.zeros((len(_SPREADS), 1)))).all():
-            raise ExportError(
-                "The equation of state cannot be matched to this Psat. Check the composition and Psat."
-            )
+        if not np.isfinite(misfit(np.zeros(len(_SPREADS)))).all():
+            raise ExportError("The equation of state cannot be matched to this Psat. Check the composition and Psat.")
         fit = least_squares(
-            lambda x: misfits(x[:, None])[:, 0],
+            misfit,
             np.zeros(len(_SPREADS)),
             jacobian,
             bounds=(-3, 3),
@@ -85,9 +86,7 @@ def _simulate(start: Mixture, parameters: Floats, observed: Observed) -> tuple[M
     b_ratio = np.exp(plus * (pc - tc))
     mixture = replace(
         mixture,
-        shift=mixture.shift
-        + 1.1 * (1 - b_ratio) * (1 - mixture.shift)
-        + np.where(heavy, heavy_shift, light_shift),
+        shift=mixture.shift + 1.1 * (1 - b_ratio) * (1 - mixture.shift) + np.where(heavy, heavy_shift, light_shift),
     )
     temperature, psat = np.full(count, observed.temperature_degF), np.full(count, observed.psat_psia)
     oil = SaturatedOil.of(mixture.tuned(match_bubble_point(mixture, temperature, psat)), temperature, psat)

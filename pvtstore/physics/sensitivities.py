@@ -51,9 +51,7 @@ def sensitivities(oil: SaturatedOil, p2_psia: Floats, p2_ln_k: Floats) -> Sensit
     psat = oil.psat_psia[columns] * pressure_factor
     bubble = (oil.mixture.z * np.exp(oil.ln_k))[:, columns]
     bubble /= bubble.sum(0)
-    ln_k = cubic.ln_fugacity_coefficients(z, psat, "liquid") - cubic.ln_fugacity_coefficients(
-        bubble, psat, "vapour"
-    )
+    ln_k = cubic.ln_fugacity_coefficients(z, psat, "liquid") - cubic.ln_fugacity_coefficients(bubble, psat, "vapour")
     direct, by_pressure = slopes(np.log(dot(z, np.exp(ln_k))))
     ln_psat = -direct / by_pressure
 

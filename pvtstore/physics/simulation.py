@@ -65,7 +65,7 @@ class Baseline(NamedTuple):
     @property
     def depletions(self) -> Floats:
         """The values of 1 - P / Psat at which the Y values stand."""
-        return NODES * (1 - self.p2_psia / self.psat_psia)
+        return np.asarray(NODES * (1 - self.p2_psia / self.psat_psia))
 
     @property
     def tait(self) -> Tait:
@@ -75,9 +75,7 @@ class Baseline(NamedTuple):
     @property
     def y_function(self) -> YFunction:
         """The simulated two-phase curve."""
-        return YFunction.through(
-            self.psat_psia, self.depletions, np.array([self.y_near, self.y_mid, self.y_far])
-        )
+        return YFunction.through(self.psat_psia, self.depletions, np.array([self.y_near, self.y_mid, self.y_far]))
 
 
 class Stage(NamedTuple):
@@ -129,9 +127,7 @@ def simulate(cases: Sequence[Case], form: str = DEFAULT_FORM) -> list[Simulation
         tested = separate(oil, [case.separator for case in cases])
         # Where the match succeeded, Psat is the measured one to the solver's tolerance; say it exactly.
         psat = (
-            oil.psat_psia
-            if guess is None
-            else np.where(np.abs(oil.psat_psia / guess - 1) < 1e-7, guess, oil.psat_psia)
+            oil.psat_psia if guess is None else np.where(np.abs(oil.psat_psia / guess - 1) < 1e-7, guess, oil.psat_psia)
         )
         scalars = np.array([
             offset, psat, oil.density_g_cm3, _tait_c(1 - near, 1 - far), 1 - near, p2, *y,
@@ -152,9 +148,7 @@ def simulate(cases: Sequence[Case], form: str = DEFAULT_FORM) -> list[Simulation
     def rows(i: int, case: Case) -> Simulation:
         matched = case.bubble_point is not None
         return Simulation(
-            Baseline(
-                matched, form, case.bubble_point[0] if case.bubble_point else None, *scalars[i].tolist()
-            ),
+            Baseline(matched, form, case.bubble_point[0] if case.bubble_point else None, *scalars[i].tolist()),
             [Stage(matched, number, *values) for number, values in enumerate(stages[i].tolist())],
             [Sensitivity(name, *values) for name, values in zip(VARIABLES, slopes[i].tolist(), strict=True)],
         )
@@ -176,9 +170,7 @@ def separated(baseline: Baseline, case: Case) -> Baseline:
         oil = SaturatedOil.of(mixture, np.array([case.temperature_degF]), np.array([baseline.psat_psia]))
         result = separate(oil, [case.separator])
     if not result.bo_sat[0] > 1:
-        raise PredictionError(
-            f"The separator {format_separator(case.separator)} cannot be simulated for this oil."
-        )
+        raise PredictionError(f"The separator {format_separator(case.separator)} cannot be simulated for this oil.")
     return baseline._replace(bo_sat=float(result.bo_sat[0]), rs_sat_scf_stb=float(result.gor_scf_stb[0]))
 
 

@@ -74,8 +74,8 @@ def with_properties(amounts: Sequence[Amount], sto_sg: float | None = None) -> l
             filled.append(Amount(name, amount, species.mw, species.sg))
         else:
             filled.append(Amount(name, amount, mw or species.mw, sg or species.sg))
-    for i, amount in enumerate(amounts):
-        if sto_sg and amount.name in PLUS_FRACTIONS and amount.moles and not amount.sg:
+    for i, given in enumerate(amounts):
+        if sto_sg and given.name in PLUS_FRACTIONS and given.moles and not given.sg:
             filled[i] = filled[i]._replace(sg=_gravity_from_stock_tank(filled[i], filled, sto_sg))
     return filled
 

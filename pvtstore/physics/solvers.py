@@ -12,9 +12,7 @@ _PLAIN_STEPS = 2
 _LONGEST_LEAP = 1.0
 
 
-def fixed_point(
-    step_for: Callable[[Ints], Step], start: Floats, tolerance: float = 1e-10, limit: int = 400
-) -> Floats:
+def fixed_point(step_for: Callable[[Ints], Step], start: Floats, tolerance: float = 1e-10, limit: int = 400) -> Floats:
     """Solve ``x = step(x)`` for each column, by substitution with Anderson acceleration of depth two.
 
     `step_for` takes the columns that are still iterating and returns their step. A column that does not

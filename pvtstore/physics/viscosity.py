@@ -21,9 +21,7 @@ def saturated_oil(api: float, temperature_degF: float, rs_scf_stb: Floats) -> Fl
 
 def undersaturated_factor(pressure: Floats, psat_psia: float) -> Floats:
     """Return oil viscosity over its value at Psat (Vasquez and Beggs)."""
-    return np.asarray(
-        (pressure / psat_psia) ** (2.6 * pressure**1.187 * np.exp(-11.513 - 8.98e-5 * pressure))
-    )
+    return np.asarray((pressure / psat_psia) ** (2.6 * pressure**1.187 * np.exp(-11.513 - 8.98e-5 * pressure)))
 
 
 def gas(gravity: Floats, temperature_degF: float, pressure: Floats, z: Floats) -> Floats:

@@ -85,9 +85,7 @@ def y_errors(psat_psia: float, pressure: Floats, relative_volume: Floats) -> Flo
 
     Rounding and the error in Psat dominate just below Psat; far past Vr = 2 a quadratic is only roughly right.
     """
-    near_psat = np.hypot(
-        READING_ERROR / (relative_volume - 1), _PSAT_ERROR * psat_psia / (psat_psia - pressure)
-    )
+    near_psat = np.hypot(READING_ERROR / (relative_volume - 1), _PSAT_ERROR * psat_psia / (psat_psia - pressure))
     return np.asarray(np.hypot(near_psat, EXPANSION_ERROR * np.maximum(1, relative_volume - 2)))
 
 

@@ -41,13 +41,9 @@ class Screening:
     y_covariance: Floats | None = None
 
 
-def screen_cce(
-    inspection: Inspection, study: Study, psat_psia: float | None, baseline: Baseline | None
-) -> Screening:
+def screen_cce(inspection: Inspection, study: Study, psat_psia: float | None, baseline: Baseline | None) -> Screening:
     """Screen a study's CCE. `baseline` judges the points of a branch that is too short to judge itself."""
-    rows = [
-        (p.pressure_psia, p.relative_volume) for p in study.all(CcePoint) if p.relative_volume is not None
-    ]
+    rows = [(p.pressure_psia, p.relative_volume) for p in study.all(CcePoint) if p.relative_volume is not None]
     if not rows:
         return Screening()
     pressure, volume = np.array(rows).T
@@ -129,19 +125,15 @@ class _Screen:
         """Leave out points whose volume is on the wrong side of 1 for their pressure."""
         self.inspection.checked.add("volume_reversal")
         at_psat = np.abs(self.pressure / self.psat - 1) <= _AT_PSAT
-        wrong = np.where(
-            at_psat, np.abs(self.volume - 1) > 0.002, ~(self.above | self.below) & (self.volume != 1)
-        )
-        for i in np.flatnonzero(wrong & self.used):
-            self._leave_out(
-                i, "volume_reversal", 100 * (self.volume[i] - 1), "does not suit its side of Psat"
-            )
+        wrong = np.where(at_psat, np.abs(self.volume - 1) > 0.002, ~(self.above | self.below) & (self.volume != 1))
+        for i in np.flatnonzero(wrong & self.used).tolist():
+            self._leave_out(i, "volume_reversal", 100 * (self.volume[i] - 1), "does not suit its side of Psat")
 
     def _drop_outliers(self, branch: Bools, code: str, misfits: Misfits) -> None:
         """Set aside the point whose absence helps most, until that point fits; then flag those set aside."""
         self.inspection.checked.add(code)
         curve = "Tait curve" if code == "tait_outlier" else "Y-function"
-        inside, aside = list(np.flatnonzero(branch & self.used)), []
+        inside, aside = np.flatnonzero(branch & self.used).tolist(), []
         while len(inside) >= _FEWEST_TO_SCREEN:
             cost, misfit, significant = misfits(self.psat, self.pressure[inside], self.volume[inside])
             off = significant & (100 * np.abs(misfit) > self.inspection.limit(code))
@@ -150,35 +142,25 @@ class _Screen:
             aside.append(inside.pop(int(np.where(significant, cost, np.inf).argmin())))
         # A good point can look bad while a bad one is still in, so each is judged against the final curve.
         for i in aside:
-            _, misfit, significant = misfits(
-                self.psat, self.pressure[[*inside, i]], self.volume[[*inside, i]]
-            )
+            _, misfit, significant = misfits(self.psat, self.pressure[[*inside, i]], self.volume[[*inside, i]])
             if significant[-1]:
                 self._leave_out(i, code, 100 * misfit[-1], f"is {100 * misfit[-1]:+.2f}% off the {curve}")
 
     def _compare_with_eos(self, branch: Bools, baseline: Baseline) -> None:
         tait = Tait.through(self.psat, HANDBOOK_C, baseline.compression)
-        for i in np.flatnonzero(branch & self.used):
+        for i in np.flatnonzero(branch & self.used).tolist():
             pressure = self.pressure[i]
             if pressure > self.psat:
                 expected = float(tait.relative_volume(pressure))
             else:
-                expected = float(
-                    baseline.y_function.relative_volume(pressure * baseline.psat_psia / self.psat)
-                )
+                expected = float(baseline.y_function.relative_volume(pressure * baseline.psat_psia / self.psat))
             sizes = np.abs([self.volume[i] - 1, expected - 1]) + 5 * READING_ERROR
-            self._leave_out(
-                i, "point_vs_eos", sizes.max() / sizes.min(), f"is far from the simulated {expected:.4f}"
-            )
+            self._leave_out(i, "point_vs_eos", sizes.max() / sizes.min(), f"is far from the simulated {expected:.4f}")
 
     def _check_order(self) -> None:
         last = None
-        for i in np.flatnonzero(self.used & (self.above | self.below)):
-            if (
-                last is not None
-                and self.volume[i] < self.volume[last]
-                and self.pressure[i] < self.pressure[last]
-            ):
+        for i in np.flatnonzero(self.used & (self.above | self.below)).tolist():
+            if last is not None and self.volume[i] < self.volume[last] and self.pressure[i] < self.pressure[last]:
                 off = percent_off(self.volume[i], self.volume[last])
                 self._leave_out(i, "volume_reversal", off, "is smaller than at the pressure above")
             last = i if self.used[i] else last
@@ -198,7 +180,5 @@ class _Screen:
         ):
             if (count := int((side & judged).sum())) >= _FEWEST_TO_SCREEN:
                 out = int((side & judged & ~self.used).sum())
-                message = (
-                    f"{out} of the {count} {name} points fit no curve. Check Psat, and look at the plot."
-                )
+                message = f"{out} of the {count} {name} points fit no curve. Check Psat, and look at the plot."
                 self.inspection.measure("no_fit", 100 * out / count, message, name)

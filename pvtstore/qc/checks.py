@@ -24,13 +24,9 @@ CHECKS = {
     "composition_total": Check("fluid", "The composition adds up to 100", "mol% off", 0.5, 2),
     "molar_mass_range": Check("fluid", "Molar masses suit their carbon numbers", "% outside", 0, 25),
     "gravity_range": Check("fluid", "Gravities suit their carbon numbers", "% outside", 0, 10),
-    "watson_k_range": Check(
-        "fluid", "The plus fraction's Watson K is within 10.5 to 13.2", "% outside", 0, 15
-    ),
+    "watson_k_range": Check("fluid", "The plus fraction's Watson K is within 10.5 to 13.2", "% outside", 0, 15),
     "plus_estimated": Check("nothing", "The plus fraction has its molar mass and gravity"),
-    "flash_range": Check(
-        "flash", "Flash GOR, API, gas gravity and molar mass are possible", "% outside", fail=0
-    ),
+    "flash_range": Check("flash", "Flash GOR, API, gas gravity and molar mass are possible", "% outside", fail=0),
     "not_an_oil": Check("fluid", "The fluid is an oil, with a bubble point", can_accept=False),
     "eos_failed": Check("fluid", "The equation of state solves", can_accept=False),
     "psat_vs_eos": Check("psat", "Psat is near the untuned equation of state's", "%", 25, 50),
@@ -40,12 +36,8 @@ CHECKS = {
     "tait_outlier": Check("point", "A single-phase point lies on the Tait curve", "% of Vr", fail=0.15),
     "y_outlier": Check("point", "A two-phase point lies on the Y-function", "% of Y", fail=3),
     "point_vs_eos": Check("point", "A lone point is near the equation of state's", "factor", fail=1.7),
-    "no_fit": Check(
-        "cce", "Most points of each branch lie on one monotone curve", "% left out", fail=100 / 3
-    ),
-    "compressibility_range": Check(
-        "cce", "Compressibility is within 2 to 60e-6 per psi", "% outside", fail=0
-    ),
+    "no_fit": Check("cce", "Most points of each branch lie on one monotone curve", "% left out", fail=100 / 3),
+    "compressibility_range": Check("cce", "Compressibility is within 2 to 60e-6 per psi", "% outside", fail=0),
     "density_consistency": Check("density", "Densities agree with saturated density over Vr", "%", 1, 3),
     "density_vs_eos": Check("density", "Saturated density is near the equation of state's", "%", 6, 12),
     "dl_reversal": Check("dl", "Bo and Rs fall with pressure below Psat", "%", fail=0),

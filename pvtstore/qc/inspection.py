@@ -41,9 +41,7 @@ class Inspection:
         """Return a check's tolerance, which is infinite if it has none at this level."""
         return self.tolerances.get(f"qc.{code}.{level}", float("inf"))
 
-    def measure(
-        self, code: str, value: float, message: str, subject: str = "", pressure: float | None = None
-    ) -> bool:
+    def measure(self, code: str, value: float, message: str, subject: str = "", pressure: float | None = None) -> bool:
         """Flag `value` if its size passes a tolerance. Returns whether the data may be used."""
         self.checked.add(code)
         for severity in ("fail", "warn"):

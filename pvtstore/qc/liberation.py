@@ -28,9 +28,7 @@ def _check_falls(inspection: Inspection, name: str, column: list[tuple[float, fl
     known = [(pressure, value) for pressure, value in column if value is not None]
     for (higher, before), (pressure, after) in pairwise(known):
         rise = 100 * max(after - before, 0) / max(before, 1) if pressure < higher else 0
-        message = (
-            f"{name} rises from {before:g} to {after:g} as pressure falls to {pressure:g} psia. Check both."
-        )
+        message = f"{name} rises from {before:g} to {after:g} as pressure falls to {pressure:g} psia. Check both."
         inspection.measure("dl_reversal", rise, message, f"{name} at {pressure:g} psia")
 
 
@@ -48,9 +46,7 @@ def _check_mass_balance(inspection: Inspection, stages: list[DlPoint]) -> None:
             misfits.append((percent_off(upper.oil_density_g_cm3, mass / upper.bod), upper.pressure_psia))
     if misfits:
         off, pressure = max(misfits, key=lambda misfit: abs(misfit[0]))
-        message = (
-            f"The DL density at {pressure:g} psia is {off:+.1f}% from the mass balance. Check Rs and Bo."
-        )
+        message = f"The DL density at {pressure:g} psia is {off:+.1f}% from the mass balance. Check Rs and Bo."
         inspection.measure("dl_mass_balance", off, message)
 
 
@@ -71,9 +67,7 @@ def _check_test(inspection: Inspection, study: Study, test: SeparatorTest, stage
     passed = [inspection.measure("bo_range", percent_outside(test.bo_sat, 1.001, 6), message, name)]
     density = test.rho_sat_g_cm3 or study.saturation.rho_sat_g_cm3
     if density and test.gor_scf_stb and test.api and test.gas_gravity:
-        products = (
-            c.specific_gravity(test.api) * c.WATER_G_CM3 + test.gor_scf_stb * test.gas_gravity * _GAS_G_CM3
-        )
+        products = c.specific_gravity(test.api) * c.WATER_G_CM3 + test.gor_scf_stb * test.gas_gravity * _GAS_G_CM3
         off = percent_off(products, density * test.bo_sat)
         message = f"The oil and gas from {name} weigh {off:+.1f}% against the feed. Check GOR, API and Bo."
         passed.append(inspection.measure("separator_mass_balance", off, message, name))
@@ -83,13 +77,9 @@ def _check_test(inspection: Inspection, study: Study, test: SeparatorTest, stage
             ("GOR", test.gor_scf_stb, stages[0].rsd_scf_stb),
         ):
             if own and dl:
-                message = (
-                    f"{what} is {own:g} from {name}, above the DL's {dl:g}. Check that they are not swapped."
-                )
+                message = f"{what} is {own:g} from {name}, above the DL's {dl:g}. Check that they are not swapped."
                 passed.append(
-                    inspection.measure(
-                        "separator_vs_dl", max(percent_off(own, dl), 0), message, f"{what}, {name}"
-                    )
+                    inspection.measure("separator_vs_dl", max(percent_off(own, dl), 0), message, f"{what}, {name}")
                 )
     return all(passed)
 
@@ -102,7 +92,5 @@ def check_reported_bo(inspection: Inspection, study: Study, psat_psia: float | N
     worst = max((point.bo for point in points), key=lambda bo: abs(percent_outside(bo, 0.95, 6)))
     message = f"A reported Bo is {worst:g}. Check that the column is not the shrinkage."
     in_range = inspection.measure("bo_range", percent_outside(worst, 0.95, 6), message, "Bo table")
-    _check_falls(
-        inspection, "bo", [(p.pressure_psia, p.bo) for p in points if p.pressure_psia <= (psat_psia or 0)]
-    )
+    _check_falls(inspection, "bo", [(p.pressure_psia, p.bo) for p in points if p.pressure_psia <= (psat_psia or 0)])
     return points if in_range and inspection.passes("dl") else []

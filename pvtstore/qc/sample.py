@@ -26,9 +26,7 @@ def check_sample(inspection: Inspection, fluid: Fluid, study: Study | None) -> S
     _check_flash(inspection, fluid.sample)
     unknown = {row.component for row in components} - SPECIES.keys() - PLUS_FRACTIONS.keys()
     for name in sorted(unknown):
-        inspection.flag(
-            "unknown_component", f"{name!r} is not a known component. Correct its name.", subject=name
-        )
+        inspection.flag("unknown_component", f"{name!r} is not a known component. Correct its name.", subject=name)
     if not any(row.mol_pct > 0 for row in components):
         inspection.flag("incomplete", "There is no composition. Import it.", subject="composition")
     elif not unknown:
@@ -95,16 +93,12 @@ def _check_plus_fraction(inspection: Inspection, given: Amount, used: Amount) ->
         inspection.flag("plus_estimated", message, "warn", "sg" if given.mw else "mw")
     elif inspection.passes("fluid"):
         k = float(watson_k(boiling_point(np.array(given.mw), np.array(given.sg)), np.array(given.sg)))
-        message = (
-            f"{given.name} has a Watson K of {k:.1f}: its molar mass and gravity do not suit each other."
-        )
+        message = f"{given.name} has a Watson K of {k:.1f}: its molar mass and gravity do not suit each other."
         inspection.measure("watson_k_range", percent_outside(k, 10.5, 13.2), message, given.name)
 
 
 def _check_range(inspection: Inspection, amount: Amount, name: str, low: float, high: float) -> None:
     code, words = ("molar_mass_range", "molar mass") if name == "mw" else ("gravity_range", "gravity")
     if (value := getattr(amount, name)) is not None:
-        message = (
-            f"{amount.name} has a {words} of {value:g}, outside {low:.3g} to {high:.3g}. Check its unit."
-        )
+        message = f"{amount.name} has a {words} of {value:g}, outside {low:.3g} to {high:.3g}. Check its unit."
         inspection.measure(code, percent_outside(value, low, high), message, amount.name)

@@ -22,9 +22,7 @@ def stated_psat(inspection: Inspection, study: Study) -> float | None:
         return _peak([(point.pressure_psia, point.bo) for point in study.all(BoPoint)], may_be_first=False)
     (first, psat), *others = found
     for name, other in others:
-        message = (
-            f"Psat is {psat:g} psia in the {first} and {other:g} in the {name}. Check gauge against absolute."
-        )
+        message = f"Psat is {psat:g} psia in the {first} and {other:g} in the {name}. Check gauge against absolute."
         inspection.measure("psat_agreement", percent_off(other, psat), message, name)
     return psat
 
@@ -73,9 +71,7 @@ def saturated_density(
         return None
     if implied:
         name, other = max(implied.items(), key=lambda item: abs(item[1] - density))
-        message = (
-            f"The saturated density is {density:.4f} g/cm3, but the {name} implies {other:.4f}. Check both."
-        )
+        message = f"The saturated density is {density:.4f} g/cm3, but the {name} implies {other:.4f}. Check both."
         inspection.measure("density_consistency", percent_off(other, density), message)
     message = (
         f"The saturated density of {density:.4g} g/cm3 is far from the {baseline.rho_sat_g_cm3:.3f} that the "

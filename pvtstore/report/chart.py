@@ -59,10 +59,7 @@ def lines(
     curves: list[tuple[Floats, Floats]], colour: str, label: str, kind: Literal["line", "dashed"] = "line"
 ) -> Series:
     """Join several curves into one series."""
-    x, y = (
-        np.concatenate([np.zeros(0), *(np.append(curve[axis], np.nan) for curve in curves)])
-        for axis in (0, 1)
-    )
+    x, y = (np.concatenate([np.zeros(0), *(np.append(curve[axis], np.nan) for curve in curves)]) for axis in (0, 1))
     return Series(kind, x, y, colour, label)
 
 

@@ -39,7 +39,8 @@ def _about(dossier: Dossier, system: System) -> list[str]:
         for kind in ("measured", "predicted")
     }
     return [
-        f"Fluid {cce.fluid_id} at {with_unit('_degF', cce.temperature_degF, system)}. Method {cce.method}, tier {cce.tier.number} ({cce.tier.meaning}), archive version {cce.archive_version}.",
+        f"Fluid {cce.fluid_id} at {with_unit('_degF', cce.temperature_degF, system)}. Method {cce.method}, tier "
+        f"{cce.tier.number} ({cce.tier.meaning}), archive version {cce.archive_version}.",
         SYNTHETIC if cce.synthetic else "The archive has no fluid that is marked as synthetic.",
         f"Measured: {listed['measured']}.",
         f"Predicted: {listed['predicted']}.",
@@ -84,9 +85,7 @@ def pvto(dossiers: Sequence[Dossier], system: System) -> str:
             "/",
         ]
         scale = c.LB_FT3_PER_G_CM3 if system == "field" else 1000
-        density.append(
-            _row(scale * np.array([table.oil_density_g_cm3, c.WATER_G_CM3, table.gas_density_g_cm3])) + " /"
-        )
+        density.append(_row(scale * np.array([table.oil_density_g_cm3, c.WATER_G_CM3, table.gas_density_g_cm3])) + " /")
     return "\n".join([*head, *oil, *gas, *density, ""])
 
 
@@ -113,18 +112,16 @@ def _check(fluid_id: str, saturated: int, columns: list[Floats]) -> None:
         "there must be two saturated rows and an undersaturated one": 2 <= saturated < len(rs),
         "every value must be positive": all((column > 0).all() for column in columns[1:]) and (rs >= 0).all(),
         "pressure and Rs must rise": (np.diff(pressure) > 0).all() and (np.diff(rs[live]) > 0).all(),
-        "Bo must rise to Psat and fall above it": (np.diff(bo[live]) > 0).all()
-        and (np.diff(bo[compressed]) < 0).all(),
+        "Bo must rise to Psat and fall above it": (np.diff(bo[live]) > 0).all() and (np.diff(bo[compressed]) < 0).all(),
         "oil viscosity must fall to Psat and rise above it": (np.diff(viscosity[live]) < 0).all()
         and (np.diff(viscosity[compressed]) > 0).all(),
         "Bg must fall and gas viscosity rise": (np.diff(bg) < 0).all() and (np.diff(gas_viscosity) > 0).all(),
-        "total compressibility must be positive": (
-            np.diff(bo[live]) < bg[1:saturated] * np.diff(rs[live])
-        ).all(),
+        "total compressibility must be positive": (np.diff(bo[live]) < bg[1:saturated] * np.diff(rs[live])).all(),
     }
     if broken := [rule for rule, holds in rules.items() if not holds]:
         raise ExportError(
-            f"The tables of fluid {fluid_id} are not written, since {'; '.join(broken)}. Check its lab data with pvtstore qc."
+            f"The tables of fluid {fluid_id} are not written, since {'; '.join(broken)}. Check its lab data with "
+            "pvtstore qc."
         )
 
 
@@ -158,7 +155,8 @@ def e300(dossier: Dossier, system: System) -> str:
         "Written by pvtstore.",
         units,
         *_about(dossier, system),
-        f"Peng-Robinson (1978) with volume shift, regressed. RUNSPEC needs COMPS {len(present)}. VCRIT is estimated, and not tuned to viscosity.",
+        f"Peng-Robinson (1978) with volume shift, regressed. RUNSPEC needs COMPS {len(present)}. VCRIT is "
+        "estimated, and not tuned to viscosity.",
     )
     lines += _misfit(observed, fitted, system)
     lines += [
@@ -216,9 +214,7 @@ def _misfit(observed: Observed, fitted: Observed, system: System) -> list[str]:
         ("Flashed oil gravity", observed.sto_sg, fitted.sto_sg),
         *(
             (f"Vr at {converted('_psia', p, system):.7g}", a, b)
-            for p, a, b in zip(
-                observed.pressure_psia, observed.relative_volume, fitted.relative_volume, strict=True
-            )
+            for p, a, b in zip(observed.pressure_psia, observed.relative_volume, fitted.relative_volume, strict=True)
         ),
     ]
     header = f"-- {'Remaining misfit':<26}{'target':>12}{'this EoS':>12}{'%':>9}"

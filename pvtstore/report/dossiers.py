@@ -50,9 +50,7 @@ def _tables(dossier: Dossier, system: System) -> dict[str, Rows]:
         ],
         "cce": steps,
         "bo": [line._asdict() for line in reversed(dossier.bo_lines)],
-        "neighbours": [
-            {"neighbour_id": n.fluid_id, **dict(list(n._asdict().items())[1:])} for n in cce.neighbours
-        ],
+        "neighbours": [{"neighbour_id": n.fluid_id, **dict(list(n._asdict().items())[1:])} for n in cce.neighbours],
         "qc_flags": [
             {name: value for name, value in flag._asdict().items() if name != "subject"}
             for flag in dossier.study.qc_flags
@@ -63,10 +61,7 @@ def _tables(dossier: Dossier, system: System) -> dict[str, Rows]:
 def as_json(dossiers: Sequence[Dossier], system: System) -> str:
     """Write an object for each fluid: its summary, and a list for each other table."""
     fluids = [_tables(dossier, system) for dossier in dossiers]
-    return (
-        json.dumps(records.in_units([found.pop("summary")[0] | found for found in fluids], system), indent=1)
-        + "\n"
-    )
+    return json.dumps(records.in_units([found.pop("summary")[0] | found for found in fluids], system), indent=1) + "\n"
 
 
 def as_csv(dossiers: Sequence[Dossier], system: System) -> str:

@@ -23,16 +23,12 @@ def _pressure(values: Floats, system: System) -> Floats:
     return values * shown("_psia", system).scale
 
 
-def _curve(
-    name: str, heading: str, pressure: Floats, values: Band, system: System, factor: float = 1
-) -> Chart:
+def _curve(name: str, heading: str, pressure: Floats, values: Band, system: System, factor: float = 1) -> Chart:
     x, (value, low, high) = (
         _pressure(pressure, system),
         (end * shown(name, system).scale * factor for end in values),
     )
-    series = [band(x, low, high, BLUE)] * bool((low != high).any()) + [
-        Series("line", x, value, BLUE, "Predicted")
-    ]
+    series = [band(x, low, high, BLUE)] * bool((low != high).any()) + [Series("line", x, value, BLUE, "Predicted")]
     label = title(name, system) if factor == 1 else title(name, system).replace("(1/", "(1e-6/")
     return Chart(heading, title("pressure_psia", system), label, series)
 
@@ -55,9 +51,7 @@ def cce_charts(prediction: Prediction, system: System) -> list[Chart]:
     pressure, volume, used = _points(study)
     top = pressure.max() if len(pressure) and pressure.max() > psat + 500 else psat + 3000
     single = prediction.single_phase(np.linspace(psat, top, 25))
-    two = prediction.two_phase(
-        np.geomspace(max(min([*pressure[volume < 3], prediction.p2_psia]), 1), psat - 0.01, 40)
-    )
+    two = prediction.two_phase(np.geomspace(max(min([*pressure[volume < 3], prediction.p2_psia]), 1), psat - 0.01, 40))
     charts = [
         _curve(
             "relative_volume",
@@ -87,9 +81,7 @@ def cce_charts(prediction: Prediction, system: System) -> list[Chart]:
         )
     if study.fit and (tait := study.fit.tait):
         co = 1e6 * shown("_per_psi", system).scale * tait.compressibility(single.pressure_psia)
-        charts[3].series.append(
-            Series("dashed", _pressure(single.pressure_psia, system), co, BLACK, "Lab's Tait fit")
-        )
+        charts[3].series.append(Series("dashed", _pressure(single.pressure_psia, system), co, BLACK, "Lab's Tait fit"))
     return charts
 
 
@@ -106,9 +98,7 @@ def qc_charts(study: Derived, system: System) -> list[Chart]:
         x = _pressure(pressure[above], system)
         tait.series = [
             Series("line", x, 0 * x, BLUE, "Fit"),
-            *_lab_series(
-                x, 100 * (volume[above] / fit.tait.relative_volume(pressure[above]) - 1), used[above]
-            ),
+            *_lab_series(x, 100 * (volume[above] / fit.tait.relative_volume(pressure[above]) - 1), used[above]),
         ]
     else:
         tait.title, tait.y_label = f"{study.key.fluid_id}: above Psat, with no fit", "Vr"
@@ -116,9 +106,7 @@ def qc_charts(study: Derived, system: System) -> list[Chart]:
     if fit and fit.y_function and below.any():
         smooth = np.linspace(pressure[below].min(), psat, 30)
         y_chart.series = [
-            Series(
-                "line", _pressure(smooth, system), fit.y_function.at_depletion(1 - smooth / psat), BLUE, "Fit"
-            )
+            Series("line", _pressure(smooth, system), fit.y_function.at_depletion(1 - smooth / psat), BLUE, "Fit")
         ]
     y_chart.series += _lab_series(
         _pressure(pressure[below], system), y_values(psat, pressure[below], volume[below]), used[below]
@@ -144,16 +132,12 @@ def bo_charts(prediction: BoPrediction, system: System) -> list[Chart]:
                 )
             )
             charts[-1].series.append(
-                Series(
-                    "points", _pressure(lab[0], system), measured * shown(name, system).scale, BLACK, "Lab"
-                )
+                Series("points", _pressure(lab[0], system), measured * shown(name, system).scale, BLACK, "Lab")
             )
     return charts
 
 
-def shape_charts(
-    name: str, own: CceFit, neighbours: Sequence[CceFit], archive: Sequence[CceFit]
-) -> list[Chart]:
+def shape_charts(name: str, own: CceFit, neighbours: Sequence[CceFit], archive: Sequence[CceFit]) -> list[Chart]:
     """Draw a study's normalised curves among its neighbours' and the archive's."""
     single = Chart(f"{name}: shape above Psat", "Pressure, from Psat (0) to the ceiling (1)", "Normalised Vr")
     two = Chart("Shape below Psat", "Pressure, from Psat (0) to P2 (1)", "Vr - 1")
@@ -178,9 +162,7 @@ def fingerprint_chart(counts: Rows, own: Floats | None = None, nearest: Sequence
     )
     pairs = np.array([row["sensitivity"] for row in counts], float).reshape(-1, 4).sum(1)
     inside = edges[1:] <= _FARTHEST_SHOWN
-    chart = Chart(
-        "Distance fingerprint", "Sensitivity-weighted distance", "Share of pairs per unit of distance"
-    )
+    chart = Chart("Distance fingerprint", "Sensitivity-weighted distance", "Share of pairs per unit of distance")
 
     def outline(tally: Floats, colour: str, label: str) -> Series:
         height = np.repeat((tally / max(tally.sum(), 1) / np.diff(edges))[inside], 2)

@@ -36,9 +36,7 @@ def table(
     rows: Rows, only: Sequence[str] = (), system: System = "field", link: Link = lambda name, value: None
 ) -> Markup:
     """Write rows as a table."""
-    return Markup(
-        _templates().get_template("table.html").render(rows=rows, only=only, system=system, link=link)
-    )
+    return Markup(_templates().get_template("table.html").render(rows=rows, only=only, system=system, link=link))
 
 
 def stylesheet() -> Markup:

@@ -20,16 +20,12 @@ def lab_files(batches: Iterable[list[Fluid]], settings: Mapping[str, float]) -> 
         for kind in RECORDS:
             names = data_fields(kind)
             rows = [
-                [fluid.fluid_id, *(getattr(r, name) for name in names)]
-                for fluid in fluids
-                for r in fluid.all(kind)
+                [fluid.fluid_id, *(getattr(r, name) for name in names)] for fluid in fluids for r in fluid.all(kind)
             ]
             if rows and kind not in started:
                 started.add(kind)
                 which = "test_" if issubclass(kind, Measurement) else "reservoir_" if kind is Sample else ""
-                rows.insert(
-                    0, ["fluid_id", *(which + name if name == "temperature_degF" else name for name in names)]
-                )
+                rows.insert(0, ["fluid_id", *(which + name if name == "temperature_degF" else name for name in names)])
             if rows:
                 yield f"{_FILES[kind.table]}.csv", csv_lines(rows)
     if settings:

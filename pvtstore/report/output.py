@@ -19,11 +19,7 @@ def inert(value: object) -> object:
     >>> inert("=1+1"), inert(-2.5)
     ("'=1+1", -2.5)
     """
-    return (
-        f"'{value}"
-        if isinstance(value, str) and value.lstrip(" \t\r\n").startswith(tuple("=+-@'"))
-        else value
-    )
+    return f"'{value}" if isinstance(value, str) and value.lstrip(" \t\r\n").startswith(tuple("=+-@'")) else value
 
 
 def csv_lines(rows: Iterable[Sequence[object]]) -> str:
@@ -65,8 +61,6 @@ def whole_file(path: Path, *, force: bool) -> Iterator[Path]:
 def write_file(path: Path, content: str | bytes, *, force: bool) -> None:
     """Write a file whole. Text is UTF-8; a CSV file has the mark by which Excel knows that."""
     if isinstance(content, str):
-        content = content.encode(
-            "utf-8-sig" if path.suffix.lower() == ".csv" and not content.isascii() else "utf-8"
-        )
+        content = content.encode("utf-8-sig" if path.suffix.lower() == ".csv" and not content.isascii() else "utf-8")
     with whole_file(path, force=force) as scratch:
         scratch.write_bytes(content)

@@ -81,10 +81,7 @@ def prediction_record(
     if errors := compare(prediction):
         points = prediction.target.study.screened_points
         record["lab"] = {
-            **{
-                name: [getattr(point, name) for point in points]
-                for name in ("pressure_psia", "relative_volume")
-            },
+            **{name: [getattr(point, name) for point in points] for name in ("pressure_psia", "relative_volume")},
             "used": [bool(point.used) for point in points],
             "mean_error_pct": {name: comparison.mape for name, comparison in errors.items()},
         }
@@ -120,7 +117,7 @@ def cce_rows(prediction: Prediction, pressures_psia: Floats | None = None) -> Ro
 
 def bo_record(prediction: BoPrediction) -> dict[str, Any]:
     """Return a Bo prediction as it is written in JSON."""
-    record = heading(prediction) | {
+    record: dict[str, Any] = heading(prediction) | {
         "psat_psia": prediction.psat_psia,
         "psat_interval_psia": prediction.psat_interval_psia,
         "bo_sat": prediction.bo_sat,
@@ -130,8 +127,7 @@ def bo_record(prediction: BoPrediction) -> dict[str, Any]:
     }
     if prediction.lab:
         record["lab"] = {
-            name: [getattr(row, name) for row in prediction.lab]
-            for name in ("pressure_psia", "bo", "rs_scf_stb")
+            name: [getattr(row, name) for row in prediction.lab] for name in ("pressure_psia", "bo", "rs_scf_stb")
         }
         record["lab"]["mean_error_pct"] = prediction.lab_error_pct
     return record

@@ -39,8 +39,7 @@ def ticks(values: Floats) -> Floats:
 def figure(chart: Chart) -> Markup:
     """Draw a chart with its caption and legend."""
     series = [one for one in chart.series if len(one.x)]
-    x_ticks, y_ticks = (
-        ticks(np.concatenate([np.zeros(0), *(one[axis] for one in series)])) for axis in (1, 2))
+    x_ticks, y_ticks = (ticks(np.concatenate([np.zeros(0), *(one[axis] for one in series)])) for axis in (1, 2))
 
     def across(x: Floats) -> Floats:
         return np.asarray(_LEFT + (x - x_ticks[0]) / np.ptp(x_ticks) * (_RIGHT - _LEFT))
@@ -50,15 +49,18 @@ def figure(chart: Chart) -> Markup:
 
     parts = [
         *(
-            f'<path class="grid" d="M{x:.1f} {_TOP}V{_BOTTOM}"/><text x="{x:.1f}" y="{_BOTTOM + 16}" text-anchor="middle">{tick:z.6g}</text>'
+            f'<path class="grid" d="M{x:.1f} {_TOP}V{_BOTTOM}"/><text x="{x:.1f}" y="{_BOTTOM + 16}" '
+            f'text-anchor="middle">{tick:z.6g}</text>'
             for x, tick in zip(across(x_ticks), x_ticks, strict=True)
         ),
         *(
-            f'<path class="grid" d="M{_LEFT} {y:.1f}H{_RIGHT}"/><text x="{_LEFT - 6}" y="{y + 4:.1f}" text-anchor="end">{tick:z.6g}</text>'
+            f'<path class="grid" d="M{_LEFT} {y:.1f}H{_RIGHT}"/><text x="{_LEFT - 6}" y="{y + 4:.1f}" '
+            f'text-anchor="end">{tick:z.6g}</text>'
             for y, tick in zip(up(y_ticks), y_ticks, strict=True)
         ),
         f'<text x="{(_LEFT + _RIGHT) / 2}" y="{_HEIGHT - 8}" text-anchor="middle">{escape(chart.x_label)}</text>',
-        f'<text transform="translate(13 {(_TOP + _BOTTOM) / 2}) rotate(-90)" text-anchor="middle">{escape(chart.y_label)}</text>',
+        f'<text transform="translate(13 {(_TOP + _BOTTOM) / 2}) rotate(-90)" '
+        f'text-anchor="middle">{escape(chart.y_label)}</text>',
         *(part for one in series for part in _drawn(one, across(one.x).tolist(), up(one.y).tolist())),
     ]
     legend = "".join(
@@ -74,11 +76,16 @@ def figure(chart: Chart) -> Markup:
 
 
 def _drawn(series: Series, xs: list[float], ys: list[float]) -> Iterator[str]:
-    style = _STYLES["links" if series.links else series.kind].format(colour=series.colour, size=6 if len(xs) < 400 else 4)
+    style = _STYLES["links" if series.links else series.kind].format(
+        colour=series.colour, size=6 if len(xs) < 400 else 4
+    )
     yield f'<g stroke="{series.colour}" {style}>'
     if series.links:
         for x, y, (address, words) in zip(xs, ys, series.links, strict=True):
-            yield f'<a href="{escape(address)}"><title>{escape(words)}</title><circle cx="{x:.1f}" cy="{y:.1f}" r="2.5"/></a>'
+            yield (
+                f'<a href="{escape(address)}"><title>{escape(words)}</title><circle cx="{x:.1f}" cy="{y:.1f}" '
+                'r="2.5"/></a>'
+            )
     else:
         steps, pen = [], "M"
         for x, y in zip(xs, ys, strict=True):

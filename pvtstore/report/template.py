@@ -11,6 +11,7 @@ _PRESSURE = ("psia", "psig", "bara", "barg", "kPa", "MPa", "atm")
 _TEMPERATURE = ("degF", "degC", "K", "degR")
 _DENSITY = ("g/cm3", "kg/m3", "lb/ft3")
 _GOR = ("scf/stb", "Sm3/Sm3", "Mscf/stb")
+_AMOUNT = ("mole %", "weight %", "mole fraction", "weight fraction")
 _GUIDE = (
     "Fill in Samples and Composition. Every other sheet, and every other column, may stay empty.",
     "Choose each column's unit in row 2. Pressures are absolute (psia, bara) or gauge (psig, barg).",
@@ -40,7 +41,7 @@ _SHEETS = {
         _Column("API", "api"), _Column("Gas gravity", "gas_gravity"), _Column("STO MW", "sto_mw"),
     ),
     "Composition": (
-        _Column("Component", "component"), _Column("Amount", "mol_pct", ("mole %", "weight %", "mole fraction", "weight fraction")),
+        _Column("Component", "component"), _Column("Amount", "mol_pct", _AMOUNT),
         _Column("Molar mass", "mw"), _Column("Specific gravity", "sg"),
     ),
     "CCE": (*_STEP, _Column("Relative volume", "relative_volume"), _Column("Density", "density_g_cm3", _DENSITY)),
@@ -82,15 +83,13 @@ def template_workbook(example: Fluid) -> bytes:
         for name, columns in _SHEETS.items():
             _write(book, name, columns, [], example.fluid_id)
         for name in rows:
-            _write(
-                book, f"{EXAMPLE_SHEET_PREFIX} {name}", _SHEETS[name], rows[name], example.fluid_id
-            ).set_tab_color("#999999")
+            _write(book, f"{EXAMPLE_SHEET_PREFIX} {name}", _SHEETS[name], rows[name], example.fluid_id).set_tab_color(
+                "#999999"
+            )
     return content.getvalue()
 
 
-def _write(
-    book: Any, name: str, columns: tuple[_Column, ...], rows: list[dict[str, Any]], fluid_id: str
-) -> Any:
+def _write(book: Any, name: str, columns: tuple[_Column, ...], rows: list[dict[str, Any]], fluid_id: str) -> Any:
     sheet, header = book.add_worksheet(name), header_format(book)
     as_text, choice = (
         book.add_format({"num_format": "@"}),

@@ -46,12 +46,8 @@ def show_table(
     for i, (name, is_number) in enumerate(names.items()):
         heading = "" if name == "remark" else title(name, system, "\n")
         # A number is never cut or folded, however narrow the terminal.
-        longest = max(
-            len(word) for words in (heading, *(row[i] for row in cells)) for word in words.split() or [""]
-        )
-        table.add_column(
-            heading, justify="right" if is_number else "left", min_width=min(longest, 24), overflow="fold"
-        )
+        longest = max(len(word) for words in (heading, *(row[i] for row in cells)) for word in words.split() or [""])
+        table.add_column(heading, justify="right" if is_number else "left", min_width=min(longest, 24), overflow="fold")
     for row in cells:
         table.add_row(*map(Text, row))
     console.print(table if rows else "None.", crop=False)
@@ -143,9 +139,7 @@ def _explanation(prediction: Prediction) -> Rows:
 
     def total(source: str, rows: Rows) -> Rows:
         return (
-            [{name: source if name == "source" else sum(row[name] for row in rows) for name in first}]
-            if rows
-            else []
+            [{name: source if name == "source" else sum(row[name] for row in rows) for name in first}] if rows else []
         )
 
     rest = terms[_TERMS_SHOWN:]

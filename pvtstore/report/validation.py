@@ -35,8 +35,7 @@ def validation_rows(validation: Validation) -> Rows:
 def bo_score_rows(comparison: BoComparison) -> Rows:
     """Return each method's scores, best first."""
     return [
-        {name: value for name, value in score._asdict().items() if name != "settings"}
-        for score in comparison.scores
+        {name: value for name, value in score._asdict().items() if name != "settings"} for score in comparison.scores
     ]
 
 
@@ -65,9 +64,7 @@ def _distributions(errors: dict[str, Floats], label: str, of: str) -> list[Chart
         )
         at = np.linspace(0, limit, 120)
         cumulative.series.append(
-            Series(
-                "line", at, 100 * np.searchsorted(np.sort(values), at, "right") / len(values), colour, name
-            )
+            Series("line", at, 100 * np.searchsorted(np.sort(values), at, "right") / len(values), colour, name)
         )
     return [histogram, cumulative]
 
@@ -76,7 +73,10 @@ def validation_page(validation: Validation, context: Sequence[Section]) -> str:
     """Write the report of a CCE validation. `context` has the fingerprint and the example curves."""
     rows, sections = validation_rows(validation), []
     for split in dict.fromkeys(trial.split for trial in validation.trials):
-        words = f"Each full CCE is predicted with its {'sample' if split == 'fluid' else 'whole field'} left out. Errors are each fluid's mean absolute percentage error; coverage is of the 90% bands."
+        words = (
+            f"Each full CCE is predicted with its {'sample' if split == 'fluid' else 'whole field'} left out. "
+            "Errors are each fluid's mean absolute percentage error; coverage is of the 90% bands."
+        )
         sections.append(
             Section(
                 f"Leave one {split} out",
@@ -126,11 +126,9 @@ def bo_page(comparison: BoComparison) -> str:
     }
     kinds: dict[str, str] = {}
     for method in by_fluid:
-        kinds.setdefault(
-            method if method.startswith("lim") else "eos" if method in FORMS else "learner", method
-        )
+        kinds.setdefault(method if method.startswith("lim") else "eos" if method in FORMS else "learner", method)
     leaders = {method: by_fluid[method] for method in kinds.values()}
-    errors = {method: 100 * (1 - predicted / data.bo) for method, predicted in leaders.items()}
+    errors: dict[str, Floats] = {method: 100 * (1 - predicted / data.bo) for method, predicted in leaders.items()}
     some = thinned(len(data.bo), 1500)
     scatter = [
         Chart(method, "Lab Bo", "Relative error (%)", [Series("points", data.bo[some], error[some], BLUE)])
@@ -140,15 +138,13 @@ def bo_page(comparison: BoComparison) -> str:
     sections = [
         Section(
             "Ranking",
-            "Five folds, split by fluid, once. A split by point puts each oil on both sides, and so flatters a learner. Time and memory are for one fold.",
+            "Five folds, split by fluid, once. A split by point puts each oil on both sides, and so flatters a "
+            "learner. Time and memory are for one fold.",
             bo_score_rows(comparison),
         ),
         Section(
             "Cross-plots",
-            charts=[
-                _parity(method, "Bo", {method: (data.bo, predicted)})
-                for method, predicted in by_fluid.items()
-            ],
+            charts=[_parity(method, "Bo", {method: (data.bo, predicted)}) for method, predicted in by_fluid.items()],
         ),
         Section(
             "Error distributions",
@@ -156,9 +152,7 @@ def bo_page(comparison: BoComparison) -> str:
             charts=[*scatter, *_distributions(sizes, "Absolute error (%)", "Points")],
         ),
         _by_temperature(data.temperature_degF, errors),
-        Section(
-            "Trends with pressure", charts=[_trend(comparison, leaders, share) for share in (0.1, 0.5, 0.9)]
-        ),
+        Section("Trends with pressure", charts=[_trend(comparison, leaders, share) for share in (0.1, 0.5, 0.9)]),
         _williams(comparison),
     ]
     return report(
@@ -174,16 +168,12 @@ def _by_temperature(temperature: Floats, errors: dict[str, Floats]) -> Section:
     present = np.unique(group)
     chart = Chart("Error by temperature range", "Middle of the range (F)", "AAPRE (%)")
     rows: Rows = [
-        {"range": f"{edges[g]:.0f} to {edges[g + 1]:.0f} F", "points": int((group == g).sum())}
-        for g in present
+        {"range": f"{edges[g]:.0f} to {edges[g + 1]:.0f} F", "points": int((group == g).sum())} for g in present
     ]
     for (method, error), colour in zip(errors.items(), PALETTE, strict=False):
         known = np.isfinite(error)
         means = np.array(
-            [
-                np.abs(error[known & (group == g)]).sum() / max((known & (group == g)).sum(), 1)
-                for g in present
-            ]
+            [np.abs(error[known & (group == g)]).sum() / max((known & (group == g)).sum(), 1) for g in present]
         )
         middles = (edges[present] + edges[present + 1]) / 2
         chart.series += [
@@ -227,7 +217,10 @@ def _williams(comparison: BoComparison) -> Section:
         Series("points", hat[~valid], residual[~valid], RED, "Outside"),
         lines(limits, BLACK, "Limits", "dashed"),
     ]
-    words = f"For {comparison.best}. The leverage limit is {limit:.4f}; {len(outliers)} of {len(hat)} points are outside the valid zone, and the worst are listed."
+    words = (
+        f"For {comparison.best}. The leverage limit is {limit:.4f}; {len(outliers)} of {len(hat)} points are "
+        "outside the valid zone, and the worst are listed."
+    )
     worst = sorted(outliers, key=lambda outlier: -abs(outlier.standardised_residual))[:_MOST_OUTLIERS_LISTED]
     return Section(
         "Williams plot",

@@ -7,9 +7,7 @@ from pvtstore.physics.simulation import Separator
 from pvtstore.report.output import Rows
 from pvtstore.units import System, converted, shown
 
-SYNTHETIC = (
-    "This archive holds synthetic oils, which no lab measured. Do not use these numbers for a real reservoir."
-)
+SYNTHETIC = "This archive holds synthetic oils, which no lab measured. Do not use these numbers for a real reservoir."
 
 _TITLES = {
     "fluid_id": "Fluid", "neighbour_id": "Neighbour", "temperature": "T", "neighbour_temperature": "Its T",
@@ -72,8 +70,5 @@ def with_unit(name: str, value: float, system: System) -> str:
 
 def separator_words(stages: Separator, system: System) -> str:
     """Describe a separator train."""
-    words = [
-        f"{with_unit('_psia', float(p), system)} and {with_unit('_degF', float(t), system)}"
-        for p, t in stages
-    ]
+    words = [f"{with_unit('_psia', float(p), system)} and {with_unit('_degF', float(t), system)}" for p, t in stages]
     return ", then ".join([*words, "the stock tank"])

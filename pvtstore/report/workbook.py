@@ -24,7 +24,7 @@ _SHEETS = {
     "qc_flags": "QC flags",
 }
 # Each chart's columns: the curve, its band's ends, and the lab's points.
-_CHARTS = {
+_CHARTS: dict[str, list[tuple[str, ...]]] = {
     "cce": [
         ("relative_volume", "relative_volume_low", "relative_volume_high", "lab_relative_volume"),
         ("density_g_cm3", "density_low_g_cm3", "density_high_g_cm3"),
@@ -39,23 +39,22 @@ _HEADER = 2
 @contextmanager
 def new_workbook(content: io.BytesIO) -> Iterator[Any]:
     """Open a workbook in which text stays text, whatever it starts with."""
-    with Workbook(
-        content, {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
-    ) as book:
+    with Workbook(content, {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}) as book:
         yield book
 
 
 def header_format(book: Any) -> Any:
     """Return the format of a header cell."""
-    return book.add_format(
-        {"bold": True, "bg_color": "#dce9f2", "bottom": 1, "text_wrap": True, "valign": "top"}
-    )
+    return book.add_format({"bold": True, "bg_color": "#dce9f2", "bottom": 1, "text_wrap": True, "valign": "top"})
 
 
 def report_workbook(dossiers: Sequence[Dossier], system: System) -> bytes:
     """Write a sheet for each table, with native charts of the first fluids."""
     content, first = io.BytesIO(), dossiers[0].cce
-    notice = f"Archive version {first.archive_version}; {system} units; low and high bound a 90% band. {SYNTHETIC * first.synthetic}"
+    notice = (
+        f"Archive version {first.archive_version}; {system} units; low and high bound a 90% band. "
+        f"{SYNTHETIC * first.synthetic}"
+    )
     with new_workbook(content) as book:
         formats = _Formats(book, system)
         for name, rows in tables(dossiers, system).items():
@@ -64,9 +63,7 @@ def report_workbook(dossiers: Sequence[Dossier], system: System) -> bytes:
                     f"The {name} table has more rows than a worksheet holds. Export fewer fluids, or use csv."
                 )
             sheet = book.add_worksheet(_SHEETS[name])
-            sheet.write_string(
-                0, 0, f"pvtstore: {_SHEETS[name]}", book.add_format({"bold": True, "font_size": 14})
-            )
+            sheet.write_string(0, 0, f"pvtstore: {_SHEETS[name]}", book.add_format({"bold": True, "font_size": 14}))
             sheet.write_string(1, 0, notice)
             names = list(columns(rows))
             if name == "summary" and len(rows) == 1:

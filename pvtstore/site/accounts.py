@@ -42,7 +42,9 @@ def add_account(path: Path, name: str, password: str, archive: Path) -> None:
     with Archive(archive) as opened:
         opened.file_state()
     accounts = [*read_accounts(path), Account(name, hash_password(password), archive.resolve())]
-    stored = {account.name: {"password_hash": account.password_hash, "archive": str(account.archive)} for account in accounts}
+    stored = {
+        account.name: {"password_hash": account.password_hash, "archive": str(account.archive)} for account in accounts
+    }
     with whole_file(path, force=True) as scratch:
         scratch.touch(mode=0o600)
         scratch.write_text(json.dumps(stored, indent=2) + "\n", encoding="utf-8")

@@ -29,11 +29,15 @@ async def csv_response(datasette: Datasette, request: Request) -> Response:
     )
     described = answer.json() if answer.status_code == 200 else {}
     if "columns" not in described:
-        return Response.text("There are no rows at this address.", status=answer.status_code if answer.is_error else 404)
+        return Response.text(
+            "There are no rows at this address.", status=answer.status_code if answer.is_error else 404
+        )
     rows: Iterator[Sequence[object]] = iter([described["columns"], *described["rows"]])
     if query := described.get("query"):
         # A table's SQL ends with the size of one page; a query's is the user's own.
-        statement = re.sub(r"\s+limit \d+( offset \d+)?\s*$", "", query["sql"]) if "table" in described else query["sql"]
+        statement = (
+            re.sub(r"\s+limit \d+( offset \d+)?\s*$", "", query["sql"]) if "table" in described else query["sql"]
+        )
         rows = whole_result(served.path, statement, query["params"], _SECONDS)
     try:
         text = await asyncio.to_thread(_all_of, rows)

@@ -52,10 +52,16 @@ class Gate:
         names = _names(paths)
         self.sites = {name: _datasette(name, path, secret) for path, name in names.items()}
         self.accounts = [account for account in accounts if account.archive.resolve() in names]
-        passwords: dict[str, Any] = {f"{account.name}_password_hash": account.password_hash for account in self.accounts}
+        passwords: dict[str, Any] = {
+            f"{account.name}_password_hash": account.password_hash for account in self.accounts
+        }
         passwords["actors"] = {a.name: {"id": a.name, "archives": [names[a.archive.resolve()]]} for a in self.accounts}
         # The lobby has no data. It serves the sign-in form and Datasette's own styles.
-        self.lobby = Datasette(secret=secret, template_dir=_TEMPLATES, metadata={"title": "pvtstore", "plugins": {"datasette-auth-passwords": passwords}})
+        self.lobby = Datasette(
+            secret=secret,
+            template_dir=_TEMPLATES,
+            metadata={"title": "pvtstore", "plugins": {"datasette-auth-passwords": passwords}},
+        )
         self._apps = {datasette: datasette.app() for datasette in (self.lobby, *self.sites.values())}
 
     def close(self) -> None:
@@ -80,7 +86,9 @@ class Gate:
             return self.lobby
         if path == SIGN_IN_PATH and secrets.compare_digest(request.args.get("token", "").encode(), self.token.encode()):
             response = Response.redirect("/")
-            response.set_cookie("ds_actor", self.lobby.sign({"a": {"id": "owner", "archives": list(self.sites)}}, "actor"))
+            response.set_cookie(
+                "ds_actor", self.lobby.sign({"a": {"id": "owner", "archives": list(self.sites)}}, "actor")
+            )
             return response
         if not (own := self._archives_of(request)):
             return await self._lobby_page(403, signed_out=True, has_accounts=bool(self.accounts))

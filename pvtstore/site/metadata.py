@@ -6,7 +6,7 @@ from pvtstore.store import sql
 from pvtstore.units import shown
 
 _EXTRAS: dict[str, dict[str, Any]] = {
-    "fluids": {"facets": ["tier", "qc_state"], "fts_table": "samples_fts", "fts_pk": "sample_id"},
+    "fluids": {"facets": ["kind", "qc_state"], "fts_table": "samples_fts", "fts_pk": "sample_id"},
     "open_flags": {"facets": ["check_code", "severity"]},
     "flags": {"facets": ["check_code", "state"]},
     "qc_history": {"facets": ["event", "check_code"]},
@@ -27,11 +27,19 @@ def metadata(name: str) -> dict[str, Any]:
         tables[f"current_{table}"] = {"description": f"The current rows of {table}. {description}", "columns": columns}
         known |= {column: _described(column, "") for column in columns if shown(column, "field").label}
     for view, text in sql.files("queries/views").items():
-        tables[view] = {"description": sql.description(text), "columns": {c: words for c, words in known.items() if c in text}}
+        tables[view] = {
+            "description": sql.description(text),
+            "columns": {c: words for c, words in known.items() if c in text},
+        }
     for table, extras in _EXTRAS.items():
         tables[table] |= extras
     queries = {
-        query: {"title": query.replace("_", " ").capitalize(), "description": description, "sql": text, "hide_sql": True}
+        query: {
+            "title": query.replace("_", " ").capitalize(),
+            "description": description,
+            "sql": text,
+            "hide_sql": True,
+        }
         for query, (description, text) in sql.named_queries().items()
     }
     return {"title": "pvtstore", "allow": {"id": "*"}, "databases": {name: {"tables": tables, "queries": queries}}}

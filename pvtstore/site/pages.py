@@ -48,7 +48,11 @@ class Place:
         """Return the page that a cell leads to, if any."""
         if column in ("fluid_id", "neighbour_id") and isinstance(value, str):
             return self.fluid(value)
-        if column in ("version", "archive_version", "first_version", "valid_from", "valid_to") and isinstance(value, int):
+        if column == "tier" and self.version is None:
+            return f"/{self.database}/fluids?tier={value}" if isinstance(value, int) else None
+        if column in ("version", "archive_version", "first_version", "valid_from", "valid_to") and isinstance(
+            value, int
+        ):
             return replace(self, version=None).url(f"version/{value}")
         return None
 
@@ -60,24 +64,35 @@ def overview(archive: Archive, place: Place, colour: str) -> Context:
     tiers = Counter(row["tier"] for row in studies)
     return {
         "status": archive.status(),
-        "tiers": [{"tier": tier, "meaning": meaning, "studies": tiers[tier]} for tier, meaning in snapshot.tier_meanings.items()],
+        "tiers": [
+            {"tier": tier, "meaning": meaning, "studies": tiers[tier]}
+            for tier, meaning in snapshot.tier_meanings.items()
+        ],
         "flags": snapshot.query(questions.FLAG_COUNTS),
         "versions": archive.versions(8),
         "colour": colour,
-        "charts": [_map([row for row in studies if row["api"] is not None], place, colour), fingerprint_chart(snapshot.query(questions.FINGERPRINT))],
+        "charts": [
+            _map([row for row in studies if row["api"] is not None], place, colour),
+            fingerprint_chart(snapshot.query(questions.FINGERPRINT)),
+        ],
     }
 
 
 def _map(studies: Rows, place: Place, colour: str) -> Chart:
     shown_studies = studies[thinned(len(studies), _MOST_ON_THE_MAP)]
-    heading = f"Fluid space, by {colour}" + f" ({len(shown_studies):,} of {len(studies):,})" * (len(shown_studies) < len(studies))
+    heading = f"Fluid space, by {colour}" + f" ({len(shown_studies):,} of {len(studies):,})" * (
+        len(shown_studies) < len(studies)
+    )
     commonest = [name for name, _ in Counter(row["field"] for row in studies if row["field"]).most_common(len(PALETTE))]
     colours = dict(zip(range(1, 7) if colour == "tier" else commonest, PALETTE, strict=False))
     chart = Chart(heading, title("psat_psia", place.units), "API gravity")
     for group, ink in {None: GREY, **colours}.items():
         rows = [row for row in shown_studies if (row[colour] if row[colour] in colours else None) == group]
         x, y = np.array([(row["psat_psia"], row["api"]) for row in rows]).reshape(-1, 2).T
-        links = tuple((place.fluid(row["fluid_id"]), f"{row['fluid_id']}, {row['field'] or 'no field'}, tier {row['tier']}") for row in rows)
+        links = tuple(
+            (place.fluid(row["fluid_id"]), f"{row['fluid_id']}, {row['field'] or 'no field'}, tier {row['tier']}")
+            for row in rows
+        )
         label = "Other" if group is None else f"Tier {group}" if colour == "tier" else str(group)
         chart.series.append(Series("points", x * shown("_psia", place.units).scale, y, ink, label, links))
     return chart
@@ -93,14 +108,27 @@ def fluid(archive: Archive, place: Place, fluid_id: str, temperature_degF: float
         "temperature": temperature_degF,
         "history": history,
         "composition": [row.values() for row in lab.all(Component)],
-        "lab_points": [row.values() | {"source": row.source, "as_reported": row.as_reported} for row in lab.all(CcePoint)],
+        "lab_points": [
+            row.values() | {"source": row.source, "as_reported": row.as_reported} for row in lab.all(CcePoint)
+        ],
         "flags": [],
         "charts": [],
     }
     try:
         studies = archive.studies([fluid_id])
-        study = next((s for s in studies if temperature_degF is not None and same_temperature(s.key.temperature_degF, temperature_degF)), studies[0])
-        context |= {"flags": [flag._asdict() for flag in archive.qc([fluid_id])], "summary": study.summary, "charts": qc_charts(study, place.units) * bool(study.screened_points)}
+        study = next(
+            (
+                s
+                for s in studies
+                if temperature_degF is not None and same_temperature(s.key.temperature_degF, temperature_degF)
+            ),
+            studies[0],
+        )
+        context |= {
+            "flags": [flag._asdict() for flag in archive.qc([fluid_id])],
+            "summary": study.summary,
+            "charts": qc_charts(study, place.units) * bool(study.screened_points),
+        }
         prediction = archive.predict(fluid_id, temperature_degF=temperature_degF)
     except (ArchiveError, PredictionError) as why:
         return context | {"why_not": str(why)}

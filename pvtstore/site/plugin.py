@@ -45,7 +45,10 @@ class Served:
             if version is not None and not 1 <= version <= state.version:
                 raise NotFound("There is no such version.")
             self.archive.as_of = state.version if version is None else version
-            yield self.archive, {"latest": state.version, "waiting": state.stale, "synthetic": self.archive.snapshot.synthetic}
+            yield (
+                self.archive,
+                {"latest": state.version, "waiting": state.stale, "synthetic": self.archive.snapshot.synthetic},
+            )
 
 
 SERVED: WeakKeyDictionary[Datasette, Served] = WeakKeyDictionary()
@@ -58,12 +61,16 @@ def _number(request: Request, name: str, kind: Callable[[str], Any]) -> Any:
         raise NotFound(f"The {name} must be a number.") from None
 
 
-async def _answer(datasette: Datasette, request: Request, work: Callable[[Archive, Place], Any]) -> tuple[Any, Place, Context]:
+async def _answer(
+    datasette: Datasette, request: Request, work: Callable[[Archive, Place], Any]
+) -> tuple[Any, Place, Context]:
     """Do a request's work on the archive, off the event loop."""
     if not await datasette.permission_allowed(request.actor, "view-instance", default=True):
         raise Forbidden("Sign in first.")
     served = SERVED[datasette]
-    place = Place(served.name, "metric" if request.args.get("units") == "metric" else "field", _number(request, "version", int))
+    place = Place(
+        served.name, "metric" if request.args.get("units") == "metric" else "field", _number(request, "version", int)
+    )
 
     def run() -> tuple[Any, Place, Context]:
         try:
@@ -100,11 +107,21 @@ def _fluid_id(request: Request) -> str:
 
 
 async def _download(datasette: Datasette, request: Request) -> Response:
-    file_format, fluid_id, temperature = request.url_vars["format"], _fluid_id(request), _number(request, "temperature", float)
-    content, _, _ = await _answer(datasette, request, lambda archive, place: archive.export([fluid_id], file_format, units=place.units, temperature_degF=temperature))
+    file_format, fluid_id, temperature = (
+        request.url_vars["format"],
+        _fluid_id(request),
+        _number(request, "temperature", float),
+    )
+    content, _, _ = await _answer(
+        datasette,
+        request,
+        lambda archive, place: archive.export([fluid_id], file_format, units=place.units, temperature_degF=temperature),
+    )
     suffix, content_type = _DOWNLOADS[file_format]
     name = re.sub(r"[^A-Za-z0-9-]+", "_", fluid_id)[:80]
-    return Response(content, content_type=content_type, headers={"content-disposition": f'attachment; filename="{name}.{suffix}"'})
+    return Response(
+        content, content_type=content_type, headers={"content-disposition": f'attachment; filename="{name}.{suffix}"'}
+    )
 
 
 @hookimpl  # type: ignore[untyped-decorator]
@@ -113,14 +130,30 @@ def register_routes(datasette: Datasette) -> list[tuple[str, Callable[..., Await
     if datasette not in SERVED:
         return []
     root = f"/{re.escape(SERVED[datasette].name)}/-"
-    overview = _page("overview.html", lambda archive, place, request: pages.overview(archive, place, "tier" if request.args.get("colour") == "tier" else "field"))
-    fluid = _page("fluid.html", lambda archive, place, request: pages.fluid(archive, place, _fluid_id(request), _number(request, "temperature", float)))
+    overview = _page(
+        "overview.html",
+        lambda archive, place, request: pages.overview(
+            archive, place, "tier" if request.args.get("colour") == "tier" else "field"
+        ),
+    )
+    fluid = _page(
+        "fluid.html",
+        lambda archive, place, request: pages.fluid(
+            archive, place, _fluid_id(request), _number(request, "temperature", float)
+        ),
+    )
     return [
         (rf"^(/|{root}/overview)$", overview),
         (rf"^{root}/fluid/(?P<fluid>[^/]+)$", fluid),
         (rf"^{root}/fluid/(?P<fluid>[^/]+)/(?P<format>{'|'.join(_DOWNLOADS)})$", _download),
-        (rf"^{root}/version/(?P<version>\d+)$", _page("version.html", lambda archive, place, request: pages.version(archive))),
-        (rf"^{root}/search$", _page("search.html", lambda archive, place, request: pages.search(archive, request.args.get("q", "")))),
+        (
+            rf"^{root}/version/(?P<version>\d+)$",
+            _page("version.html", lambda archive, place, request: pages.version(archive)),
+        ),
+        (
+            rf"^{root}/search$",
+            _page("search.html", lambda archive, place, request: pages.search(archive, request.args.get("q", ""))),
+        ),
     ]
 
 

@@ -15,22 +15,38 @@ from pvtstore.site.gate import SIGN_IN_PATH, Gate
 _THIS_COMPUTER = ("127.0.0.1", "localhost", "::1")
 
 
-def serve(paths: Sequence[Path], accounts: Sequence[Account], host: str, port: int, *, announce: Callable[[str], None], note: Callable[[str], None]) -> None:
+def serve(
+    paths: Sequence[Path],
+    accounts: Sequence[Account],
+    host: str,
+    port: int,
+    *,
+    announce: Callable[[str], None],
+    note: Callable[[str], None],
+) -> None:
     """Serve archives until interrupted. `announce` is given the link that signs in, once the port is open."""
     for path in paths:
         with Archive(path) as archive:
             archive.status()  # refuses a foreign file, and brings a stale one up to date
     with closing(Gate(paths, accounts)) as gate:
         if host not in _THIS_COMPUTER and not gate.accounts:
-            raise ArchiveError(f"Serving on {host} would let other computers in, so it needs password accounts. Make one with pvtstore add-account.")
+            raise ArchiveError(
+                f"Serving on {host} would let other computers in, so it needs password accounts. Make one with "
+                "pvtstore add-account."
+            )
         try:
             listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
         except OSError as error:
-            raise ArchiveError(f"Port {port} on {host} cannot be used ({error.strerror}). Choose another with --port.") from error
+            raise ArchiveError(
+                f"Port {port} on {host} cannot be used ({error.strerror}). Choose another with --port."
+            ) from error
         with listener:
             local = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
             note("Open this link, and keep it to yourself: it signs in to every archive here. Ctrl-C stops the site.")
             announce(f"http://{local}:{listener.getsockname()[1]}{SIGN_IN_PATH}?token={gate.token}")
             if host not in _THIS_COMPUTER:
-                note("The site speaks plain HTTP. Put it behind a proxy that adds TLS, or passwords cross the network in the clear.")
+                note(
+                    "The site speaks plain HTTP. Put it behind a proxy that adds TLS, or passwords cross the "
+                    "network in the clear."
+                )
             uvicorn.Server(uvicorn.Config(gate, lifespan="off", log_level="warning", access_log=False)).run([listener])

@@ -51,7 +51,9 @@ def open_file(path: Path, *, read_only: bool = False) -> sqlite3.Connection:
 
 def connect(path: Path, *, read_only: bool = False) -> Connection:
     """Open a file for SQLAlchemy."""
-    return create_engine("sqlite://", creator=lambda: open_file(path, read_only=read_only), poolclass=NullPool).connect()
+    return create_engine(
+        "sqlite://", creator=lambda: open_file(path, read_only=read_only), poolclass=NullPool
+    ).connect()
 
 
 def driver(connection: Connection) -> sqlite3.Connection:
@@ -83,16 +85,12 @@ def file_state(connection: Connection, path: Path) -> FileState:
     newer = ArchiveError(f"{path} was written by a newer release of pvtstore. Upgrade pvtstore to open it.")
     if file_format > FORMAT_VERSION:
         raise newer
-    last = database.execute(
-        "SELECT version, revision, state FROM versions ORDER BY version DESC LIMIT 2"
-    ).fetchall()
+    last = database.execute("SELECT version, revision, state FROM versions ORDER BY version DESC LIMIT 2").fetchall()
     finished = [row[:2] for row in last if row[2] == "finished"]
     version, revision = finished[0] if finished else (0, ALGORITHM_REVISION)
     if revision > ALGORITHM_REVISION:
         raise newer
-    return FileState(
-        version, file_format < FORMAT_VERSION, len(finished) < len(last) or revision < ALGORITHM_REVISION
-    )
+    return FileState(version, file_format < FORMAT_VERSION, len(finished) < len(last) or revision < ALGORITHM_REVISION)
 
 
 def whole_result(path: Path, query: str, parameters: dict[str, str], seconds: float) -> Iterator[Sequence[object]]:

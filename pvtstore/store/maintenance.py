@@ -67,7 +67,5 @@ def rebuild(opened: Transaction, reason: str | None) -> list[str]:
         fluids = sorted(writer.changed_fluids.get(table, ()))
         named = ", ".join(fluids[:_FLUIDS_NAMED]) + (" and others" if len(fluids) > _FLUIDS_NAMED else "")
         count = max(writer.added[table], writer.superseded[table])
-        found.append(
-            f"{table}: {count} of its rows differ from a rebuild" + (f" (fluid {named})" if named else "")
-        )
+        found.append(f"{table}: {count} of its rows differ from a rebuild" + (f" (fluid {named})" if named else ""))
     return found

@@ -54,9 +54,7 @@ def merge(stored: Fluid, incoming: Fluid, *, correcting: bool) -> Merge:
     for kind in RECORDS:
         for old, new in _groups(stored, incoming, kind):
             if kind in (Sample, Saturation) and old:
-                _merge_header(
-                    plan, old, filled(new[0], new[1:]), incoming.blank if correcting else frozenset()
-                )
+                _merge_header(plan, old, filled(new[0], new[1:]), incoming.blank if correcting else frozenset())
             else:
                 _merge_table(plan, old, new, correcting=correcting)
     if plan.differences:
@@ -84,13 +82,9 @@ def _keeping_reservoir_temperature(stored: Fluid, incoming: Fluid) -> Fluid:
     return replace(incoming, records=tuple(map(restated, incoming.records)))
 
 
-def _groups(
-    stored: Fluid, incoming: Fluid, kind: type[Record]
-) -> Iterable[tuple[list[Record], list[Record]]]:
+def _groups(stored: Fluid, incoming: Fluid, kind: type[Record]) -> Iterable[tuple[list[Record], list[Record]]]:
     """Pair the stored and the incoming rows of one table, study by study."""
-    reservoirs = [
-        t for t in (stored.sample.temperature_degF, incoming.sample.temperature_degF) if t is not None
-    ]
+    reservoirs = [t for t in (stored.sample.temperature_degF, incoming.sample.temperature_degF) if t is not None]
 
     def study_of(record: Record) -> float | None:
         tested = record.temperature_degF if isinstance(record, Measurement) else None
@@ -144,22 +138,15 @@ def _merge_table(plan: Merge, old: list[Record], new: list[Record], *, correctin
         plan.differences += [f"{_name(row)} is stored, and not in the new data" for row in unmatched]
     if old and type(old[0]) is Component:
         plan.differences += [
-            f"{_name(row)} is new to the stored composition"
-            for row in fresh
-            if len(new) < len(old) or not unmatched
+            f"{_name(row)} is new to the stored composition" for row in fresh if len(new) < len(old) or not unmatched
         ]
 
 
-def _is_another_table(
-    unmatched: list[Record], fresh: list[Record], old: list[Record], new: list[Record]
-) -> bool:
+def _is_another_table(unmatched: list[Record], fresh: list[Record], old: list[Record], new: list[Record]) -> bool:
     """Say whether the incoming rows are another version of the stored table, rather than more of it."""
     if type(old[0]) is Component:
         return bool(fresh)
-    if (
-        not (unmatched and fresh and isinstance(old[0], Point))
-        or min(len(old), len(new)) < _FEWEST_IN_A_TABLE
-    ):
+    if not (unmatched and fresh and isinstance(old[0], Point)) or min(len(old), len(new)) < _FEWEST_IN_A_TABLE:
         return False
     theirs, ours = ([cast(Point, row).pressure_psia for row in rows] for rows in (old, new))
     return min(theirs) < max(ours) and min(ours) < max(theirs)
@@ -170,14 +157,15 @@ def _same_key(a: Record, b: Record) -> bool:
 
 
 def _name(row: Record) -> str:
-    return " ".join(
-        [row.table, *(f"{name}={_shown(value)}" for name in row.key if (value := getattr(row, name)))]
-    )
+    return " ".join([row.table, *(f"{name}={_shown(value)}" for name in row.key if (value := getattr(row, name)))])
 
 
 def _difference(old: Record, new: Record, name: str) -> str:
     place = f" ({new.source})" if new.source else ""
-    return f"{_name(old)}: {name} is stored as {_shown(getattr(old, name))}, and is now {_shown(getattr(new, name))}{place}"
+    return (
+        f"{_name(old)}: {name} is stored as {_shown(getattr(old, name))}, and is now "
+        f"{_shown(getattr(new, name))}{place}"
+    )
 
 
 def _shown(value: object) -> str:

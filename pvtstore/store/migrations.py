@@ -19,7 +19,7 @@ def migrate(db: Database) -> None:
         return
     migrations = Migrations("pvtstore")
     for name, script in scripts.items():
-        migrations(name=name)(lambda db, script=script: db.executescript(script))  # type: ignore[misc]
+        migrations(name=name)(lambda db, script=script: db.executescript(script))
     remove_guards(db)
     migrations.apply(db)
     install_guards(db)
@@ -30,11 +30,7 @@ def migrate(db: Database) -> None:
 def own_tables(db: Database) -> dict[str, list[str]]:
     """Return the columns of each table that pvtstore's schema declares, leaving out any that a user added."""
     declared = "".join(sql.files("schema").values())
-    return {
-        table.name: list(table.columns_dict)
-        for table in db.tables
-        if f"CREATE TABLE {table.name} (" in declared
-    }
+    return {table.name: list(table.columns_dict) for table in db.tables if f"CREATE TABLE {table.name} (" in declared}
 
 
 def install_guards(db: Database) -> None:
@@ -45,7 +41,8 @@ def install_guards(db: Database) -> None:
         if table not in _BOOKKEEPING:
             db.executescript(triggers["lab" if table in LAB_TABLES else "own"].replace("{table}", table))
         if "valid_to" in columns:
-            db.execute(f"CREATE VIEW current_{table} AS SELECT * FROM {table} WHERE valid_to IS NULL")
+            # Without the hint, the planner expects ten current rows in the fingerprint, and scans it for each pair.
+            db.execute(f"CREATE VIEW current_{table} AS SELECT * FROM {table} WHERE likelihood(valid_to IS NULL, 0.01)")
     for name, text in sql.files("queries/views").items():
         db.execute(f"CREATE VIEW {name} AS\n{text}")
 
@@ -54,9 +51,7 @@ def guards(db: Database) -> dict[tuple[str, str], str]:
     """Return the SQL of pvtstore's triggers and views, as the file has them, by type and name."""
     tables = own_tables(db)
     views = {"open_version", *sql.files("queries/views"), *(f"current_{table}" for table in tables)}
-    objects = db.execute(
-        "SELECT type, name, tbl_name, sql FROM sqlite_schema WHERE type IN ('trigger', 'view')"
-    )
+    objects = db.execute("SELECT type, name, tbl_name, sql FROM sqlite_schema WHERE type IN ('trigger', 'view')")
     return {(kind, name): text for kind, name, table, text in objects if name in views or table in tables}
 
 

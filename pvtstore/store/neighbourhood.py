@@ -1,7 +1,7 @@
-"""Neighbour search. Ranks and tiers come from the view ``neighbours``, for stored and new fluids alike."""
+"""Neighbour search. Ranks and tiers come from the stored views, for stored and new fluids alike."""
 
 import json
-from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -12,44 +12,43 @@ from pvtstore.model.rows import StudyKey
 from pvtstore.store.snapshot import Snapshot
 from pvtstore.store.tables import PAIRS
 
-_RANKING = f"""SELECT {", ".join(Ranked._fields)} FROM neighbours
-WHERE fluid_id = :fluid AND temperature_degF = :temperature ORDER BY rank"""
-_GIVEN_PAIRS = (
-    "SELECT :fluid AS fluid_id, :temperature AS temperature_degF, {} FROM json_each(:pairs)".format(
-        ", ".join(f"json_extract(value, '$[{i}]') AS {name}" for i, name in enumerate(Pair._fields))
-    )
-)
+_THE_STUDY = "fluid_id = :fluid AND temperature_degF = :temperature"
+_RANKING = f"""SELECT {", ".join(Ranked._fields)}, (SELECT tier FROM tiers WHERE {_THE_STUDY}) AS tier
+FROM neighbours WHERE {_THE_STUDY} ORDER BY rank"""
+_PAIR_COLUMNS = ", ".join(f"json_extract(value, '$[{i}]') AS {name}" for i, name in enumerate(Pair._fields))
+_GIVEN = {
+    "current_studies": "SELECT :fluid AS fluid_id, :temperature AS temperature_degF",
+    "current_pair_distances": (
+        f"SELECT :fluid AS fluid_id, :temperature AS temperature_degF, {_PAIR_COLUMNS} FROM json_each(:pairs)"
+    ),
+}
 
 
 def stored_neighbourhood(snapshot: Snapshot, key: StudyKey) -> Neighbourhood:
     """Return the neighbourhood of a stored study, from its rows in the pair table."""
-    pairs = [
-        Pair._make(row[2:]) for row in snapshot.rows(PAIRS, [key.fluid_id]) if row[1] == key.temperature_degF
-    ]
-    ranking = snapshot.query(_RANKING, fluid=key.fluid_id, temperature=key.temperature_degF)
-    return _neighbourhood(snapshot, pairs, [Ranked(**row) for row in ranking])
+    pairs = [Pair._make(row[2:]) for row in snapshot.rows(PAIRS, [key.fluid_id]) if row[1] == key.temperature_degF]
+    return _ordered(snapshot, pairs, snapshot.query(_RANKING, fluid=key.fluid_id, temperature=key.temperature_degF))
 
 
 def measured_neighbourhood(snapshot: Snapshot, target: Space, eligible: Bools) -> Neighbourhood:
     """Measure the distances from any one study to the `eligible` ones among `snapshot.all_nodes`."""
     space = snapshot.all_nodes.space
     distances = np.where(eligible, target.distances(space)[:, 0], np.inf)
-    pairs = nearest(distances, reach(distances), space.keys)
-    return _neighbourhood(snapshot, pairs, ranked(snapshot, [pair for pair in pairs if pair.contender]))
+    return neighbourhood(snapshot, [*map(Pair._make, nearest(distances, reach(distances), space.keys))])
 
 
-def ranked(snapshot: Snapshot, pairs: Sequence[Pair]) -> list[Ranked]:
+def neighbourhood(snapshot: Snapshot, pairs: list[Pair]) -> Neighbourhood:
     """Rank pairs that are not in the pair table."""
-    instead = {"current_pair_distances": _GIVEN_PAIRS}
-    return [
-        Ranked(**row)
-        for row in snapshot.query(_RANKING, instead, fluid="", temperature=0, pairs=json.dumps(pairs))
-    ]
+    contenders = json.dumps([pair for pair in pairs if pair.contender])
+    return _ordered(snapshot, pairs, snapshot.query(_RANKING, _GIVEN, fluid="", temperature=0, pairs=contenders))
 
 
-def _neighbourhood(snapshot: Snapshot, pairs: list[Pair], ranking: list[Ranked]) -> Neighbourhood:
+def _ordered(snapshot: Snapshot, pairs: list[Pair], rows: list[dict[str, Any]]) -> Neighbourhood:
     meanings = snapshot.tier_meanings
-    number = ranking[-1].tier if len(ranking) == NEIGHBOURS else max(meanings)
-    first = {row[:2]: i for i, row in enumerate(ranking)}
-    pairs.sort(key=lambda pair: (first.get(pair[:2], NEIGHBOURS), sum(pair[2:6]), pair))
+    number = rows[0]["tier"] if rows else max(meanings)
+    ranking = [Ranked(*(row[name] for name in Ranked._fields)) for row in rows]
+    # JSON keeps 15 digits of a temperature, so a ranked neighbour is found again by its rounded one.
+    ranks = {(row.neighbour_id, round(row.neighbour_temperature_degF, 6)): row.rank for row in ranking}
+    unranked = NEIGHBOURS + 1
+    pairs.sort(key=lambda p: (ranks.get((p[0], round(p[1], 6)), unranked) if p.contender else unranked, sum(p[2:6]), p))
     return Neighbourhood(pairs, ranking, Tier(number, meanings[number]))

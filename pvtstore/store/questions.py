@@ -14,13 +14,13 @@ FROM current_studies"""
 
 FLAGS = """SELECT * FROM flags WHERE :ids IS NULL OR fluid_id IN (SELECT value FROM json_each(:ids))
 ORDER BY fluid_id, temperature_degF, check_code, pressure_psia DESC"""
-FLAG_COUNTS = (
-    "SELECT check_code, severity, count(*) AS flags FROM open_flags GROUP BY 1, 2 ORDER BY flags DESC, 1"
-)
+FLAG_COUNTS = "SELECT check_code, severity, count(*) AS flags FROM open_flags GROUP BY 1, 2 ORDER BY flags DESC, 1"
 
-STUDY_KEYS = "SELECT fluid_id, temperature_degF FROM current_studies"
-ALL_NEIGHBOURS = (
-    "SELECT fluid_id, temperature_degF, neighbour_id, neighbour_temperature_degF, rank, tier FROM neighbours"
+TIERS = "SELECT * FROM tiers"
+NEIGHBOURS = """SELECT fluid_id, temperature_degF, neighbour_id, neighbour_temperature_degF, rank FROM neighbours
+WHERE fluid_id IN (SELECT value FROM json_each(:ids))"""
+CONTENDERS_CHANGED = (
+    "SELECT DISTINCT fluid_id FROM pair_distances WHERE contender = 1 AND :version IN (valid_from, valid_to)"
 )
 FLUID_MAP = """SELECT f.fluid_id, f.temperature_degF, f.field, f.tier, d.psat_psia, d.api
 FROM fluids AS f LEFT JOIN current_descriptors AS d USING (fluid_id, temperature_degF)"""
@@ -35,9 +35,7 @@ WHERE s.id IN (SELECT rowid FROM samples_fts WHERE samples_fts MATCH :words)
 ORDER BY s.fluid_id LIMIT :count"""
 
 VERSIONS = "SELECT * FROM version_log WHERE version <= :version ORDER BY version DESC LIMIT :count"
-WRITES = (
-    "SELECT table_name, added, superseded FROM version_writes WHERE version = :version ORDER BY table_name"
-)
+WRITES = "SELECT table_name, added, superseded FROM version_writes WHERE version = :version ORDER BY table_name"
 FLUIDS_WRITTEN = "SELECT fluid_id FROM version_fluids WHERE version = :version ORDER BY fluid_id"
 
 QC_HISTORY = """SELECT version, created_at, author, reason, event, temperature_degF, check_code, severity, message

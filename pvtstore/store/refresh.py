@@ -1,16 +1,16 @@
 """Draining the queue: the queued fluids' own rows, and then the pairs that they touch."""
 
 from collections.abc import Sequence
+from math import isinf
 
 import numpy as np
 
 from pvtstore.arrays import Bools, Floats, Ints, slices
 from pvtstore.model.derivation import derive
 from pvtstore.model.distances import BINS, METRICS, Space, histogram, nearest, reach
-from pvtstore.model.rows import StudyKey
 from pvtstore.progress import Progress
 from pvtstore.store.snapshot import Nodes
-from pvtstore.store.tables import FINGERPRINT, OWN_TABLES, PAIRS, REACHES, Row
+from pvtstore.store.tables import FINGERPRINT, OWN_TABLES, PAIRS, REACHES, Row, Table
 from pvtstore.store.writer import Writer
 
 _FLUIDS_A_BATCH = 250
@@ -48,9 +48,7 @@ def _refresh_own_rows(writer: Writer, fluid_ids: list[str]) -> None:
         writer.sync(table, (study.key + row for study in studies for row in getattr(study, name)), fluid_ids)
 
 
-def _refresh_pairs(
-    writer: Writer, before: Nodes, queued: set[str], progress: Progress, *, everything: bool
-) -> None:
+def _refresh_pairs(writer: Writer, before: Nodes, queued: set[str], progress: Progress, *, everything: bool) -> None:
     """Update the fingerprint by the pairs that came and went, and the lists that those pairs are on."""
     snapshot = writer.snapshot()
     after = snapshot.nodes()
@@ -59,9 +57,7 @@ def _refresh_pairs(
     if not (moved or everything):
         return
     has_moved = np.array([key in moved for key in after.space.keys], bool)
-    gone = before.space[
-        np.flatnonzero([key in moved for key in before.space.keys] & before.has_cce if was else [])
-    ]
+    gone = before.space[np.flatnonzero([key in moved for key in before.space.keys] & before.has_cce if was else [])]
     come = after.space[np.flatnonzero(has_moved & after.has_cce)]
 
     counts = np.zeros((len(METRICS), BINS), np.int64)
@@ -69,33 +65,36 @@ def _refresh_pairs(
         counts[:, number] = stored
     reaches = {row[:2]: row[2:] for row in snapshot.rows(REACHES)}
     still = np.flatnonzero(~has_moved)
-    within = np.array([reaches[after.space.keys[i]] for i in still], float).reshape(-1, len(METRICS)).T
-    touched = has_moved.copy()
-    for sign, movers in ((-1, gone), (1, come)):
-        change, near = _against(
-            movers, after.space[still], after.has_cce[still], np.nan_to_num(within, nan=1e300)
-        )
+    within = np.array([reaches[after.space.keys[i]] for i in still.tolist()], np.float64).reshape(-1, len(METRICS)).T
+    near = np.zeros((2, len(has_moved)), bool)
+    others = after.space[still]
+    for side, (sign, movers) in enumerate(((-1, gone), (1, come))):
+        change, near[side, still] = _against(movers, others, after.has_cce[still], np.nan_to_num(within, nan=1e300))
         counts += sign * change
-        touched[still[near]] = True
     writer.sync(FINGERPRINT, [(number, *column) for number, column in enumerate(counts.T.tolist())])
 
     placed = set(after.space.keys)
-    vanished = [StudyKey(*key) for key in reaches if key not in placed]
-    _sync_lists(writer, vanished, [], [])
-    usable, rows = after.space[np.flatnonzero(after.has_cce)], np.flatnonzero(touched)
-    for batch in slices(len(rows), _batch_size(usable)):
-        progress("Measuring distances", batch.start, len(rows))
-        _relist(writer, after.space[rows[batch]], usable)
-    progress("Measuring distances", len(rows), len(rows))
+    vanished = [key for key in reaches if key not in placed]
+    for table in (PAIRS, REACHES):
+        writer.sync(table, [], stored=_stored(writer, table, vanished))
+    usable = after.space[np.flatnonzero(after.has_cce)]
+    # A list that only gains can be made again from its own members and the newcomers; any other needs a search.
+    searched, gaining = np.flatnonzero(has_moved | near[0]), np.flatnonzero(near[1] & ~near[0])
+    total = len(searched) + len(gaining)
+    for done, rows, newcomers in ((0, searched, None), (len(searched), gaining, come)):
+        for batch in slices(len(rows), _batch_size(usable)):
+            progress("Measuring distances", done + batch.start, total)
+            _relist(writer, after.space[rows[batch]], usable, newcomers)
+    progress("Measuring distances", total, total)
 
 
-def _states(nodes: Nodes, fluid_ids: set[str]) -> dict[StudyKey, Row]:
+def _states(nodes: Nodes, fluid_ids: set[str]) -> dict[Row, Row]:
     """Return all that a study's distances depend on, for the studies of some fluids."""
     space = nodes.space
     return {
         key: (space.descriptors[i].tobytes(), space.cce_hashes[i], nodes.has_cce[i])
         for i, key in enumerate(space.keys)
-        if key.fluid_id in fluid_ids
+        if key[0] in fluid_ids
     }
 
 
@@ -116,22 +115,23 @@ def _batch_size(others: Space) -> int:
     return min(max(_PAIRS_A_BATCH // max(len(others), 1), 8), _FLUIDS_A_BATCH)
 
 
-def _relist(writer: Writer, studies: Space, usable: Space) -> None:
+def _relist(writer: Writer, studies: Space, usable: Space, newcomers: Space | None) -> None:
+    """List the nearest of `usable` again; with `newcomers`, only they and those already listed can be."""
+    stored = _stored(writer, PAIRS, studies.keys)
+    if newcomers is not None:
+        candidates = {row[2:4] for row in stored}.union(newcomers.keys)
+        usable = usable[np.flatnonzero([key in candidates for key in usable.keys])]
     distances = studies.distances(usable)
     within = reach(distances)
     pairs = [
-        key + pair
-        for i, key in enumerate(studies.keys)
-        for pair in nearest(distances[:, i], within[:, i], usable.keys)
+        key + pair for i, key in enumerate(studies.keys) for pair in nearest(distances[:, i], within[:, i], usable.keys)
     ]
-    limits = np.where(np.isinf(within), None, within).T.tolist()  # type: ignore[call-overload]
-    _sync_lists(
-        writer, studies.keys, pairs, [(*key, *limit) for key, limit in zip(studies.keys, limits, strict=True)]
-    )
+    writer.sync(PAIRS, pairs, stored=stored)
+    limits = ([None if isinf(limit) else limit for limit in column] for column in within.T.tolist())
+    reaches = [(*key, *limit) for key, limit in zip(studies.keys, limits, strict=True)]
+    writer.sync(REACHES, reaches, stored=_stored(writer, REACHES, studies.keys))
 
 
-def _sync_lists(writer: Writer, keys: Sequence[StudyKey], pairs: list[Row], reaches: list[Row]) -> None:
-    chosen, snapshot = set(keys), writer.snapshot()
-    for table, rows in ((PAIRS, pairs), (REACHES, reaches)):
-        stored = [row for row in snapshot.rows(table, {key.fluid_id for key in keys}) if row[:2] in chosen]
-        writer.sync(table, rows, stored=stored)
+def _stored(writer: Writer, table: Table, keys: Sequence[Row]) -> list[Row]:
+    chosen = set(keys)
+    return [row for row in writer.snapshot().rows(table, {key[0] for key in keys}) if row[:2] in chosen]

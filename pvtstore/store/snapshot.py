@@ -31,7 +31,7 @@ Ids = Iterable[str] | None
 
 @cache
 def _select(name: str, columns: tuple[str, ...], by_fluid: bool) -> Select[Any]:
-    query = select(*map(column, columns)).select_from(table(name)).where(text(sql.AT_VERSION))
+    query: Select[Any] = select(*map(column, columns)).select_from(table(name)).where(text(sql.AT_VERSION))
     listed: ColumnElement[str] = func.json_each(bindparam("ids")).table_valued("value").c.value
     return query.where(column("fluid_id").in_(select(listed))) if by_fluid else query
 
@@ -46,7 +46,7 @@ class Snapshot:
 
     def __init__(self, connection: Connection, version: int) -> None:
         self.connection, self.version = connection, version
-        self._lenders: dict[StudyKey, Floats] = {}
+        self._lenders: dict[Row, Floats] = {}
 
     def rows(self, source: Table, fluid_ids: Ids = None) -> list[Row]:
         """Return a table's rows, for some fluids or for all."""
@@ -56,9 +56,7 @@ class Snapshot:
         # The driver's plain tuples are all that is needed, and cost a third less than SQLAlchemy's rows.
         return list(result.cursor.fetchall())
 
-    def query(
-        self, query: str, instead: dict[str, str] | None = None, **parameters: object
-    ) -> list[dict[str, Any]]:
+    def query(self, query: str, instead: dict[str, str] | None = None, **parameters: object) -> list[dict[str, Any]]:
         """Run a query over the stored views, as of this version. `instead` redefines some of them."""
         statement = _as_of(query, tuple((instead or {}).items()))
         cursor = driver(self.connection).execute(statement, {"version": self.version, **parameters})
@@ -100,15 +98,9 @@ class Snapshot:
                 if kind is Component:  # another program may have inserted the lab's own name
                     fields["component"] = component_named(fields["component"]) or fields["component"]
                 records[fluid_id].append(kind(**fields))
-        return {
-            fluid_id: Fluid(fluid_id, tuple(records[fluid_id]))
-            for fluid_id in fluid_ids
-            if fluid_id in records
-        }
+        return {fluid_id: Fluid(fluid_id, tuple(records[fluid_id])) for fluid_id in fluid_ids if fluid_id in records}
 
-    def derived(
-        self, fluid_ids: Sequence[str], tables: Iterable[str] = OWN_TABLES
-    ) -> dict[str, list[Derived]]:
+    def derived(self, fluid_ids: Sequence[str], tables: Iterable[str] = OWN_TABLES) -> dict[str, list[Derived]]:
         """Return the studies of each fluid, the reservoir's first, with the rows of `tables`."""
         studies: dict[Row, Derived] = {}
         for name in dict.fromkeys(["studies", *tables]):
@@ -127,9 +119,7 @@ class Snapshot:
     def unknown(self, fluid_id: str) -> ArchiveError:
         """Return the error for a fluid that this version has no study of."""
         if reason := self.retractions([fluid_id]).get(fluid_id):
-            return ArchiveError(
-                f"Fluid {fluid_id} was retracted ({reason}). Bring it back with pvtstore restore."
-            )
+            return ArchiveError(f"Fluid {fluid_id} was retracted ({reason}). Bring it back with pvtstore restore.")
         ids = self.fluid_ids()
         similar = get_close_matches(fluid_id, ids[:20_000]) or ids[:3]
         hint = f" It has, for example, {', '.join(similar)}." if similar else ""
@@ -150,20 +140,18 @@ class Snapshot:
         """Every study that has a place in fluid space."""
         return self.nodes()
 
-    def lenders(self, keys: Sequence[StudyKey], *, matched: bool) -> tuple[Floats, Floats]:
+    def lenders(self, keys: Sequence[Row], *, matched: bool) -> tuple[Floats, Floats]:
         """Return the descriptors and residuals of studies. One without that baseline has blank residuals."""
         width = len(Descriptors._fields)
         if missing := {key[0] for key in keys if key not in self._lenders}:
             for row in self.rows(OWN_TABLES["descriptors"], missing):
-                both = self._lenders[StudyKey(*row[:2])] = np.full(
-                    (2, width + len(Residuals._fields)), np.nan
-                )
+                both = self._lenders[row[:2]] = np.full((2, width + len(Residuals._fields)), np.nan)
                 both[:, :width], both[:, width : width + 2] = row[2:], 0
             for row in self.rows(OWN_TABLES["residuals"], missing):
-                self._lenders[StudyKey(*row[:2])][row[2], width:] = np.array(row[2:], float)
-        found = np.array([self._lenders[key][int(matched)] for key in keys]).reshape(
-            -1, width + len(Residuals._fields)
-        )
+                self._lenders[row[:2]][row[2], width:] = np.array(row[2:], float)
+        found = np.array([self._lenders[key] for key in keys]).reshape(-1, 2, width + len(Residuals._fields))[
+            :, int(matched)
+        ]
         return found[:, :width], found[:, width:]
 
 
@@ -171,7 +159,7 @@ class Nodes:
     """Studies in fluid space, in order of their keys, and what each may lend."""
 
     def __init__(self, descriptors: list[Row], facts: dict[Row, Row]) -> None:
-        keys = [StudyKey(*row[:2]) for row in descriptors]
+        keys = [row[:2] for row in descriptors]
         values = np.array([row[2:] for row in descriptors]).reshape(-1, len(Descriptors._fields))
         self.space = Space(keys, values, [facts[key][0] for key in keys])
         self.has_cce = np.array([facts[key][1] for key in keys], bool)

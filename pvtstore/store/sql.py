@@ -9,6 +9,7 @@ _PACKAGE = Path(__file__).parents[1]
 # A wheel has both folders inside the package; a checkout has them beside it.
 _ROOT = _PACKAGE if (_PACKAGE / "schema").is_dir() else _PACKAGE.parent
 
+_COMPUTED_ONCE = ("percentiles",)
 AT_VERSION = "valid_from <= :version AND (valid_to IS NULL OR valid_to > :version)"
 
 
@@ -41,20 +42,31 @@ def as_of(sql: str, instead: Mapping[str, str] | None = None) -> str:
                 needed[name] = f"SELECT * FROM {name.removeprefix('current_')} WHERE {AT_VERSION}"
 
     gather(sql)
-    expressions = ",\n".join(f"{name} AS NOT MATERIALIZED (\n{text}\n)" for name, text in needed.items())
+    expressions = ",\n".join(
+        f"{name} AS {'' if name in _COMPUTED_ONCE else 'NOT '}MATERIALIZED (\n{text}\n)"
+        for name, text in needed.items()
+    )
     return f"WITH {expressions}\n{sql}" if needed else sql
 
 
 def named_queries() -> dict[str, tuple[str, str]]:
     """Return each named query's description, and its SQL with a blank ``:version`` taken as the latest."""
-    latest = "ifnull(CAST(nullif(:version, '') AS INTEGER), (SELECT max(version) FROM versions WHERE state = 'finished'))"
-    return {name: (description(text), as_of(text).replace(":version", latest)) for name, text in files("queries/named").items()}
+    latest = (
+        "ifnull(CAST(nullif(:version, '') AS INTEGER), (SELECT max(version) FROM versions WHERE state = 'finished'))"
+    )
+    return {
+        name: (description(text), as_of(text).replace(":version", latest))
+        for name, text in files("queries/named").items()
+    }
 
 
 def schema_comments() -> dict[str, tuple[str, dict[str, str]]]:
     """Return the comment on each table in ``schema/``, and on each of its columns."""
     found = re.findall(r"CREATE TABLE (\w+) \(\n(.*?)\n\)", "".join(files("schema").values()), flags=re.DOTALL)
     return {
-        name: (" ".join(re.findall(r"^ +-- (.*)", body, flags=re.MULTILINE)), dict(re.findall(r"^ +(\w+) [A-Z].*?(?:-- (.*))?$", body, flags=re.MULTILINE)))
+        name: (
+            " ".join(re.findall(r"^ +-- (.*)", body, flags=re.MULTILINE)),
+            dict(re.findall(r"^ +(\w+) [A-Z].*?(?:-- (.*))?$", body, flags=re.MULTILINE)),
+        )
         for name, body in found
     }

@@ -36,9 +36,7 @@ ROW_TYPES: dict[str, tuple[Any, int]] = {
     "baseline_stages": (Stage, 2),
     "residuals": (rows.Residuals, 1),
 }
-OWN_TABLES = {
-    name: Table(name, (*STUDY_KEY, *kind._fields), 2 + keys) for name, (kind, keys) in ROW_TYPES.items()
-}
+OWN_TABLES = {name: Table(name, (*STUDY_KEY, *kind._fields), 2 + keys) for name, (kind, keys) in ROW_TYPES.items()}
 PAIRS = Table("pair_distances", (*STUDY_KEY, *Pair._fields), 4)
 REACHES = Table("reaches", (*STUDY_KEY, *METRICS), 2)
 FINGERPRINT = Table("fingerprint", ("bin", *METRICS), 1)

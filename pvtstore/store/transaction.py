@@ -28,9 +28,7 @@ class Transaction:
 
     def snapshot(self) -> Snapshot:
         """Return the latest version."""
-        return Snapshot(
-            self.connection, self.db.execute("SELECT ifnull(max(version), 0) FROM versions").fetchone()[0]
-        )
+        return Snapshot(self.connection, self.db.execute("SELECT ifnull(max(version), 0) FROM versions").fetchone()[0])
 
     @contextmanager
     def version(
@@ -60,7 +58,7 @@ class Transaction:
                 pass
 
     def _finish(self, writer: Writer, *, everything: bool) -> None:
-        stored = dict(writer.snapshot().rows(SETTINGS))
+        stored = {row[0] for row in writer.snapshot().rows(SETTINGS)}
         writer.append(SETTINGS, [item for item in DEFAULT_SETTINGS.items() if item[0] not in stored])
         refresh(writer, self.progress, everything=everything)
         for table in LAB_TABLES:

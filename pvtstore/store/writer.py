@@ -55,19 +55,13 @@ class Writer:
 
     def record_sources(self, sources: Iterable[tuple[str, str]]) -> None:
         """Log the name and SHA-256 of each file that was read."""
-        self.db.conn.executemany(
-            "INSERT INTO version_sources VALUES (?, ?, ?)", [(self.version, *s) for s in sources]
-        )
+        self.db.conn.executemany("INSERT INTO version_sources VALUES (?, ?, ?)", [(self.version, *s) for s in sources])
 
     def append(self, target: Table, rows: Sequence[Row]) -> None:
         """Add rows that supersede nothing."""
-        self.added[target.name] += self._insert(
-            target.name, target.columns, rows, with_revision=target != SETTINGS
-        )
+        self.added[target.name] += self._insert(target.name, target.columns, rows, with_revision=target != SETTINGS)
 
-    def sync(
-        self, target: Table, rows: Iterable[Row], fluid_ids: Ids = None, stored: list[Row] | None = None
-    ) -> None:
+    def sync(self, target: Table, rows: Iterable[Row], fluid_ids: Ids = None, stored: list[Row] | None = None) -> None:
         """Make `rows` the current rows of some fluids, or of the whole table, writing only those that differ.
 
         `stored` gives the rows that they replace, if the caller has chosen those itself.
@@ -102,10 +96,6 @@ class Writer:
 def _close(old: Row, new: Row, tolerance: float) -> bool:
     return all(
         a == b
-        or (
-            isinstance(a, float)
-            and isinstance(b, float)
-            and isclose(a, b, rel_tol=tolerance, abs_tol=tolerance / 100)
-        )
+        or (isinstance(a, float) and isinstance(b, float) and isclose(a, b, rel_tol=tolerance, abs_tol=tolerance / 100))
         for a, b in zip(old, new, strict=True)
     )

@@ -6,7 +6,9 @@ SELECT
     s.field,
     sample.sampled_on,
     s.kind,
-    ifnull(fifth.tier, 6) AS tier,
+    CAST((
+        SELECT tier FROM tiers AS t WHERE t.fluid_id = s.fluid_id AND t.temperature_degF = s.temperature_degF
+    ) AS INTEGER) AS tier,
     s.qc_state,
     s.has_cce,
     s.has_bo,
@@ -20,5 +22,3 @@ SELECT
 FROM current_studies AS s
 LEFT JOIN current_samples AS sample
     ON sample.id = (SELECT min(id) FROM current_samples WHERE fluid_id = s.fluid_id)
-LEFT JOIN (SELECT fluid_id, temperature_degF, tier FROM neighbours WHERE rank = 5) AS fifth
-    ON fifth.fluid_id = s.fluid_id AND fifth.temperature_degF = s.temperature_degF

@@ -38,15 +38,11 @@ _TABLE_5: dict[str, tuple[Any, Settings, Settings]] = {
     "grnn": (GRNNRegressor, {"spread": 0.15}, {}),
     "rbf": (RBFRegressor, {"neurons": 150, "spread": 1.5, **_SEEDED}, {"spread": 1.0}),
     "linear": (LinearRegression, {}, {}),
-} | {
-    name: (
-        NetworkRegressor,
-        {"hidden": 7 if cascade else 8, "trainer": name.split("-")[1], "cascade": cascade, **_SEEDED},
-        {"hidden": 12 if cascade else 15},
-    )
-    for name in NETWORKS
-    for cascade in [name.startswith("cascade")]
 }
+for _name in NETWORKS:
+    _cascade, _trainer = _name.startswith("cascade"), _name.split("-")[1]
+    _normal = {"hidden": 7 if _cascade else 8, "trainer": _trainer, "cascade": _cascade, **_SEEDED}
+    _TABLE_5[_name] = (NetworkRegressor, _normal, {"hidden": 12 if _cascade else 15})
 
 
 def default_settings(name: str, inputs: Inputs) -> Settings:
@@ -82,8 +78,7 @@ def searched_settings(name: str, inputs: Inputs, data: Dataset, trials: int = 20
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=SEED, n_startup_trials=6))
     study.enqueue_trial(
-        {"min_samples_split": 2, "max_features": 1.0}
-        | {k: v for k, v in defaults.items() if k not in _SEEDED}
+        {"min_samples_split": 2, "max_features": 1.0} | {k: v for k, v in defaults.items() if k not in _SEEDED}
     )
     study.optimize(error, n_trials=trials)
     return defaults | study.best_params

@@ -57,10 +57,7 @@ class Dataset:
     def of(cls, studies: Sequence[Derived]) -> Self:
         """Gather the points of some studies."""
         points = [(i, row) for i, study in enumerate(studies) for row in stock_tank_rows(study)]
-        blocks = [
-            features(study, np.array([row.pressure_psia for row in stock_tank_rows(study)]))
-            for study in studies
-        ]
+        blocks = [features(study, np.array([row.pressure_psia for row in stock_tank_rows(study)])) for study in studies]
         return cls(
             np.vstack([np.zeros((0, len(NORMAL_INPUTS))), *blocks]),
             np.array([row.bo for _, row in points]),
@@ -70,9 +67,7 @@ class Dataset:
         )
 
     def __getitem__(self, rows: Bools) -> "Dataset":
-        return Dataset(
-            self.normal[rows], self.bo[rows], self.study[rows], self.step[rows], self.fluid_ids[rows]
-        )
+        return Dataset(self.normal[rows], self.bo[rows], self.study[rows], self.step[rows], self.fluid_ids[rows])
 
     @property
     def temperature_degF(self) -> Floats:

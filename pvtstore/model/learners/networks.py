@@ -57,9 +57,7 @@ class Network:
         )
 
     def _forward(self, weights: Floats) -> tuple[Floats, Floats, Floats]:
-        first, output, direct = np.split(
-            weights, np.cumsum([self.inputs.shape[1] * self.hidden, self.hidden])
-        )
+        first, output, direct = np.split(weights, np.cumsum([self.inputs.shape[1] * self.hidden, self.hidden]))
         activity = np.tanh(self.inputs @ first.reshape(-1, self.hidden))
         return activity @ output + self.direct @ direct - self.targets, activity, (1 - activity**2) * output
 

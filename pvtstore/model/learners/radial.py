@@ -57,7 +57,8 @@ class RBFRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         gram, fit = centred.T @ centred, centred.T @ (targets - targets.mean())
         # `novelty` is what each candidate's response has that the chosen ones cannot make.
         novelty, floor = gram.diagonal().copy(), 1e-9 * gram.diagonal().max()
-        directions, chosen = np.zeros((0, len(candidates))), []
+        directions = np.zeros((0, len(candidates)))
+        chosen: list[int] = []
         while len(chosen) < self.neurons and (novelty > floor).any():
             best = int(np.where(novelty > floor, fit**2 / np.maximum(novelty, floor), -1).argmax())
             direction = (gram[best] - directions[:, best] @ directions) / np.sqrt(novelty[best])
@@ -75,6 +76,4 @@ class RBFRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return np.asarray(self._design(validate_data(self, X, reset=False, dtype=float)) @ self.weights_)
 
     def _design(self, inputs: Floats) -> Floats:
-        return np.column_stack(
-            [np.exp(_ln_response(inputs, self.centres_, self.spread)), np.ones(len(inputs))]
-        )
+        return np.column_stack([np.exp(_ln_response(inputs, self.centres_, self.spread)), np.ones(len(inputs))])

@@ -24,9 +24,7 @@ class LeastSquares(Protocol):
         """Return the gradient of half the sum of squared errors."""
 
 
-def levenberg_marquardt(
-    problem: LeastSquares, weights: Floats, epochs: int, *, bayesian: bool = False
-) -> Floats:
+def levenberg_marquardt(problem: LeastSquares, weights: Floats, epochs: int, *, bayesian: bool = False) -> Floats:
     """Take damped Gauss-Newton steps.
 
     With `bayesian`, the weights' squares are penalised too, by a factor that is estimated again after each
@@ -65,15 +63,15 @@ def scaled_conjugate_gradient(problem: LeastSquares, weights: Floats, epochs: in
     current, downhill = cost(weights), -problem.gradient(weights)
     direction, trust, curvature = downhill, 5e-7, None
     for epoch in range(1, epochs + 1):
-        length = direction @ direction
+        length = float(direction @ direction)
         if length < 1e-24 or trust > 1e20:
             break
         if curvature is None:
             probe = 5e-5 / np.sqrt(length)
-            curvature = direction @ (problem.gradient(weights + probe * direction) + downhill) / probe
+            curvature = float(direction @ (problem.gradient(weights + probe * direction) + downhill) / probe)
         if curvature + trust * length <= 0:
             trust = -2 * curvature / length
-        scaled, descent = curvature + trust * length, direction @ downhill
+        scaled, descent = curvature + trust * length, float(direction @ downhill)
         trial = weights + descent / scaled * direction
         trial_cost = cost(trial)
         agreement = 2 * scaled * (current - trial_cost) / max(descent**2, 1e-300)
