@@ -13,7 +13,7 @@ GAS_CONSTANT = 8.31446261815324
 FORMS = {
     "pr": ("PR", "PR78", 0.07779607390388846),
     "srk": ("SRK", "Classic", 0.08664034996495772),
-    "rk": ("RK", "Classic", 0.0),
+    "rk": ("SRK", "RK", 0.0),
     "sw": ("SW", "Classic", 0.0),
 }
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from pvtstore.api import audit, predicting
 from pvtstore.api.handle import Handle, reading
-from pvtstore.api.targets import Given, Located, locate
+from pvtstore.api.targets import Given, Located, each_fluid, locate
 from pvtstore.errors import PredictionError
 from pvtstore.lab import Fluid, Override
 from pvtstore.methods import BO_METHODS, CCE_METHODS, CceMethod
@@ -223,7 +223,7 @@ class Archive(Handle):
         leave_out: bool = True,
     ) -> Iterator[Located]:
         snapshot = self.snapshot
-        for fluid, studies in predicting.each_fluid(
+        for fluid, studies in each_fluid(
             snapshot, snapshot.fluid_ids() if fluids is None else fluids, "Predicting", self.progress
         ):
             try:

@@ -14,7 +14,7 @@ from pvtstore.errors import ExportError
 from pvtstore.model.dossier import Dossier
 from pvtstore.model.settings import DEFAULT_SETTINGS
 from pvtstore.report.lab_csv import FILE_STEMS, lab_files
-from pvtstore.report.output import whole_file
+from pvtstore.report.output import refuse_to_replace, whole_file
 from pvtstore.store.database import plain_errors
 from pvtstore.store.snapshot import Snapshot
 from pvtstore.units import System
@@ -83,7 +83,6 @@ def back_up(snapshot: Snapshot, source: Path, destination: Path, *, force: bool)
     """Copy an archive to a file that appears only when it is whole."""
     from pvtstore.store.maintenance import copy
 
-    if destination.resolve() == source.resolve():
-        raise ExportError(f"{destination} is the archive itself. Name another file.")
+    refuse_to_replace(destination, force=force, archive=source if source.exists() else None)
     with whole_file(destination, force=force) as scratch, plain_errors(destination):
         copy(snapshot, scratch)

@@ -1,14 +1,11 @@
 """CCE predictions from stored rows."""
 
-from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from pvtstore.api.targets import Located
-from pvtstore.arrays import slices
 from pvtstore.errors import PredictionError
-from pvtstore.lab import Fluid
 from pvtstore.methods import CCE_METHODS, CceMethod
 from pvtstore.model.distances import Space
 from pvtstore.model.estimate import CCE_QUANTITIES
@@ -16,14 +13,11 @@ from pvtstore.model.lim import Blend, Lenders, eos_cce, family_membership, lim_c
 from pvtstore.model.lim_paper import lim_paper_cce
 from pvtstore.model.neighbours import Family, Neighbour, Neighbourhood
 from pvtstore.model.prediction import Prediction
-from pvtstore.model.rows import Derived
 from pvtstore.model.target import Target
-from pvtstore.progress import Progress
 from pvtstore.store.neighbourhood import measured_neighbourhood, stored_neighbourhood
 from pvtstore.store.snapshot import Snapshot
 
 _PAPER_TABLES = ("cce_fits", "normalised_curves", "slates", "descriptors", "sensitivities")
-_FLUIDS_A_READ = 200
 
 
 def neighbourhood_of(snapshot: Snapshot, located: Located) -> Neighbourhood:
@@ -125,15 +119,3 @@ def lender_notes(blend: Blend, candidates: int) -> list[str]:
         why = "No stored oil is of this one's family"
     extent = "rests mostly on" if reliance > 0.02 else "is"
     return [f"{why}, so the answer {extent} the equation of state, corrected only by the oil's own data."]
-
-
-def each_fluid(
-    snapshot: Snapshot, fluids: Sequence[str | Fluid], task: str, progress: Progress
-) -> Iterator[tuple[str | Fluid, list[Derived]]]:
-    """Read the studies of many fluids in batches. A fluid that is not stored has none."""
-    for batch in slices(len(fluids), _FLUIDS_A_READ):
-        found = snapshot.derived([fluid for fluid in fluids[batch] if isinstance(fluid, str)])
-        for done, fluid in enumerate(fluids[batch], batch.start):
-            progress(task, done, len(fluids))
-            yield fluid, found.get(fluid, []) if isinstance(fluid, str) else []
-    progress(task, len(fluids), len(fluids))

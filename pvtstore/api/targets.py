@@ -1,14 +1,19 @@
 """Finding or deriving the study that a prediction is asked for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import NamedTuple
 
+from pvtstore.arrays import slices
 from pvtstore.errors import PredictionError
 from pvtstore.lab import CcePoint, DlPoint, Fluid, Record, Saturation, same_temperature
 from pvtstore.model.rows import Derived
 from pvtstore.model.target import Target
+from pvtstore.progress import Progress
 from pvtstore.store.snapshot import Snapshot
+
+_FLUIDS_A_BATCH = 200
 
 
 @dataclass(frozen=True)
@@ -42,14 +47,15 @@ def locate(
 ) -> Located:
     """Read a stored study. Only a new fluid, temperature or measurement runs the simulator.
 
-    `studies` are the fluid's stored studies, if the caller has read them already.
+    `studies` are the fluid's studies, if the caller has them already.
     """
+    stored = isinstance(fluid, str)
+    if isinstance(fluid, str) and not (studies := studies or snapshot.derived([fluid]).get(fluid)):
+        raise snapshot.unknown(fluid)
+    synthetic = isinstance(fluid, Fluid) and bool(fluid.sample.synthetic)
+    if studies and (study := _at(studies, temperature_degF)) and not given:
+        return Located(Target.of(study, studies, leave_out=leave_out), stored, synthetic)
     if isinstance(fluid, str):
-        studies = studies or snapshot.derived([fluid]).get(fluid)
-        if not studies:
-            raise snapshot.unknown(fluid)
-        if (study := _at(studies, temperature_degF)) and not given:
-            return Located(Target.of(study, studies, leave_out=leave_out), stored=True)
         fluid = snapshot.lab([fluid])[fluid]
     numbers = [given.psat_psia, given.rho_sat_g_cm3, *(n for point in given.points for n in point)] if given else []
     if not all(number is None or 0 < number < 1e6 for number in numbers) or not abs(temperature_degF or 0) < 1e4:
@@ -62,7 +68,29 @@ def locate(
         derived = _derived_target(snapshot, with_given, target.study.key.temperature_degF, leave_out=False)
         derived.study.studies[0] = derived.study.summary._replace(cce_hash=target.study.summary.cce_hash)
         target = derived
-    return Located(target, stored=False, synthetic=bool(fluid.sample.synthetic))
+    return Located(target, stored=False, synthetic=synthetic)
+
+
+def each_fluid(
+    snapshot: Snapshot, fluids: Sequence[str | Fluid], task: str, progress: Progress
+) -> Iterator[tuple[str | Fluid, list[Derived]]]:
+    """Yield each fluid with its studies, which are read or derived in batches. An unknown id has none."""
+    for batch in slices(len(fluids), _FLUIDS_A_BATCH):
+        stored = snapshot.derived([fluid for fluid in fluids[batch] if isinstance(fluid, str)])
+        new = iter(_derive(snapshot, [fluid for fluid in fluids[batch] if isinstance(fluid, Fluid)]))
+        for done, fluid in enumerate(fluids[batch], batch.start):
+            progress(task, done, len(fluids))
+            yield fluid, stored.get(fluid, []) if isinstance(fluid, str) else next(new)
+    progress(task, len(fluids), len(fluids))
+
+
+def _derive(snapshot: Snapshot, fluids: list[Fluid]) -> list[list[Derived]]:
+    if not fluids:
+        return []
+    from pvtstore.model.derivation import derive
+
+    studies = iter(derive(fluids, snapshot.settings))
+    return [list(islice(studies, len(fluid.temperatures) or 1)) for fluid in fluids]
 
 
 def _at(studies: list[Derived], temperature_degF: float | None) -> Derived | None:
@@ -72,9 +100,7 @@ def _at(studies: list[Derived], temperature_degF: float | None) -> Derived | Non
 
 
 def _derived_target(snapshot: Snapshot, fluid: Fluid, temperature_degF: float | None, *, leave_out: bool) -> Target:
-    from pvtstore.model.derivation import derive
-
-    studies = derive([fluid], snapshot.settings)
+    (studies,) = _derive(snapshot, [fluid])
     return Target.of(_at(studies, temperature_degF) or studies[0], studies, leave_out=leave_out)
 
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pvtstore.api.predicting import each_fluid, neighbourhood_of, predict
-from pvtstore.api.targets import Located
+from pvtstore.api.predicting import neighbourhood_of, predict
+from pvtstore.api.targets import Located, each_fluid
 from pvtstore.errors import ArchiveError, PredictionError
 from pvtstore.methods import CceMethod
 from pvtstore.model.neighbours import Neighbourhood

@@ -306,7 +306,7 @@ def export(
             note(f"Wrote {len(archive.export_lab_data(output, fluid_ids or None, force=force))} files into {output}.")
             return
         if output:
-            refuse_to_replace(output, force=force)
+            refuse_to_replace(output, force=force, archive=archive.path)
         content = archive.export(
             fluid_ids or None, file_format, units=units, temperature_degF=typed("_degF", temperature, units)
         )

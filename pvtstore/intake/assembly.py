@@ -17,7 +17,9 @@ from pvtstore.lab import (
     CcePoint,
     DlPoint,
     Fluid,
-    Override, R, Record,,
+    Override,
+    R,
+    Record,
     Sample,
     Saturation,
     ViscosityPoint,
@@ -25,7 +27,7 @@ from pvtstore.lab import (
     filled,
     same_temperature,
     same_value,
-)  # fmt: skip
+)
 from pvtstore.physics.constants import PLUS_FRACTIONS, WATER_G_CM3, api_gravity
 from pvtstore.qc.checks import CHECKS
 
@@ -219,7 +221,7 @@ class Draft:
             )
 
         self.saturations += [
-            Saturation(temperature_degF=t, source=sample and sample.source)
+            Saturation(temperature_degF=t, source=sample.source if sample else None)
             for t in self.listed_temperatures
             if study_of(t) is not None
         ]

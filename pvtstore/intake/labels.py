@@ -37,8 +37,8 @@ QUANTITIES = {
     "mw": ("molar mass", "mw; m; molar mass; molecular weight; mol wt; mole weight; mol weight; reported mw"),
     "sg": ("gravity", "sg; specific gravity; gravity; relative density"),
     "pressure": ("pressure", "pressure; pres; press; p; stage pressure; cell pressure"),
-    "relative_volume": ("ratio", "relative volume; vr; rel vol; rel volume; relative vol; v vsat; v vb; vt vsat; vt vb; "
-                        "vrel; relative total volume; total relative volume"),
+    "relative_volume": ("ratio", "relative volume; vr; rel vol; rel volume; relative vol; v vsat; v vb; vt vsat; "
+                        "vt vb; vrel; relative total volume; total relative volume"),
     "volume": ("volume", "volume; cell volume; total volume; sample volume; v; vt"),
     "relative_oil_volume": ("ratio", "relative oil volume; liquid volume; liquid dropout; retrograde liquid; vro"),
     "density": ("density", "density; oil density; rho; rho o; liquid density; single phase density"),

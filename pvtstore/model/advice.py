@@ -52,7 +52,7 @@ def best_measurements(prediction: Prediction) -> list[Measurement]:
     covariance = jacobian @ estimate.covariance @ jacobian.T
     before = np.sqrt(np.maximum(covariance.diagonal()[:4], 1e-18))
     candidates = [(name, None, i, error) for i, (name, error) in enumerate(_DIRECT_ERRORS.items()) if before[i] > error]
-    errors = reading_errors(curves.relative_volume(pressure))
+    errors = reading_errors(share, curves.relative_volume(pressure))
     options = [
         *candidates,
         *(("relative volume", float(p), 4 + i, errors[i]) for i, p in enumerate(pressure)),

@@ -11,7 +11,7 @@ from pvtstore.model.estimate import CCE_QUANTITIES, PRIORS, Measured
 from pvtstore.model.target import Target
 from pvtstore.physics.simulation import Baseline
 from pvtstore.physics.tait import HANDBOOK_C, READING_ERROR, Tait
-from pvtstore.physics.y_function import EXPANSION_ERROR, YFunction
+from pvtstore.physics.y_function import EXPANSION_ERROR, PSAT_ERROR, YFunction
 
 ENDPOINTS = ("psat_psia", "rho_sat_g_cm3", "co_sat_per_psi", "p2_psia")
 _FORGOTTEN_DEGF = 150.0  # a study this far from the target's temperature says no more than the prior
@@ -78,9 +78,15 @@ def residuals_of(baseline: Baseline, rho_sat_g_cm3: float, tait: Tait, y_functio
     ])  # fmt: skip
 
 
-def reading_errors(relative_volume: Floats) -> Floats:
-    """Return the standard error of a lab's ln|Vr - 1|."""
-    return np.asarray(np.hypot(READING_ERROR / (relative_volume - 1), EXPANSION_ERROR * (relative_volume > 1)))
+def reading_errors(share_of_psat: Floats, relative_volume: Floats) -> Floats:
+    """Return the standard error of a lab's ln|Vr - 1|, at pressures that are given as shares of Psat.
+
+    Just below Psat, the error in Psat itself bends Y more sharply than a quadratic can follow.
+    """
+    bend = PSAT_ERROR * share_of_psat**4 / np.maximum(1 - share_of_psat, PSAT_ERROR)
+    return np.asarray(
+        np.hypot(READING_ERROR / (relative_volume - 1), np.hypot(EXPANSION_ERROR, bend) * (relative_volume > 1))
+    )
 
 
 def own_measurements(target: Target) -> Measured | None:
@@ -97,7 +103,9 @@ def own_measurements(target: Target) -> Measured | None:
         curves = CceCurves(baseline, residuals)
         return np.append(np.log(np.abs(curves.relative_volume(share * curves.psat_psia) - 1)), residuals[columns])
 
-    return Measured(function, np.append(np.log(np.abs(volume - 1)), values), np.append(reading_errors(volume), errors))
+    return Measured(
+        function, np.append(np.log(np.abs(volume - 1)), values), np.append(reading_errors(share, volume), errors)
+    )
 
 
 def _direct_residuals(target: Target) -> dict[str, tuple[float, float]]:

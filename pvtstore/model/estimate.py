@@ -101,10 +101,10 @@ class Estimate:
             jacobian[:, i] = (function(nudged) - value) / _NUDGE
         return value, jacobian
 
-    def with_band(self, function: Callable[[Floats], Floats]) -> Band:
-        """Return a positive function's value and its 90% band."""
+    def with_band(self, function: Callable[[Floats], Floats], reading_error: Floats | float = 0.0) -> Band:
+        """Return a positive function's value, and the band in which nine of ten lab readings of it would fall."""
         value, jacobian = self.linearised(function)
-        deviation = np.sqrt(np.maximum(((jacobian @ self.covariance) * jacobian).sum(1), 0))
+        deviation = np.sqrt(np.maximum(((jacobian @ self.covariance) * jacobian).sum(1), 0) + reading_error**2)
         factor = np.exp(Z_90 * deviation / np.maximum(value, 1e-300))
         return Band(value, value / factor, value * factor)
 

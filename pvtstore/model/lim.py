@@ -108,6 +108,9 @@ def kriged(target: Target, lenders: Lenders, quantities: tuple[str, ...]) -> Ble
             answer.deviation,
             answer.scatter,
         )
+    if "tait_c" in quantities:  # a lab's own C would have a fitting error like the lenders'
+        i = quantities.index("tait_c")
+        scatter[i] = np.hypot(scatter[i], weights[:, i] @ np.nan_to_num(lenders.column("tait_c_error")))
     covariance = _covariance(target, quantities, deviation, scatter, surprises)
     return Blend(Estimate(quantities, contributions, own_flash @ carry_over, covariance), weights, in_family)
 

@@ -18,6 +18,7 @@ from pvtstore.model.lim import Blend, unaided
 from pvtstore.model.neighbours import Ranked
 from pvtstore.model.rows import Derived
 from pvtstore.model.target import Target
+from pvtstore.physics.solvers import least
 from pvtstore.physics.tait import REFERENCE_PSI, Tait
 from pvtstore.physics.y_function import NODES, YFunction, y_values
 
@@ -151,10 +152,7 @@ class _Reconstruction:
         """Fit a Tait curve to the normalised shape, and scale it through one point."""
         candidates = 1 - np.log1p(np.outer(_CURVATURES, GRID)) / np.log1p(_CURVATURES)[:, None]
         misfit = ((candidates - self.shape[:, 0]) ** 2).sum(1)
-        best = int(np.clip(misfit.argmin(), 1, len(misfit) - 2))
-        before, at, after = misfit[best - 1 : best + 2]
-        between = np.clip((before - after) / (2 * (before - 2 * at + after)), -1, 1)
-        span = (ceiling_psia(psat) - psat) / (_CURVATURES[best] * (_CURVATURES[1] / _CURVATURES[0]) ** between)
+        span = (ceiling_psia(psat) - psat) / np.exp(least(np.log(_CURVATURES), misfit))
         return Tait(psat, float(compression / np.log1p(at_psi / span)), float(span - psat))
 
     def _y_function(self, psat: float, p2: float) -> YFunction:

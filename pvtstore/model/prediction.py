@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike
 
 from pvtstore.arrays import Floats
 from pvtstore.errors import PredictionError
-from pvtstore.model.cce import ENDPOINTS, CceCurves
+from pvtstore.model.cce import ENDPOINTS, CceCurves, reading_errors
 from pvtstore.model.estimate import Band, Estimate
 from pvtstore.model.neighbours import Family, Neighbour, Tier
 from pvtstore.model.target import Target
 from pvtstore.physics.equilibrium import HIGHEST_PSIA
+from pvtstore.physics.tait import READING_ERROR
 
 _EXPANSIONS = np.array([1, 1.02, 1.05, 1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.7, 1.8, 1.9, 2])
 _STEP_PSI = 500
@@ -105,7 +106,8 @@ class Prediction(Answer):
             volume = curves.tait.relative_volume(pressure)
             return np.concatenate([volume, curves.rho_sat_g_cm3 / volume, curves.tait.compressibility(pressure)])
 
-        return SinglePhase(pressure, *self._band(columns).split(3))
+        errors = np.append(READING_ERROR * (pressure > psat), np.zeros(2 * len(pressure)))
+        return SinglePhase(pressure, *self._band(columns, errors).split(3))
 
     def two_phase(self, pressures_psia: ArrayLike | None = None) -> TwoPhase:
         """Tabulate the branch below Psat, at those of the pressures that are on it, or from Vr = 1 to 2."""
@@ -114,7 +116,9 @@ class Prediction(Answer):
         else:
             pressure = checked_pressures(pressures_psia)[::-1]
             pressure = pressure[pressure < self.psat_psia]
-        value, low, high = self._band(lambda curves: curves.y_function.relative_volume(pressure))
+        volume = np.maximum(self.curves.y_function.relative_volume(pressure), 1 + 1e-12)
+        errors = (volume - 1) * reading_errors(pressure / self.psat_psia, volume) * (pressure < self.psat_psia)
+        value, low, high = self._band(lambda curves: curves.y_function.relative_volume(pressure), errors)
         return TwoPhase(pressure, Band(value, np.maximum(low, 1), high))
 
     def explain(self) -> list[Contribution]:
@@ -130,8 +134,8 @@ class Prediction(Answer):
         terms = np.diff(running, axis=0, prepend=0).tolist()
         return [Contribution(source, *term) for source, term in zip(sources, terms, strict=True)]
 
-    def _band(self, function: Callable[[CceCurves], Floats]) -> Band:
-        return self.estimate.with_band(lambda residuals: function(self._variant(residuals)))
+    def _band(self, function: Callable[[CceCurves], Floats], reading_error: Floats | float = 0.0) -> Band:
+        return self.estimate.with_band(lambda residuals: function(self._variant(residuals)), reading_error)
 
     def _variant(self, residuals: Floats) -> CceCurves:
         """Return the curves for nudged residuals, which every band of this prediction shares."""

@@ -42,9 +42,8 @@ class Comparison(NamedTuple):
 
     @property
     def coverage(self) -> float:
-        """The share of the lab's points that are inside the band, or miss it by no more than their rounding."""
-        slack = 5e-5 * (self.lab > 0.5) * (self.lab < 10)
-        return float(((self.predicted.low - slack <= self.lab) & (self.lab <= self.predicted.high + slack)).mean())
+        """The share of the lab's points that are inside the band."""
+        return float(((self.predicted.low <= self.lab) & (self.lab <= self.predicted.high)).mean())
 
 
 def compare(prediction: Prediction) -> dict[str, Comparison]:

@@ -78,4 +78,4 @@ class Target:
         extra = np.array([share * PRIORS[name].spread * (name != "tait_c") for name in quantities])
         if "psat" in quantities and (matched_at := self.baseline.matched_at_degF) is not None:
             extra[quantities.index("psat")] = _PSAT_ERROR_PER_DEGF * (self.study.key.temperature_degF - matched_at)
-        return np.square(extra)
+        return np.asarray(extra**2)

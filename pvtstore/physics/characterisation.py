@@ -121,7 +121,7 @@ def critical_properties(tb: Floats, sg: Floats) -> tuple[Floats, Floats, Floats]
 
     >>> tc, pc, acentric = critical_properties(np.array(805.2), np.array(0.734))
     >>> round(float(tc)), round(float(pc)), round(float(acentric), 2)
-    (1113, 302, 0.48)
+    (1109, 296, 0.49)
     """
     tc = 341.7 + 811 * sg + (0.4244 + 0.1174 * sg) * tb + (0.4669 - 3.2623 * sg) * 1e5 / tb
     pc = np.exp(

@@ -12,6 +12,7 @@ from pvtstore.physics.solvers import Step, dot, falling_root, fixed_point
 
 HIGHEST_PSIA = 30_000.0
 LARGEST_KIJ_OFFSET = 0.2
+_HEAVIEST_GAS_MW = 70.0
 _TRIVIAL_LN_K = 0.02
 
 Failure = Literal["gas", "gas condensate", "no bubble point"]
@@ -107,10 +108,12 @@ def why_no_bubble_point(mixture: Mixture, temperature_degF: float) -> Failure:
     cubic, wilson = copies.at(temperature_degF), copies.wilson_ln_k(temperature_degF, pressure)
     boils = stability(cubic, copies.z, pressure, wilson)[0] > 0
     condenses = stability(cubic, copies.z, pressure, -wilson, "liquid")[0] > 0
-    if not (boils | condenses).any():
-        return "gas" if dot(mixture.z, mixture.mw)[0] < 60 else "no bubble point"
-    highest = np.flatnonzero(boils | condenses)[-1]
-    return "gas condensate" if condenses[highest] and highest < len(pressure) - 1 else "no bubble point"
+    unstable = np.flatnonzero(boils | condenses)
+    if dot(mixture.z, mixture.mw)[0] > _HEAVIEST_GAS_MW:
+        return "no bubble point"
+    if not len(unstable):
+        return "gas"
+    return "gas condensate" if condenses[unstable[-1]] and unstable[-1] < len(pressure) - 1 else "no bubble point"
 
 
 def flash(cubic: Cubic, z: Floats, pressure: Floats, ln_k: Floats, tolerance: float = 1e-10) -> Split:

@@ -14,8 +14,8 @@ from pvtstore.physics.experiments import SaturatedOil
 from pvtstore.physics.solvers import dot
 from pvtstore.physics.tait import REFERENCE_PSI
 
-_STEP = 1e-6
-_STEP_DEGF = 1e-3
+_STEP = 1e-4
+_STEP_DEGF = 0.05
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,10 @@ class Sensitivities:
 def sensitivities(oil: SaturatedOil, p2_psia: Floats, p2_ln_k: Floats) -> Sensitivities:
     """Differentiate Psat, P2, the saturated density and the compression above Psat."""
     components, fluids = oil.mixture.z.shape
-    # Copies of each fluid: one for each component, then temperature, pressure, and nothing changed.
-    copies = components + 3
-    columns = np.tile(np.arange(fluids), copies)
-    changed = np.repeat(np.eye(copies), fluids, axis=1)
+    # Copies of each fluid: a step up in each component, in temperature and in pressure, and then each step down.
+    variables = components + 2
+    columns = np.tile(np.arange(fluids), 2 * variables)
+    changed = np.repeat(np.hstack([np.eye(variables), -np.eye(variables)]), fluids, axis=1)
     mixture = take(oil.mixture, columns)
     z = mixture.z + _STEP * (changed[:components] - mixture.z * changed[:components].sum(0))
     cubic = mixture.at(oil.temperature_degF[columns] + _STEP_DEGF * changed[components])
@@ -43,8 +43,8 @@ def sensitivities(oil: SaturatedOil, p2_psia: Floats, p2_ln_k: Floats) -> Sensit
 
     def slopes(values: Floats) -> tuple[Floats, Floats]:
         """Return the derivatives at fixed pressure, and the derivative with ln(pressure)."""
-        by_copy = values.reshape(copies, fluids)
-        derivative = (by_copy[:-1] - by_copy[-1]) / steps
+        up, down = values.reshape(2, variables, fluids)
+        derivative = (up - down) / (2 * steps)
         return derivative[:-1], derivative[-1]
 
     # S is stationary in the trial phase's composition, so that can stay as it is.

@@ -11,7 +11,7 @@ from pvtstore.errors import PredictionError
 from pvtstore.physics import experiments
 from pvtstore.physics.characterisation import PLUS_SHARES, Mixture, characterise
 from pvtstore.physics.constants import SLATE, STANDARD_PSIA
-from pvtstore.physics.equilibrium import match_bubble_point
+from pvtstore.physics.equilibrium import HIGHEST_PSIA, match_bubble_point
 from pvtstore.physics.experiments import STOCK_TANK, SaturatedOil, Separation
 from pvtstore.physics.forms import FORMS
 from pvtstore.physics.sensitivities import sensitivities
@@ -165,6 +165,8 @@ def separate(oil: SaturatedOil, separators: Sequence[Separator]) -> Separation:
 
 def separated(baseline: Baseline, case: Case) -> Baseline:
     """Return a baseline with the Bo and Rs of the case's separator, in place of those that it was made with."""
+    if not all(STANDARD_PSIA - 1 < pressure < HIGHEST_PSIA and 0 < degf < 450 for pressure, degf in case.separator):
+        raise PredictionError("A separator stage needs an absolute pressure, atmospheric or more, and 0 to 450 F.")
     mixture = characterise(Slate.batch([case.slate])).tuned(np.array([baseline.kij_offset]))
     with np.errstate(all="ignore"):
         oil = SaturatedOil.of(mixture, np.array([case.temperature_degF]), np.array([baseline.psat_psia]))

@@ -1,4 +1,4 @@
-"""Two batched solvers. Each column iterates on its own, and stops when it has converged."""
+"""Numerical solvers. In the batched ones, each column iterates on its own, and stops when it has converged."""
 
 from collections.abc import Callable
 
@@ -51,6 +51,19 @@ def _anderson_leap(history: list[tuple[Floats, Floats]]) -> Floats:
     # A leap against the direction of substitution heads for an unstable solution, such as the trivial one.
     forwards = dot(leap + f2, f2) > 0
     return np.asarray(leap * (forwards / np.maximum(1, np.abs(leap).max(0) / _LONGEST_LEAP)))
+
+
+def least(grid: Floats, cost: Floats) -> float:
+    """Find where a cost on an even grid is least, by a parabola through the lowest point and those beside it.
+
+    >>> grid = np.arange(5.0)
+    >>> round(least(grid, (grid - 1.3) ** 2), 9)
+    1.3
+    """
+    best = int(np.clip(cost.argmin(), 1, len(cost) - 2))
+    before, at, after = cost[best - 1 : best + 2]
+    between = np.clip((before - after) / max(2 * (before - 2 * at + after), 1e-300), -1, 1)
+    return float(grid[best] + between * (grid[1] - grid[0]))
 
 
 def dot(a: Floats, b: Floats) -> Floats:

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from pvtstore.arrays import Bools, Floats
+from pvtstore.physics.solvers import least
 
 HANDBOOK_C = 0.0894
 REFERENCE_PSI = 1000.0  # "compression" is 1 - Vr at this far above Psat
@@ -63,13 +64,12 @@ class Tait:
 def fit_tait(psat_psia: float, pressure: Floats, relative_volume: Floats) -> tuple[Tait, float]:
     """Fit C and D by least squares. Returns the curve and the standard error of ln(C)."""
     above, loss = pressure - psat_psia, 1 - relative_volume
-    ln_spans = _LN_SPANS
-    for _ in range(3):
-        c, cost = _profile(ln_spans, above, loss, np.ones((len(loss), 1)))
-        best = int(cost.argmin())
-        ln_span = ln_spans[best]
-        ln_spans = ln_span + (ln_spans[1] - ln_spans[0]) * np.linspace(-1, 1, 61)
-    curve = Tait(psat_psia, float(c[best, 0]), float(np.exp(ln_span) - psat_psia))
+    every_point = np.ones((len(loss), 1))
+    coarse = _LN_SPANS[_profile(_LN_SPANS, above, loss, every_point)[1].argmin()]
+    fine = coarse + (_LN_SPANS[1] - _LN_SPANS[0]) * np.linspace(-1, 1, 61)
+    ln_span = least(fine, _profile(fine, above, loss, every_point)[1][:, 0])
+    c = _profile(np.array([ln_span]), above, loss, every_point)[0]
+    curve = Tait(psat_psia, float(c[0, 0]), float(np.exp(ln_span) - psat_psia))
     misfit = curve.relative_volume(pressure) - relative_volume
     variance = (misfit @ misfit + 4 * READING_ERROR**2) / (len(loss) + 2)
     design = curve.gradient(pressure) * loss[:, None]

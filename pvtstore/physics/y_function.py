@@ -15,7 +15,7 @@ from pvtstore.physics.tait import READING_ERROR
 
 NODES = np.array([0.2, 0.6, 1.0])  # where curves are compared, as shares of the way from Psat to P2
 EXPANSION_ERROR = 0.003  # of Vr - 1, in a lab's reading
-_PSAT_ERROR = 0.002
+PSAT_ERROR = 0.002
 _SPREAD = np.array([10.0, 3.0, 0.6])  # of each coefficient, relative to Y: only the curvature is held in
 _DEPLETIONS = np.linspace(1e-6, 1 - 1e-6, 201)
 
@@ -85,7 +85,7 @@ def y_errors(psat_psia: float, pressure: Floats, relative_volume: Floats) -> Flo
 
     Rounding and the error in Psat dominate just below Psat; far past Vr = 2 a quadratic is only roughly right.
     """
-    near_psat = np.hypot(READING_ERROR / (relative_volume - 1), _PSAT_ERROR * psat_psia / (psat_psia - pressure))
+    near_psat = np.hypot(READING_ERROR / (relative_volume - 1), PSAT_ERROR * psat_psia / (psat_psia - pressure))
     return np.asarray(np.hypot(near_psat, EXPANSION_ERROR * np.maximum(1, relative_volume - 2)))
 
 

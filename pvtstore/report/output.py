@@ -35,8 +35,10 @@ def csv_table(rows: Sequence[Mapping[str, object]], columns: Sequence[str] = ())
     return csv_lines([header, *([row.get(key) for key in header] for row in rows)])
 
 
-def refuse_to_replace(path: Path, *, force: bool) -> None:
-    """Refuse to write over a file without `force`."""
+def refuse_to_replace(path: Path, *, force: bool, archive: Path | None = None) -> None:
+    """Refuse to write over a file without `force`, and over the archive at all."""
+    if archive and path.exists() and path.samefile(archive):
+        raise ExportError(f"{path} is the archive itself. Name another file.")
     if path.exists() and not force:
         raise ExportError(f"{path} exists. Name another file, or add --force to replace it.")
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 
+import datasette.handle_exception
 import uvicorn
 
 from pvtstore.archive import Archive
@@ -28,6 +29,8 @@ def serve(
     for path in paths:
         with Archive(path) as archive:
             archive.status()  # refuses a foreign file, and brings a stale one up to date
+    # Where it finds Rich, Datasette prints a page of traceback for every mistyped address.
+    datasette.handle_exception.rich = None
     with closing(Gate(paths, accounts)) as gate:
         if host not in _THIS_COMPUTER and not gate.accounts:
             raise ArchiveError(
@@ -41,6 +44,7 @@ def serve(
                 f"Port {port} on {host} cannot be used ({error.strerror}). Choose another with --port."
             ) from error
         with listener:
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms
             local = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
             note("Open this link, and keep it to yourself: it signs in to every archive here. Ctrl-C stops the site.")
             announce(f"http://{local}:{listener.getsockname()[1]}{SIGN_IN_PATH}?token={gate.token}")

@@ -11,7 +11,7 @@ from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, Select, bindparam, column, func, select, table, text
+from sqlalchemy import ColumnElement, Connection, Executable, bindparam, column, func, select, table, text
 
 from pvtstore.arrays import Floats
 from pvtstore.errors import ArchiveError
@@ -30,8 +30,9 @@ Ids = Iterable[str] | None
 
 
 @cache
-def _select(name: str, columns: tuple[str, ...], by_fluid: bool) -> Select[Any]:
-    query: Select[Any] = select(*map(column, columns)).select_from(table(name)).where(text(sql.AT_VERSION))
+def _select(name: str, columns: tuple[str, ...], by_fluid: bool) -> Executable:
+    wanted: list[ColumnElement[Any]] = [column(one) for one in columns]
+    query = select(*wanted).select_from(table(name)).where(text(sql.AT_VERSION))
     listed: ColumnElement[str] = func.json_each(bindparam("ids")).table_valued("value").c.value
     return query.where(column("fluid_id").in_(select(listed))) if by_fluid else query
 

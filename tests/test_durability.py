@@ -1,0 +1,234 @@
+"""Kills, a full disk, rival writers, tampering, and files of other formats."""
+
+import gzip
+import shutil
+import sqlite3
+import subprocess
+import time
+from contextlib import closing
+
+import pytest
+import sqlite_utils
+from helpers import DATA, PVTSTORE, answers, assert_same, write_csv_files
+
+from pvtstore import Archive
+from pvtstore.errors import ArchiveError, ExportError
+from pvtstore.store import database, migrations, sql, transaction, writer
+from pvtstore.store.database import FORMAT_VERSION, driver
+
+
+def tamper(path, statement):
+    with sqlite_utils.Database(path) as db, db.atomic():
+        migrations.remove_guards(db)
+        db.execute(statement)
+        migrations.install_guards(db)
+
+
+def test_a_kill_at_any_moment_leaves_the_import_whole_or_absent(small, oils, tmp_path):
+    folder = write_csv_files(tmp_path / "more", oils[40:])
+
+    def import_killed_after(seconds, path):
+        """Time is counted from when the write begins, which is when the journal appears."""
+        shutil.copy(small.path, path)
+        process = subprocess.Popen([*PVTSTORE, "import", "--db", path, folder], stdout=subprocess.DEVNULL)
+        journal, began = path.with_name(f"{path.name}-journal"), None
+        while process.poll() is None and not (began and time.monotonic() - began >= seconds):
+            began = began or (journal.exists() and time.monotonic())
+            time.sleep(0.0005)
+        process.kill()
+        process.wait()
+        return time.monotonic() - began
+
+    whole, counts = import_killed_after(60, tmp_path / "whole.db"), set()
+    for moment in range(20):
+        import_killed_after(whole * moment / 19, path := tmp_path / f"killed{moment}.db")
+        with Archive(path) as archive:
+            counts.add(archive.status()[:2])
+            assert archive.verify() == []
+    assert (1, 40) in counts
+    assert counts <= {(1, 40), (2, 60)}
+
+
+@pytest.mark.parametrize("spare_pages", [0, 20, 80])
+def test_a_full_disk_gets_a_plain_message_and_loses_nothing(small, oils, spare_pages):
+    connection = driver(small.snapshot.connection)
+    connection.execute(f"PRAGMA max_page_count = {connection.execute('PRAGMA page_count').fetchone()[0] + spare_pages}")
+    with pytest.raises(ArchiveError, match="disk is full"):
+        small.add(oils[40:])
+    assert small.status()[:2] == (1, 40)
+    assert small.verify() == []
+
+
+def test_a_write_that_the_system_refuses_loses_nothing(small, oils, tmp_path):
+    resource = pytest.importorskip("resource")
+    limit = small.path.stat().st_size + 50_000
+    words = [*PVTSTORE, "import", write_csv_files(tmp_path / "more", oils[40:])]
+    done = subprocess.run(
+        words,
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
+    )
+    assert done.returncode == 1
+    assert "disk" in done.stderr
+    assert "Traceback" not in done.stderr
+    assert small.status()[:2] == (1, 40)
+    assert small.verify() == []
+
+
+def test_two_importers_and_a_reader(oils, tmp_path):
+    path, parts = (
+        tmp_path / "shared.db",
+        [write_csv_files(tmp_path / "a", oils[:25]), write_csv_files(tmp_path / "b", oils[25:])],
+    )
+    path.touch()
+    importers, seen = (
+        [subprocess.Popen([*PVTSTORE, "import", "--db", path, part], stdout=subprocess.DEVNULL) for part in parts],
+        set(),
+    )
+    with Archive(path) as reader:
+        while any(importer.poll() is None for importer in importers):
+            seen.add(reader.status().fluids)
+            time.sleep(0.01)
+        assert [importer.returncode for importer in importers] == [0, 0]
+        assert seen <= {0, 25, 35, 60}
+        assert reader.status()[:2] == (2, 60)
+        assert reader.verify() == []
+
+
+def test_a_locked_file_gets_a_plain_message(small, oils, monkeypatch):
+    monkeypatch.setattr(database, "LOCK_WAIT_SECONDS", 0.05)
+    with closing(sqlite3.connect(small.path)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        with Archive(small.path) as archive:
+            assert archive.status().fluids == 40
+            with pytest.raises(ArchiveError, match="locked by another program"):
+                archive.add(oils[40:41])
+
+
+def test_a_read_only_file_answers_but_never_from_stale_rows(small, oils):
+    with Archive(small.path, read_only=True) as archive:
+        assert archive.predict("10001").archive_version == 1
+        with pytest.raises(ArchiveError, match="read-only"):
+            archive.add(oils[40:41])
+        sqlite_utils.Database(small.path)["samples"].insert({"fluid_id": "new"})
+        with pytest.raises(ArchiveError, match="read-only"):
+            archive.predict("10001")
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "UPDATE cce_fits SET p2_psia = p2_psia * 1.0001 WHERE fluid_id = '10007'",
+        "UPDATE descriptors SET api = api + 1 WHERE fluid_id = '10007'",
+        "UPDATE pair_distances SET bulk = 0.01 WHERE fluid_id = '10007'",
+        "UPDATE fingerprint SET bulk = bulk + 1 WHERE bin = 90",
+        "DELETE FROM sensitivities WHERE fluid_id = '10007' AND variable = 'C1'",
+        "DELETE FROM studies WHERE fluid_id = '10007'",
+        "DELETE FROM reaches WHERE fluid_id = '10007'",
+    ],
+)
+def test_verify_finds_a_tampered_row_and_repair_mends_it(small, run, statement):
+    before = answers(small)
+    tamper(small.path, statement)
+    assert statement.replace("FROM ", "").split()[1] in run("verify", fails=True)
+    assert small.status().archive_version == 1
+    assert "version 2" in run("verify", "--repair")
+    assert small.verify() == []
+    assert_same(answers(small), before)
+
+
+def test_verify_notices_a_dropped_trigger(small):
+    sqlite_utils.Database(small.path).execute("DROP TRIGGER cce_points_guard_delete")
+    assert small.verify() == ["trigger cce_points_guard_delete is missing or altered"]
+
+
+def test_a_backup_is_whole_and_may_be_of_an_earlier_version(small, oils, tmp_path):
+    first = answers(small)
+    small.add(oils[40:45])
+    small.retract("10001", "leaked")
+    with closing(sqlite3.connect(small.path)) as other:
+        other.execute("INSERT INTO samples (fluid_id) VALUES ('not committed')")
+        small.backup(tmp_path / "now.db")
+    with pytest.raises(ExportError, match="--force"):
+        small.backup(tmp_path / "now.db")
+    assert answers(Archive(tmp_path / "now.db")) == answers(small)
+    Archive(small.path, as_of=1).backup(tmp_path / "then.db")
+    then = Archive(tmp_path / "then.db")
+    assert (answers(then), len(then.versions()), then.verify()) == (first, 1, [])
+
+
+def test_a_newer_or_foreign_file_is_refused_untouched(small, oils, tmp_path):
+    newer, revised, foreign, text = (tmp_path / name for name in ("newer.db", "revised.db", "foreign.db", "notes.txt"))
+    sqlite_utils.Database(shutil.copy(small.path, newer)).execute(f"PRAGMA user_version = {FORMAT_VERSION + 1}")
+    tamper(shutil.copy(small.path, revised), "UPDATE versions SET revision = 999")
+    sqlite_utils.Database(foreign)["wells"].insert({"name": "A-1"})
+    text.write_text("not a database, but long enough to have been one " * 9)
+    for path, words in (
+        (newer, "newer release"),
+        (revised, "newer release"),
+        (foreign, "not a pvtstore"),
+        (text, "not a pvtstore"),
+    ):
+        before = path.read_bytes()
+        with pytest.raises(ArchiveError, match=words):
+            Archive(path).add(oils[50:51])
+        assert path.read_bytes() == before
+
+
+@pytest.fixture
+def next_format(monkeypatch):
+    def install(script):
+        monkeypatch.setitem(sql.files("schema"), "999_next", script)
+        monkeypatch.setattr(database, "FORMAT_VERSION", FORMAT_VERSION + 1)
+
+    return install
+
+
+def test_a_migration_that_rebuilds_a_table_keeps_its_triggers(small, next_format):
+    before = answers(small)
+    next_format(
+        "CREATE TABLE copy AS SELECT * FROM cce_points; DROP TABLE cce_points; ALTER TABLE copy RENAME TO cce_points;"
+    )
+    assert answers(Archive(small.path)) == before
+    with pytest.raises(sqlite3.IntegrityError, match="never deleted"):
+        sqlite3.connect(small.path).execute("DELETE FROM cce_points")
+
+
+def test_a_migration_that_fails_changes_nothing(small, next_format):
+    before = small.path.read_bytes()
+    next_format("DROP TABLE cce_points; SELECT * FROM nowhere;")
+    with pytest.raises(sqlite3.OperationalError, match="nowhere"):
+        Archive(small.path).status()
+    assert small.path.read_bytes() == before
+
+
+def test_a_new_algorithm_revision_derives_again_as_a_new_version(small, monkeypatch):
+    before = answers(small)
+    for module in (database, transaction, writer):
+        monkeypatch.setattr(module, "ALGORITHM_REVISION", 99)
+    assert_same(answers(small), before)
+    assert small.versions()[0]["action"] == "derive again"
+    db = sqlite_utils.Database(small.path)
+    assert db.execute("SELECT DISTINCT revision, valid_from FROM current_cce_fits").fetchall() == [(99, 2)]
+    assert answers(Archive(small.path, as_of=1)) == before
+
+
+@pytest.mark.parametrize("file_format", range(1, FORMAT_VERSION + 1))
+def test_an_archive_of_each_released_format_opens_whole(file_format, tmp_path):
+    assert len(sql.files("schema")) == FORMAT_VERSION
+    path = tmp_path / "old.db"
+    path.write_bytes(gzip.decompress((DATA / f"format-{file_format}.db.gz").read_bytes()))
+    with Archive(path) as archive:
+        assert archive.fluid_ids() == ["10001", "10002", "10003", "10004", "10005", "10006"]
+        assert [row["action"] for row in archive.versions()][-4:] == [
+            "save prediction",
+            "retract",
+            "override",
+            "import",
+        ]
+        assert archive.verify() == []
+        archive.as_of = 3
+        assert archive.predict("10001").p2_psia == pytest.approx(
+            Archive(path).history("10001").predictions[0]["p2_psia"], rel=1e-6
+        )

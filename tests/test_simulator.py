@@ -1,0 +1,212 @@
+"""The equation of state against an oracle that two other programs agree on, and against thermopack."""
+
+import json
+from functools import partial
+
+import numpy as np
+import pytest
+from helpers import DATA
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import brentq
+
+from pvtstore.arrays import take
+from pvtstore.lab import Component
+from pvtstore.methods import EQUATIONS_OF_STATE
+from pvtstore.physics import constants as c
+from pvtstore.physics import experiments, forms
+from pvtstore.physics.characterisation import Mixture, characterise
+from pvtstore.physics.equilibrium import bubble_point, match_bubble_point, stability, why_no_bubble_point
+from pvtstore.physics.experiments import SaturatedOil
+from pvtstore.physics.forms import FORMS, Form, Pure
+from pvtstore.physics.sensitivities import sensitivities
+from pvtstore.physics.simulation import Case, simulate
+from pvtstore.physics.slate import Amount, Slate, to_slate
+from pvtstore.physics.solvers import falling_root, fixed_point
+
+ORACLE = json.loads((DATA / "eos_oracle.json").read_text())
+PA, RTOL, DEGF = ORACLE["Pa_per_psi"], ORACLE["suggested_rtol"], np.array([float(ORACLE["T_F"])])
+ORACLE_FORMS = {
+    "PR76": Form("1976", partial(forms.peng_robinson, revised_above=np.inf), "PR"),
+    "PR78": FORMS["pr3"],
+    "SRK": FORMS["srk3"],
+}
+
+
+def oracle_oil(form, oil="base"):
+    def column(key):
+        return np.array([[component[key]] for component in ORACLE["components"]], float)
+
+    z, omega = np.array(ORACLE["oils"][oil])[:, None], column("omega")
+    shift, kij = column(f"s_{form.family}"), np.array(ORACLE["kij"])
+    mixture = Mixture(
+        form,
+        z,
+        column("MW"),
+        1.8 * column("Tc_K"),
+        column("Pc_Pa") / PA,
+        omega,
+        0.29 - 0.088 * omega,
+        shift,
+        0 * z,
+        kij,
+    )
+    return SaturatedOil.of(mixture, DEGF)
+
+
+def slate_of(fluid):
+    return to_slate([Amount(row.component, row.mol_pct, row.mw, row.sg) for row in fluid.all(Component)])
+
+
+def one(**moles):
+    return to_slate([Amount(name.replace("plus", "+"), *np.atleast_1d(amount)) for name, amount in moles.items()])
+
+
+@pytest.mark.parametrize("case", ORACLE["cases"], ids=lambda case: f"{case['eos']}-{case['oil']}")
+def test_matches_the_oracle(case):
+    oil, expected = oracle_oil(ORACLE_FORMS[case["eos"]], case["oil"]), case["results"]["thermopack"]
+    p2, ln_k = experiments.doubling_pressure(oil)
+    assert oil.psat_psia * PA == pytest.approx(expected["psat_Pa"], rel=RTOL["psat"])
+    assert 1000 * oil.density_g_cm3 == pytest.approx(expected["rho_sat_kg_m3"], rel=RTOL["vr"])
+    assert p2 * PA == pytest.approx(expected["p_at_vr2_Pa"], rel=RTOL["p_at_vr2"])
+    volumes = experiments.expansion(oil, np.array(case["pressures_Pa"])[:, None] / PA)
+    assert volumes[:, 0] == pytest.approx(expected["vr"], rel=RTOL["vr"])
+    slopes = sensitivities(oil, p2, ln_k)
+    for name, ours in (("dpsat", slopes.psat * oil.psat_psia * PA), ("dpvr2", slopes.p2 * p2 * PA)):
+        by_z = np.array(expected[f"{name}_dz_Pa"])
+        assert ours[:-1, 0] == pytest.approx(by_z, abs=RTOL["sensitivities"] * np.abs(by_z).max())
+        assert 1.8 * ours[-1, 0] == pytest.approx(expected[f"{name}_dT_Pa_K"], rel=RTOL["sensitivities"])
+
+
+@pytest.mark.parametrize(("form", "psat"), [("sw", 2475.61), ("rk", 1151.18)])
+def test_other_forms_give_thermopacks_published_psat(form, psat):
+    assert oracle_oil(FORMS[form]).psat_psia == pytest.approx(psat, abs=0.01)
+
+
+@pytest.mark.parametrize("form", ["pr", "srk", "rk", "pr3", "srk3", "sw"])
+def test_expansion_agrees_with_thermopack(form, oils):
+    peer = pytest.importorskip("peer")
+    mixture, temperature = characterise(Slate.batch([slate_of(oils[0])]), FORMS[form]), np.array([200.0])
+    oil = SaturatedOil.of(mixture, temperature)
+    pressures = np.array([[2.0], [1.2], [0.9], [0.5], [0.2]]) * oil.psat_psia
+    psat, volumes = peer.Peer.of(form, mixture).expansion(200.0, pressures[:, 0])
+    assert oil.psat_psia == pytest.approx(psat, rel=1e-5)
+    assert experiments.expansion(oil, pressures)[:, 0] == pytest.approx(volumes, rel=1e-5)
+
+
+def test_liberation_and_separator_agree_with_thermopacks_flashes(oils):
+    module = pytest.importorskip("peer")
+    mixture = characterise(Slate.batch([slate_of(oils[2])]))
+    oil, peer = SaturatedOil.of(mixture, np.array([200.0])), module.Peer.of("pr3", mixture)
+
+    def bo_and_gor(stages):
+        x, moles = peer.z, 1.0
+        for psia, degf in stages:
+            split = peer.eos.two_phase_tpflash((degf + c.RANKINE) / 1.8, psia * module.PA_PER_PSI, x)
+            x, moles = split.x, moles * split.betaL
+        left = moles * peer.volume(60.0, c.STANDARD_PSIA, 0, x)
+        gas = (1 - moles) * module.GAS_CONSTANT * 288.7056 / 101325.35
+        return peer.volume(200.0, oil.psat_psia[0], 0, peer.z) / left, gas / left * c.FT3_PER_BBL
+
+    steps = np.append(np.array([0.7, 0.4, 0.1]) * oil.psat_psia, c.STANDARD_PSIA)
+    liberated = experiments.differential_liberation(oil, steps[:, None])
+    assert (liberated.bod[0, 0], liberated.rsd_scf_stb[0, 0]) == pytest.approx(
+        bo_and_gor([(p, 200.0) for p in steps]), rel=1e-5
+    )
+    tested = experiments.separator_test(oil, [(115.0, 90.0)])
+    assert (tested.bo_sat[0], tested.gor_scf_stb[0]) == pytest.approx(
+        bo_and_gor([(115.0, 90.0), experiments.STOCK_TANK]), rel=1e-5
+    )
+
+
+@pytest.mark.parametrize("tr", [0.45, 0.7, 0.95])
+def test_zudkevitch_joffe_meets_its_defining_conditions(tr):
+    pure = Pure(np.array([tr]), np.array([0.35]), np.array([0.26]))
+    omega_a, omega_b, _ = forms.zudkevitch_joffe(pure)
+    pr = forms.reduced_vapour_pressure(pure.reduced_temperature, pure.acentric)[0]
+    a, b = omega_a[0] * pr / tr**2, omega_b[0] * pr / tr
+    liquid, _, vapour = np.sort(np.roots([1, -1, a - b - b * b, -a * b]).real)
+    assert liquid * tr / pr == pytest.approx(0.26 ** (1 + (1 - tr) ** (2 / 7)), rel=1e-7)
+    ln_phi = [z - 1 - np.log(z - b) - a / b * np.log(1 + b / z) for z in (liquid, vapour)]
+    assert ln_phi[0] == pytest.approx(ln_phi[1], abs=1e-7)
+
+
+def test_zudkevitch_joffe_keeps_its_critical_omegas_above_tc():
+    tr = np.array([1.0, 2.0])
+    omega_a, omega_b, _ = forms.zudkevitch_joffe(Pure(tr, np.full(2, 0.01), np.full(2, 0.289)))
+    assert (omega_a[1] * 2**0.5, omega_b[1]) == pytest.approx((omega_a[0], omega_b[0]))
+
+
+def test_every_form_solves_every_oil_and_none_is_an_alias(oils):
+    assert tuple(FORMS) == EQUATIONS_OF_STATE
+    cases = [Case(slate_of(fluid), fluid.sample.temperature_degF) for fluid in oils[:30]]
+    results = [simulate(cases, form) for form in FORMS]
+    assert all(all(found) for found in results)
+    assert len({round(found[0].baseline.bo_sat, 3) for found in results}) == len(FORMS)
+
+
+def test_a_fluid_does_not_depend_on_its_batch(oils):
+    cases = [Case(slate_of(fluid), fluid.sample.temperature_degF) for fluid in oils[:20]]
+    together, alone = simulate(cases)[7], simulate(cases[7:8])[0]
+    assert together.baseline[3:] == pytest.approx(alone.baseline[3:], rel=1e-9)
+    assert np.array([row[1:] for row in together.sensitivities]) == pytest.approx(
+        np.array([row[1:] for row in alone.sensitivities]), abs=1e-7
+    )
+
+
+@given(st.floats(0.03, 0.66), st.floats(100, 320), st.floats(170, 480))
+def test_the_bubble_point_parts_stable_from_unstable(methane, temperature, mw):
+    rest = 1 - methane
+    slate = one(C1=methane, C3=0.25 * rest, C7plus=(0.75 * rest, mw, 0.70 + mw / 1800))
+    mixture, at = characterise(Slate.batch([slate])), np.array([temperature])
+    psat, ln_k = bubble_point(mixture, at)
+    below, above = (stability(mixture.at(at), mixture.z, psat * factor, ln_k)[0] for factor in (0.995, 1.005))
+    assert below > 0 > above
+
+
+def test_matching_puts_the_bubble_point_at_psat_or_fails():
+    mixture = take(characterise(Slate.batch([one(C1=40, C7plus=(60, 220, 0.85))])), np.zeros(2, int))
+    temperature = np.full(2, 200.0)
+    offset = match_bubble_point(mixture, temperature, np.array([2600.0, 200.0]))
+    assert np.isnan(offset[1])
+    assert bubble_point(mixture.tuned(np.nan_to_num(offset)), temperature)[0][0] == pytest.approx(2600, rel=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("slate", "name"),
+    [
+        (one(C1=95, C2=4, C3=1), "gas"),
+        (one(C1=78, C2=8, C3=5, nC4=3, C7plus=(6, 140, 0.78)), "gas condensate"),
+        (one(C7plus=(100, 300, 0.9)), "no bubble point"),
+    ],
+)
+def test_what_is_no_live_oil_is_named_and_gets_no_number(slate, name):
+    assert simulate([Case(slate, 220.0)]) == [None]
+    with np.errstate(all="ignore"):
+        assert why_no_bubble_point(characterise(Slate.batch([slate])), 220.0) == name
+
+
+def test_solvers_give_nan_and_never_their_last_guess():
+    cubes = np.array([8.0, -1.0])
+    roots = falling_root(lambda x, columns: cubes[columns] - x**3, np.ones(2), -3.0, (0, 5))
+    assert roots[0] == pytest.approx(2)
+    assert np.isnan(roots[1])
+    assert fixed_point(lambda _: np.cos, np.ones((1, 1)))[0, 0] == pytest.approx(brentq(lambda x: np.cos(x) - x, 0, 1))
+    assert np.isnan(fixed_point(lambda _: lambda x: x + 1, np.ones((1, 1)))).all()
+
+
+@given(st.integers(7, 36), st.floats(20, 350), st.floats(0, 0.08))
+def test_the_slate_conserves_moles_mass_and_volume(first, extra_mw, extra_sg):
+    cut = c.SPECIES[f"C{first}"]
+    amounts = [
+        Amount(name, 1 + i / 7, *c.SPECIES[name][1:])
+        for i, name in enumerate(["C1", "He", "C4", "benzene", *(f"C{n}" for n in range(6, first))])
+    ]
+    amounts.append(Amount(f"C{first}+", 9, cut.mw + extra_mw, cut.sg + extra_sg))
+    moles, mw, sg = np.array([amount[1:] for amount in amounts]).T
+    slate = to_slate(amounts)
+    assert slate.z.sum() == pytest.approx(1)
+    assert slate.z @ slate.mw == pytest.approx(moles @ mw / moles.sum())
+    assert slate.z @ (slate.mw / slate.sg) == pytest.approx(moles @ (mw / sg) / moles.sum())
+    split = characterise(Slate.batch([slate]))
+    assert (split.z * split.mw).sum() == pytest.approx(slate.z @ slate.mw)
