@@ -133,11 +133,11 @@ CREATE TABLE samples (
     well TEXT,
     field TEXT,
     sampled_on TEXT,                  -- YYYY-MM-DD
-    temperature_degF REAL,            -- of the reservoir
-    gor_scf_stb REAL,
-    api REAL,
-    gas_gravity REAL,                 -- air is 1
-    sto_mw REAL,                      -- molar mass of the stock-tank oil
+    temperature_degF REAL CHECK (abs(temperature_degF) <= 1e9),  -- of the reservoir
+    gor_scf_stb REAL CHECK (abs(gor_scf_stb) <= 1e9),
+    api REAL CHECK (abs(api) <= 1e9),
+    gas_gravity REAL CHECK (abs(gas_gravity) <= 1e9),  -- air is 1
+    sto_mw REAL CHECK (abs(sto_mw) <= 1e9),  -- molar mass of the stock-tank oil
     synthetic INTEGER,                -- 1 if no lab measured this fluid
     source TEXT,                      -- file, sheet and row
     as_reported TEXT,                 -- JSON: the lab's own labels, units and values
@@ -151,9 +151,9 @@ CREATE TABLE components (
     id INTEGER PRIMARY KEY CHECK (id > 0),
     fluid_id TEXT NOT NULL REFERENCES fluid_ids,
     component TEXT NOT NULL,          -- such as N2, C1, iC4, C7, benzene or C12+
-    mol_pct REAL NOT NULL CHECK (mol_pct >= 0),
-    mw REAL CHECK (mw > 0),
-    sg REAL CHECK (sg > 0),
+    mol_pct REAL NOT NULL CHECK (mol_pct BETWEEN 0 AND 1e9),
+    mw REAL CHECK (mw BETWEEN 1e-6 AND 1e9),
+    sg REAL CHECK (sg BETWEEN 1e-6 AND 1e9),
     source TEXT,                      -- file, sheet and row
     as_reported TEXT,                 -- JSON: the lab's own labels, units and values
     valid_from INTEGER REFERENCES versions,
@@ -165,9 +165,9 @@ CREATE TABLE saturation_points (
     -- The saturation point that a report states.
     id INTEGER PRIMARY KEY CHECK (id > 0),
     fluid_id TEXT NOT NULL REFERENCES fluid_ids,
-    temperature_degF REAL,            -- blank: the reservoir temperature
-    psat_psia REAL CHECK (psat_psia > 0),
-    rho_sat_g_cm3 REAL CHECK (rho_sat_g_cm3 > 0),
+    temperature_degF REAL CHECK (abs(temperature_degF) <= 1e9),  -- blank: the reservoir temperature
+    psat_psia REAL CHECK (psat_psia BETWEEN 1e-6 AND 1e9),
+    rho_sat_g_cm3 REAL CHECK (rho_sat_g_cm3 BETWEEN 1e-6 AND 1e9),
     dew_point INTEGER,                -- 1 if the report calls it a dew point
     source TEXT,                      -- file, sheet and row
     as_reported TEXT,                 -- JSON: the lab's own labels, units and values
@@ -180,10 +180,10 @@ CREATE TABLE cce_points (
     -- Steps of constant composition expansions.
     id INTEGER PRIMARY KEY CHECK (id > 0),
     fluid_id TEXT NOT NULL REFERENCES fluid_ids,
-    temperature_degF REAL,            -- blank: the reservoir temperature
-    pressure_psia REAL NOT NULL CHECK (pressure_psia > 0),
-    relative_volume REAL CHECK (relative_volume > 0),
-    density_g_cm3 REAL CHECK (density_g_cm3 > 0),
+    temperature_degF REAL CHECK (abs(temperature_degF) <= 1e9),  -- blank: the reservoir temperature
+    pressure_psia REAL NOT NULL CHECK (pressure_psia BETWEEN 1e-6 AND 1e9),
+    relative_volume REAL CHECK (relative_volume BETWEEN 1e-6 AND 1e9),
+    density_g_cm3 REAL CHECK (density_g_cm3 BETWEEN 1e-6 AND 1e9),
     source TEXT,                      -- file, sheet and row
     as_reported TEXT,                 -- JSON: the lab's own labels, units and values
     valid_from INTEGER REFERENCES versions,
@@ -195,13 +195,13 @@ CREATE TABLE dl_points (
     -- Stages of differential liberations, per barrel of residual oil.
     id INTEGER PRIMARY KEY CHECK (id > 0),
     fluid_id TEXT NOT NULL REFERENCES fluid_ids,
-    temperature_degF REAL,            -- blank: the reservoir temperature
-    pressure_psia REAL NOT NULL CHECK (pressure_psia > 0),
-    bod REAL CHECK (bod > 0),
-    rsd_scf_stb REAL CHECK (rsd_scf_stb >= 0),
-    oil_density_g_cm3 REAL CHECK (oil_density_g_cm3 > 0),
-    gas_gravity REAL CHECK (gas_gravity > 0),
-    gas_z REAL CHECK (gas_z > 0),
+    temperature_degF REAL CHECK (abs(temperature_degF) <= 1e9),  -- blank: the reservoir temperature
+    pressure_psia REAL NOT NULL CHECK (pressure_psia BETWEEN 1e-6 AND 1e9),
+    bod REAL CHECK (bod BETWEEN 1e-6 AND 1e9),
+    rsd_scf_stb REAL CHECK (rsd_scf_stb BETWEEN 0 AND 1e9),
+    oil_density_g_cm3 REAL CHECK (oil_density_g_cm3 BETWEEN 1e-6 AND 1e9),
+    gas_gravity REAL CHECK (gas_gravity BETWEEN 1e-6 AND 1e9),
+    gas_z REAL CHECK (gas_z BETWEEN 1e-6 AND 1e9),
     source TEXT,                      -- file, sheet and row
     as_reported TEXT,                 -- JSON: the lab's own labels, units and values
     valid_from INTEGER REFERENCES versions,
@@ -213,21 +213,21 @@ CREATE TABLE separator_tests (
     -- Saturated oil flashed through up to four stages and the stock tank, per stock-tank barrel.
     id INTEGER PRIMARY KEY CHECK (id > 0),
     fluid_id TEXT NOT NULL REFERENCES fluid_ids,
-    temperature_degF REAL,            -- blank: the reservoir temperature
-    separator_pressure_psia REAL CHECK (separator_pressure_psia > 0),
-    separator_temperature_degF REAL,
-    separator2_pressure_psia REAL CHECK (separator2_pressure_psia > 0),
-    separator2_temperature_degF REAL,
-    separator3_pressure_psia REAL CHECK (separator3_pressure_psia > 0),
-    separator3_temperature_degF REAL,
-    separator4_pressure_psia REAL CHECK (separator4_pressure_psia > 0),
-    separator4_temperature_degF REAL,
-    bo_sat REAL CHECK (bo_sat > 0),
-    gor_scf_stb REAL CHECK (gor_scf_stb >= 0),  -- all stages together
-    api REAL CHECK (api > -100),
-    gas_gravity REAL CHECK (gas_gravity > 0),
-    rho_sat_g_cm3 REAL CHECK (rho_sat_g_cm3 > 0),
-    stock_tank_bo REAL CHECK (stock_tank_bo > 0),
+    temperature_degF REAL CHECK (abs(temperature_degF) <= 1e9),  -- blank: the reservoir temperature
+    separator_pressure_psia REAL CHECK (separator_pressure_psia BETWEEN 1e-6 AND 1e9),
+    separator_temperature_degF REAL CHECK (abs(separator_temperature_degF) <= 1e9),
+    separator2_pressure_psia REAL CHECK (separator2_pressure_psia BETWEEN 1e-6 AND 1e9),
+    separator2_temperature_degF REAL CHECK (abs(separator2_temperature_degF) <= 1e9),
+    separator3_pressure_psia REAL CHECK (separator3_pressure_psia BETWEEN 1e-6 AND 1e9),
+    separator3_temperature_degF REAL CHECK (abs(separator3_temperature_degF) <= 1e9),
+    separator4_pressure_psia REAL CHECK (separator4_pressure_psia BETWEEN 1e-6 AND 1e9),
+    separator4_temperature_degF REAL CHECK (abs(separator4_temperature_degF) <= 1e9),
+    bo_sat REAL CHECK (bo_sat BETWEEN 1e-6 AND 1e9),
+    gor_scf_stb REAL CHECK (gor_scf_stb BETWEEN 0 AND 1e9),  -- all stages together
+    api REAL CHECK (api BETWEEN -100 AND 1e9),
+    gas_gravity REAL CHECK (gas_gravity BETWEEN 1e-6 AND 1e9),
+    rho_sat_g_cm3 REAL CHECK (rho_sat_g_cm3 BETWEEN 1e-6 AND 1e9),
+    stock_tank_bo REAL CHECK (stock_tank_bo BETWEEN 1e-6 AND 1e9),
     source TEXT,                      -- file, sheet and row
     as_reported TEXT,                 -- JSON: the lab's own labels, units and values
     valid_from INTEGER REFERENCES versions,
@@ -239,10 +239,10 @@ CREATE TABLE bo_points (
     -- Bo and Rs that were reported per stock-tank barrel.
     id INTEGER PRIMARY KEY CHECK (id > 0),
     fluid_id TEXT NOT NULL REFERENCES fluid_ids,
-    temperature_degF REAL,            -- blank: the reservoir temperature
-    pressure_psia REAL NOT NULL CHECK (pressure_psia > 0),
-    bo REAL NOT NULL CHECK (bo > 0),
-    rs_scf_stb REAL CHECK (rs_scf_stb >= 0),
+    temperature_degF REAL CHECK (abs(temperature_degF) <= 1e9),  -- blank: the reservoir temperature
+    pressure_psia REAL NOT NULL CHECK (pressure_psia BETWEEN 1e-6 AND 1e9),
+    bo REAL NOT NULL CHECK (bo BETWEEN 1e-6 AND 1e9),
+    rs_scf_stb REAL CHECK (rs_scf_stb BETWEEN 0 AND 1e9),
     source TEXT,                      -- file, sheet and row
     as_reported TEXT,                 -- JSON: the lab's own labels, units and values
     valid_from INTEGER REFERENCES versions,
@@ -254,9 +254,9 @@ CREATE TABLE viscosity_points (
     -- Measured oil viscosities.
     id INTEGER PRIMARY KEY CHECK (id > 0),
     fluid_id TEXT NOT NULL REFERENCES fluid_ids,
-    temperature_degF REAL,            -- blank: the reservoir temperature
-    pressure_psia REAL NOT NULL CHECK (pressure_psia > 0),
-    viscosity_cp REAL NOT NULL CHECK (viscosity_cp > 0),
+    temperature_degF REAL CHECK (abs(temperature_degF) <= 1e9),  -- blank: the reservoir temperature
+    pressure_psia REAL NOT NULL CHECK (pressure_psia BETWEEN 1e-6 AND 1e9),
+    viscosity_cp REAL NOT NULL CHECK (viscosity_cp BETWEEN 1e-6 AND 1e9),
     source TEXT,                      -- file, sheet and row
     as_reported TEXT,                 -- JSON: the lab's own labels, units and values
     valid_from INTEGER REFERENCES versions,
@@ -268,8 +268,8 @@ CREATE TABLE overrides (
     -- An engineer's decision on a CCE point, on one check, or with neither on a whole study.
     id INTEGER PRIMARY KEY CHECK (id > 0),
     fluid_id TEXT NOT NULL REFERENCES fluid_ids,
-    temperature_degF REAL,            -- blank: the reservoir temperature
-    pressure_psia REAL,
+    temperature_degF REAL CHECK (abs(temperature_degF) <= 1e9),  -- blank: the reservoir temperature
+    pressure_psia REAL CHECK (abs(pressure_psia) <= 1e9),
     check_code TEXT,
     decision TEXT NOT NULL CHECK (decision IN ('accept', 'reject')),
     reason TEXT NOT NULL,

@@ -124,7 +124,7 @@ def test_the_labs_own_cells_are_kept_and_ignored_columns_are_named():
     first = reading.fluids[0].all(CcePoint)[0]
     assert json.loads(first.as_reported)["Pressure (psig)"] == "4000"
     assert first.source == "cce-aligned.txt, row 4"
-    assert reading.notes == ["Ignored columns in cce-aligned.txt: Y function."]
+    assert "Ignored columns in cce-aligned.txt: Y function." in reading.notes
 
 
 @pytest.mark.parametrize(
@@ -218,6 +218,10 @@ def test_component_names_match_exactly(label, name):
 )
 def test_date_spellings(read, written):
     assert read(f'id,Date,API\nA,"{written}",30\n').sample.sampled_on == "2008-05-14"
+
+
+def test_a_total_row_is_no_fluid(read):
+    assert len(read("id,P (psia),Vr\nA,900,1.1\nTotal,900,1.1\n").records) == 1
 
 
 def test_blanks_are_never_zero(read):

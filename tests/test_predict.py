@@ -123,6 +123,12 @@ def test_each_measurement_narrows_the_bands(archive, oils):
     assert width(with_psat, "co_sat_per_psi") > width(with_points, "co_sat_per_psi")
 
 
+def test_a_volume_of_one_just_off_psat_is_not_honoured(archive, oils):
+    oil = untested(oils[55])
+    rounded = CcePoint(pressure_psia=oil.all(Saturation)[0].psat_psia * 1.002, relative_volume=1.0)
+    assert archive.predict(oil.adding(rounded)).endpoints == archive.predict(oil).endpoints
+
+
 def test_a_point_that_fails_qc_is_not_used(archive, oils):
     oil = untested(oils[55])
     spoilt = archive.predict(oil, given=Given(points=[(oil.all(Saturation)[0].psat_psia + 1000, 0.85)]))

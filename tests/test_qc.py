@@ -58,6 +58,7 @@ FAULTS = [
     ("psat_missing", "fail", lambda oil: only(untested(oil), Sample, Component).adding(oil.all(CcePoint)[0])),
     ("psat_agreement", "warn", scaled(DlPoint, "pressure_psia", 1.02)),
     ("psat_agreement", "fail", scaled(Saturation, "psat_psia", 1.06)),
+    ("pressure_range", "fail", lambda oil: oil.adding(CcePoint(pressure_psia=5e5, relative_volume=0.97))),
     ("volume_reversal", "fail", lambda oil: misread(oil, 6, 1.05)[0]),
     ("tait_outlier", "fail", lambda oil: misread(oil, 2, 1.003)[0]),
     ("y_outlier", "fail", lambda oil: misread(oil, 13, 1.03)[0]),

@@ -10,10 +10,12 @@ import numpy as np
 import pytest
 import sqlite_utils
 from helpers import answers, assert_same, changed, fresh, misread, only, untested
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from pvtstore import Archive
 from pvtstore.errors import ArchiveError, InputError
-from pvtstore.lab import CcePoint, Component, Fluid, Sample, Saturation
+from pvtstore.lab import CcePoint, Component, Fluid, Override, Sample, Saturation
 from pvtstore.model import derivation
 from pvtstore.model.distances import BINS, KEPT_PER_METRIC, METRICS
 from pvtstore.store.migrations import own_tables
@@ -191,6 +193,18 @@ def test_a_half_entered_fluid_from_the_shell_is_flagged_and_blocks_nothing(small
     )
     assert {flag.check for flag in small.qc(["0012"])} == {"incomplete", "composition_total"}
     assert_same(answers(small), before)
+
+
+@settings(max_examples=150)
+@given(st.data())
+def test_no_values_that_a_client_can_insert_stop_the_derivation(oils, data):
+    """Lab rows can never be deleted, so one that raised an error would lock the whole archive for good."""
+    records = list(oils[0].records)
+    for i in data.draw(st.lists(st.integers(0, len(records) - 1), min_size=1, max_size=4)):
+        name = data.draw(st.sampled_from([name for name, value in records[i].values().items() if type(value) is float]))
+        records[i] = replace(records[i], **{name: data.draw(st.sampled_from([1e-6, 0.5, 1.0, 30.0, 1e4, 1e9]))})
+    accepted = [Override(decision="accept", reason="try")] * data.draw(st.booleans())
+    assert fresh([Fluid("odd", (*records, *accepted)), oils[1]]).predict("10002").p2_psia > 0
 
 
 def test_no_client_can_change_or_delete_anything(small, client):

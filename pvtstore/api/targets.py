@@ -75,6 +75,7 @@ def each_fluid(
     snapshot: Snapshot, fluids: Sequence[str | Fluid], task: str, progress: Progress
 ) -> Iterator[tuple[str | Fluid, list[Derived]]]:
     """Yield each fluid with its studies, which are read or derived in batches. An unknown id has none."""
+    fluids = [fluid if isinstance(fluid, Fluid) else str(fluid) for fluid in fluids]
     for batch in slices(len(fluids), _FLUIDS_A_BATCH):
         stored = snapshot.derived([fluid for fluid in fluids[batch] if isinstance(fluid, str)])
         new = iter(_derive(snapshot, [fluid for fluid in fluids[batch] if isinstance(fluid, Fluid)]))

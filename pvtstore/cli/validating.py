@@ -89,6 +89,8 @@ def validate(
             )
             if save:
                 note(f"Saved as version {archive.save(comparison)}.")
+            else:
+                note("Add --save to keep these scores, and to list the suspect points on the audit site.")
         if archive.status().synthetic:
             note(SYNTHETIC)
     if report and page:

@@ -129,7 +129,7 @@ def _table(path: Path, text: str) -> list[list[Cell]]:
 def _aligned(lines: Iterable[str], gap: str) -> Iterator[list[str]]:
     """Split lines at runs of spaces. A row with empty cells is lined up under the header above it."""
     header: list[re.Match[str]] = []
-    for line in map(str.expandtabs, lines):
+    for line in (line.expandtabs().replace("\N{NO-BREAK SPACE}", " ") for line in lines):
         cells = list(re.finditer(r"\S+(?: \S+)*" if len(gap) > 1 else r"\S+", line))
         singly = list(re.finditer(r"\S+", line))
         if len(cells) < len(singly) == len(header) and all(is_number(c[0]) or is_blank(c[0]) for c in singly):

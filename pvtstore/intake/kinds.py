@@ -59,6 +59,12 @@ def kind_of(table: Table) -> Kind | None:
             "separator",
         ),
         (
+            any(
+                c.meaning and c.meaning.quantity in ("moles", "mass") and not c.meaning.component for c in table.columns
+            ),
+            None,
+        ),
+        (
             not has("pressure"),
             None if has("relative_volume", "volume", "bod", "bo", "viscosity") else "samples",
         ),

@@ -21,6 +21,8 @@ _PLAIN = re.compile(r"\d+(\.\d+)?")
 _PSAT_MARK = re.compile(r"(?i)\b(psat|pbp?|bp|bubble ?point|saturation( pressure)?)\b")
 _FOOTNOTE = re.compile(r"[(\[]\w[)\]]|[*†‡¹²³⁴=:]")
 _NOT_A_STEP = re.compile(r"(?i)^\W*(totals?|sum|average|mean)\b|(\bat|@)\s*(60|15)")
+_SUMMARIES = ("total", "totals", "grand total", "sum", "average", "mean")
+_GAUGE_NOTE = f"Gauge pressures are taken from a base of {STANDARD_PSIA} psia; --base-pressure sets another."
 _TRACE = re.compile(r"(?i)<.*|tr\.?|trace|n\.?d\.?|nil")
 _CAN_BE_THOUSANDS = ("pressure", "gor", "volume", "viscosity", "molar mass", "density", "gravity")
 _CAN_BE_ZERO = ("amount", "gor", "temperature")
@@ -115,16 +117,10 @@ class RowReader:
 
     def _is_remark(self, row: int, pressure: Column | None) -> bool:
         """Say whether a row is a total, or a DL's closing "At 60 F = 1.000"."""
-        if pressure is None:
-            return str(self.table.cell(row, self.table.columns[0])).casefold() in (
-                "total",
-                "totals",
-                "sum",
-                "average",
-            )
-        return not is_number(self.table.cell(row, pressure)) and any(
-            _NOT_A_STEP.search(str(cell)) for cell in self.table.sheet.rows[row]
-        )
+        if str(self.table.cell(row, self.table.columns[0])).casefold().rstrip(":") in _SUMMARIES:
+            return True
+        has_no_pressure = pressure is not None and not is_number(self.table.cell(row, pressure))
+        return has_no_pressure and any(_NOT_A_STEP.search(str(cell)) for cell in self.table.sheet.rows[row])
 
     def _complain(self, row: int, column: int, complaint: str) -> None:
         self.context.problems.append(f"{self.table.sheet.place(row, column)}: {complaint}.")
@@ -229,6 +225,8 @@ class RowReader:
     def _canonical(self, number: float, spelling: str, quantity: str) -> float:
         dimension, context = DIMENSIONS[quantity], self.context
         unit = self._unit(number, spelling, quantity)
+        if unit.gauge and context.base_psia == STANDARD_PSIA and _GAUGE_NOTE not in context.notes:
+            context.notes.append(_GAUGE_NOTE)
         value = number * unit.scale + unit.offset + unit.gauge * context.base_psia
         if dimension == "gor" or quantity in ("bo", "bod", "bo_sat"):
             value *= 1 + _OIL_EXPANSION_PER_DEGF * (context.standard_degF - STANDARD_DEGF)
@@ -271,17 +269,21 @@ def _key(column: Column) -> str | tuple[str, str]:
 
 
 def _is_possible(value: float, quantity: str) -> bool:
-    if not isfinite(value) or abs(value) > 1e12:
+    if not isfinite(value) or abs(value) > 1e9:
         return False
     if DIMENSIONS[quantity] == "temperature":
         return value > -RANKINE
     if quantity in ("api", "setting_value"):
         return value > -100
-    return value > 0 or (
-        value == 0
-        and (
-            DIMENSIONS[quantity] in _CAN_BE_ZERO
-            or quantity in ("relative_oil_volume", "gas_gravity", "gas_z", "mw", "sg")
+    return (
+        value >= 1e-6
+        or (value > 0 and DIMENSIONS[quantity] == "amount")
+        or (
+            value == 0
+            and (
+                DIMENSIONS[quantity] in _CAN_BE_ZERO
+                or quantity in ("relative_oil_volume", "gas_gravity", "gas_z", "mw", "sg")
+            )
         )
     )
 

@@ -25,6 +25,7 @@ from pvtstore.qc.sample import check_sample
 from pvtstore.qc.saturation import check_psat, saturated_density, stated_psat
 
 
+@np.errstate(all="ignore")  # absurd lab values give NaN, which the checks turn into flags
 def derive(fluids: Sequence[Fluid], tolerances: Mapping[str, float]) -> list[Derived]:
     """Derive the rows of every study of every fluid. The simulator runs on them all together."""
     by_fluid = [
@@ -102,8 +103,7 @@ class _Derivation:
         self.inspection.checked.add("eos_failed")
         if self.simulations:
             return
-        with np.errstate(all="ignore"):
-            why = why_no_bubble_point(characterise(Slate.batch([slate])), self.study.temperature_degF)
+        why = why_no_bubble_point(characterise(Slate.batch([slate])), self.study.temperature_degF)
         if why == "no bubble point":
             message = (
                 "The equation of state finds no bubble point above atmospheric pressure, or cannot expand the "

@@ -29,13 +29,16 @@ class BoLine(NamedTuple):
     basis: str
 
 
-def measured_stages(study: Derived) -> list[BoRow]:
+def measured_stages(study: Derived, psat: float) -> list[BoRow]:
     """Return the lab's Bo from its bubble point down, if that is a whole curve per stock-tank barrel."""
-    psat = study.summary.psat_psia or 0
     rows = [row for row in stock_tank_rows(study) if row.pressure_psia <= 1.03 * psat]
     top = min(range(len(rows)), key=lambda i: abs(rows[i].pressure_psia - psat), default=0)
-    whole = len(rows) - top > 2 and rows[top].pressure_psia >= 0.97 * psat
-    return [rows[top]._replace(pressure_psia=psat), *rows[top + 1 :]] if whole else []
+    whole = study.summary.psat_psia and len(rows) - top > 2 and rows[top].pressure_psia >= 0.97 * psat
+    return (
+        [rows[top]._replace(pressure_psia=psat), *(row for row in rows[top + 1 :] if row.pressure_psia < psat)]
+        if whole
+        else []
+    )
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ class Dossier:
             "two_phase_cce": fit and fit.y_function,
             "bo_at_psat": own.swelling is not None,
             "rs_at_psat": own.rs_sat is not None,
-            "bo_below_psat": measured_stages(self.study),
+            "bo_below_psat": measured_stages(self.study, self.bo.psat_psia),
         }
         return {name: "measured" if known else "predicted" for name, known in measured.items()}
 
@@ -73,7 +76,7 @@ class Dossier:
         assert table.rs_scf_stb and table.density_g_cm3
         columns: Floats = np.array([table.pressure_psia, *table.bo, *table.rs_scf_stb, table.density_g_cm3.value])
         lines = [BoLine._make([*values, "predicted"]) for values in columns.T.tolist()]
-        if not (stages := measured_stages(self.study)[::-1]):
+        if not (stages := measured_stages(self.study, self.bo.psat_psia)[::-1]):
             return lines
 
         def measured(row: BoRow) -> BoLine:

@@ -10,6 +10,7 @@ from pvtstore.arrays import Floats
 
 Z_90 = 1.6448536269514722
 _NUDGE = 1e-5
+_LARGEST_RESIDUAL = 1.5  # in ln: a bound that only contradictory data reaches
 _SURPRISING = 2.0  # standard deviations
 
 
@@ -105,7 +106,7 @@ class Estimate:
         """Return a positive function's value, and the band in which nine of ten lab readings of it would fall."""
         value, jacobian = self.linearised(function)
         deviation = np.sqrt(np.maximum(((jacobian @ self.covariance) * jacobian).sum(1), 0) + reading_error**2)
-        factor = np.exp(Z_90 * deviation / np.maximum(value, 1e-300))
+        factor = np.exp(np.minimum(Z_90 * deviation / np.maximum(value, 1e-12), _LARGEST_RESIDUAL))
         return Band(value, value / factor, value * factor)
 
     def given(self, measured: Measured) -> Self:
@@ -119,7 +120,7 @@ class Estimate:
             innovation = measured.values - value + jacobian @ (current.mean - self.mean)
             covariance = _loosened(self.covariance, jacobian, innovation, measured.errors)
             gain = np.linalg.solve(_spread(covariance, jacobian, measured.errors), jacobian @ covariance).T
-            updated = self.from_own_data + gain @ innovation
+            updated = self.from_own_data + np.clip(gain @ innovation, -_LARGEST_RESIDUAL, _LARGEST_RESIDUAL)
             settled = np.abs(updated - current.from_own_data).max() < 5e-3
             current = replace(self, from_own_data=updated, covariance=covariance - gain @ jacobian @ covariance)
             if settled:

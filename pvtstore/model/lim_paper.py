@@ -24,6 +24,8 @@ from pvtstore.physics.y_function import NODES, YFunction, y_values
 
 FEWEST_NEIGHBOURS = 3
 _ENDPOINTS = ("psat", "p2", "rho_sat", "compression")
+# From the scatter of five values to a 90% band on a sixth: Student's t over z, and sqrt(5/4 x 6/5).
+_FEW_SAMPLES = 2.132 / 1.645 * 1.5**0.5
 _CURVATURES = np.geomspace(0.02, 20, 400)
 
 
@@ -168,7 +170,10 @@ class _Reconstruction:
 def _scatter(target: Target, each: Floats, shares: Floats) -> Floats:
     """Return a covariance from the scatter of the neighbours' estimates. The paper itself gives no interval."""
     mean = (shares * each).sum(0)
-    variance = (shares * (each - mean) ** 2).sum(0) + np.array([PRIORS[name].noise for name in CCE_QUANTITIES]) ** 2
+    variance = (
+        _FEW_SAMPLES**2 * (shares * (each - mean) ** 2).sum(0)
+        + np.array([PRIORS[name].noise for name in CCE_QUANTITIES]) ** 2
+    )
     prior = unaided(target, CCE_QUANTITIES).covariance.diagonal()
     deviation = np.sqrt(np.where(shares.any(0) & (prior > 0), variance + target.extra_variance(CCE_QUANTITIES), prior))
     return np.asarray(

@@ -14,7 +14,7 @@ from pvtstore.model.estimate import PRIORS
 from pvtstore.model.rows import Derived, Residuals
 from pvtstore.physics.simulation import Baseline
 from pvtstore.physics.tait import REFERENCE_PSI
-from pvtstore.qc.cce import ScreenedPoint
+from pvtstore.qc.cce import AT_PSAT, ScreenedPoint
 from pvtstore.qc.checks import CHECKS
 
 _FEWEST_IN_FULL_STUDY = 6
@@ -42,7 +42,14 @@ class Target:
             causes = [f.message for f in study.qc_flags if f.blocks and CHECKS[f.check_code].blocks == "fluid"]
             raise PredictionError(f"Fluid {study.key.fluid_id} cannot be predicted. {' '.join(causes)}")
         psat = study.summary.psat_psia or np.inf
-        points = [p for p in study.screened_points if p.used and abs(p.pressure_psia / psat - 1) > 1e-3]
+        # A step at Psat, or whose volume does not suit its side of Psat, says nothing of either branch.
+        points = [
+            p
+            for p in study.screened_points
+            if p.used
+            and abs(p.pressure_psia / psat - 1) > AT_PSAT
+            and (p.pressure_psia - psat) * (p.relative_volume - 1) < 0
+        ]
         if not (leave_out and study.fit and len(points) >= _FEWEST_IN_FULL_STUDY):
             tested = [other for other in siblings if other.fit and other.baselines and not points]
             tested.sort(key=lambda other: abs(other.key.temperature_degF - study.key.temperature_degF))

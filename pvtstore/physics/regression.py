@@ -12,11 +12,11 @@ from pvtstore.physics.equilibrium import match_bubble_point
 from pvtstore.physics.experiments import SaturatedOil, expansion, separator_test
 from pvtstore.physics.slate import Slate
 
-# How far each parameter may be expected to move: ln Tc, ln Pc and ln acentric factor of the plus fraction's
-# parts; the shifts of C7 and heavier, and of the lighter components; and methane's interaction with C2 to C6.
-_SPREADS = np.array([0.06, 0.2, 0.12, 0.1, 0.1, 0.03])
+# How far each parameter may be expected to move; none goes past three times that. They are ln Tc, ln Pc and
+# ln acentric factor of C7 and heavier, the shifts of those and of the rest, and methane's interaction with C2 to C6.
+_SPREADS = np.array([0.05, 0.15, 0.15, 0.1, 0.15, 0.04])
 _NUDGE = 1e-3
-_VOLUME_ERROR, _DENSITY_ERROR, _STOCK_TANK_ERROR = 1e-4, 1e-4, 2e-3
+_VOLUME_ERROR, _DENSITY_ERROR, _STOCK_TANK_ERROR = 1e-4, 2e-5, 1e-3
 
 
 @dataclass(frozen=True)
@@ -74,16 +74,16 @@ def _simulate(start: Mixture, parameters: Floats, observed: Observed) -> tuple[M
     tc, pc, acentric, heavy_shift, light_shift, kij = parameters * _SPREADS[:, None]
     mixture = take(start, np.zeros(count, int))
     position = np.arange(len(mixture.z))[:, None]
-    plus, heavy = position >= len(mixture.z) - 3, position >= HEPTANES
+    heavy = position >= HEPTANES
     mixture = replace(
         mixture,
-        tc_degR=mixture.tc_degR * np.exp(plus * tc),
-        pc_psia=mixture.pc_psia * np.exp(plus * pc),
-        acentric=mixture.acentric * np.exp(plus * acentric),
+        tc_degR=mixture.tc_degR * np.exp(heavy * tc),
+        pc_psia=mixture.pc_psia * np.exp(heavy * pc),
+        acentric=mixture.acentric * np.exp(heavy * acentric),
         methane_kij=mixture.methane_kij + ((position > METHANE) & ~heavy) * kij,
     )
     # New critical properties change b; the shift first takes up that change, so that the density hardly moves.
-    b_ratio = np.exp(plus * (pc - tc))
+    b_ratio = np.exp(heavy * (pc - tc))
     mixture = replace(
         mixture,
         shift=mixture.shift + 1.1 * (1 - b_ratio) * (1 - mixture.shift) + np.where(heavy, heavy_shift, light_shift),

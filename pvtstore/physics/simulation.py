@@ -113,9 +113,9 @@ def simulate(cases: Sequence[Case], form: str = DEFAULT_FORM) -> list[Simulation
     """Run every experiment on every case. A case for which any solve fails is None."""
     if not cases:
         return []
-    mixture = characterise(Slate.batch([case.slate for case in cases]), FORMS[form])
     temperature = np.array([case.temperature_degF for case in cases], float)
     with np.errstate(all="ignore"):
+        mixture = characterise(Slate.batch([case.slate for case in cases]), FORMS[form])
         offset, guess = _match(mixture, cases)
         oil = SaturatedOil.of(mixture.tuned(offset), temperature, guess)
         p2, p2_ln_k = experiments.doubling_pressure(oil)

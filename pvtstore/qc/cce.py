@@ -8,6 +8,7 @@ import numpy as np
 
 from pvtstore.arrays import Bools, Floats
 from pvtstore.lab import CcePoint, Study
+from pvtstore.physics.equilibrium import HIGHEST_PSIA
 from pvtstore.physics.simulation import Baseline
 from pvtstore.physics.tait import HANDBOOK_C, READING_ERROR, Tait, fit_tait, tait_misfits
 from pvtstore.physics.y_function import YFunction, break_pressure, fit_y_function, y_misfits
@@ -15,7 +16,7 @@ from pvtstore.qc.inspection import Inspection, percent_off, percent_outside
 
 FEWEST_TO_FIT = 3
 _FEWEST_TO_SCREEN = 4
-_AT_PSAT = 1e-3
+AT_PSAT = 1e-3
 _LEAST_EXPANSION = 1.1  # a two-phase branch that stops short of this says little about P2
 
 Misfits = Callable[[float, Floats, Floats], tuple[Floats, Floats, Bools]]
@@ -43,7 +44,14 @@ class Screening:
 
 def screen_cce(inspection: Inspection, study: Study, psat_psia: float | None, baseline: Baseline | None) -> Screening:
     """Screen a study's CCE. `baseline` judges the points of a branch that is too short to judge itself."""
-    rows = [(p.pressure_psia, p.relative_volume) for p in study.all(CcePoint) if p.relative_volume is not None]
+    rows = []
+    for point in study.all(CcePoint):
+        inspection.checked.add("pressure_range")
+        if not 1 <= point.pressure_psia <= HIGHEST_PSIA:
+            message = f"No cell reaches {point.pressure_psia:g} psia. Check the number and its unit."
+            inspection.flag("pressure_range", message, pressure=point.pressure_psia)
+        elif point.relative_volume is not None:
+            rows.append((point.pressure_psia, point.relative_volume))
     if not rows:
         return Screening()
     pressure, volume = np.array(rows).T
@@ -73,7 +81,7 @@ class _Screen:
 
     def __post_init__(self) -> None:
         # A step this close to Psat says nothing about either branch's shape.
-        apart = (np.abs(self.pressure / self.psat - 1) > _AT_PSAT) & (self.volume != 1)
+        apart = (np.abs(self.pressure / self.psat - 1) > AT_PSAT) & (self.volume != 1)
         self.above = apart & (self.pressure > self.psat) & (self.volume < 1)
         self.below = apart & (self.pressure < self.psat) & (self.volume > 1)
 
@@ -124,7 +132,7 @@ class _Screen:
     def _check_sides(self) -> None:
         """Leave out points whose volume is on the wrong side of 1 for their pressure."""
         self.inspection.checked.add("volume_reversal")
-        at_psat = np.abs(self.pressure / self.psat - 1) <= _AT_PSAT
+        at_psat = np.abs(self.pressure / self.psat - 1) <= AT_PSAT
         wrong = np.where(at_psat, np.abs(self.volume - 1) > 0.002, ~(self.above | self.below) & (self.volume != 1))
         for i in np.flatnonzero(wrong & self.used).tolist():
             self._leave_out(i, "volume_reversal", 100 * (self.volume[i] - 1), "does not suit its side of Psat")

@@ -26,12 +26,15 @@ CHECKS = {
     "gravity_range": Check("fluid", "Gravities suit their carbon numbers", "% outside", 0, 10),
     "watson_k_range": Check("fluid", "The plus fraction's Watson K is within 10.5 to 13.2", "% outside", 0, 15),
     "plus_estimated": Check("nothing", "The plus fraction has its molar mass and gravity"),
-    "flash_range": Check("flash", "Flash GOR, API, gas gravity and molar mass are possible", "% outside", fail=0),
+    "flash_range": Check(
+        "flash", "Flash GOR, API, gas gravity and molar mass are possible", "% outside", fail=0, can_accept=False
+    ),
     "not_an_oil": Check("fluid", "The fluid is an oil, with a bubble point", can_accept=False),
     "eos_failed": Check("fluid", "The equation of state solves", can_accept=False),
     "psat_vs_eos": Check("psat", "Psat is near the untuned equation of state's", "%", 25, 50),
     "psat_missing": Check("cce", "A CCE has its Psat", can_accept=False),
     "psat_agreement": Check("cce", "Header, CCE, DL and the curve's break give one Psat", "%", 1, 3),
+    "pressure_range": Check("point", "A point's pressure is within 1 to 30,000 psia", can_accept=False),
     "volume_reversal": Check("point", "Volume grows as pressure falls", "%", fail=0),
     "tait_outlier": Check("point", "A single-phase point lies on the Tait curve", "% of Vr", fail=0.15),
     "y_outlier": Check("point", "A two-phase point lies on the Y-function", "% of Y", fail=3),

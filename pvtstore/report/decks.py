@@ -39,8 +39,9 @@ def _about(dossier: Dossier, system: System) -> list[str]:
         for kind in ("measured", "predicted")
     }
     return [
-        f"Fluid {cce.fluid_id} at {with_unit('_degF', cce.temperature_degF, system)}. Method {cce.method}, tier "
-        f"{cce.tier.number} ({cce.tier.meaning}), archive version {cce.archive_version}.",
+        f"Fluid {cce.fluid_id} at {with_unit('_degF', cce.temperature_degF, system)}.",
+        f"Method {cce.method}, archive version {cce.archive_version}.",
+        f"Tier {cce.tier.number}: {cce.tier.meaning}.",
         SYNTHETIC if cce.synthetic else "The archive has no fluid that is marked as synthetic.",
         f"Measured: {listed['measured']}.",
         f"Predicted: {listed['predicted']}.",

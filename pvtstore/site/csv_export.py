@@ -7,6 +7,7 @@ from itertools import islice
 
 from datasette import Request, Response
 from datasette.app import Datasette
+from datasette.utils import escape_fts
 
 from pvtstore.errors import ArchiveError
 from pvtstore.report.output import csv_lines
@@ -38,7 +39,7 @@ async def csv_response(datasette: Datasette, request: Request) -> Response:
         statement = (
             re.sub(r"\s+limit \d+( offset \d+)?\s*$", "", query["sql"]) if "table" in described else query["sql"]
         )
-        rows = whole_result(served.path, statement, query["params"], _SECONDS)
+        rows = whole_result(served.path, statement, query["params"], _SECONDS, escape_fts)
     try:
         text = await asyncio.to_thread(_all_of, rows)
     except ArchiveError as error:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 
-import datasette.handle_exception
 import uvicorn
+from datasette.plugins import pm
 
 from pvtstore.archive import Archive
 from pvtstore.errors import ArchiveError
@@ -30,7 +30,7 @@ def serve(
         with Archive(path) as archive:
             archive.status()  # refuses a foreign file, and brings a stale one up to date
     # Where it finds Rich, Datasette prints a page of traceback for every mistyped address.
-    datasette.handle_exception.rich = None
+    pm.get_plugin("datasette.handle_exception").rich = None
     with closing(Gate(paths, accounts)) as gate:
         if host not in _THIS_COMPUTER and not gate.accounts:
             raise ArchiveError(

@@ -1,8 +1,8 @@
 """Opening an archive file, and plain words for what can go wrong with it."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from time import monotonic
 from typing import NamedTuple, cast
@@ -25,6 +25,7 @@ _COMPLAINTS = {
     sqlite3.SQLITE_CANTOPEN: "cannot be opened. Check that its folder exists, and that you may write there.",
     sqlite3.SQLITE_NOTADB: "is not a pvtstore archive. Name an archive with --db, or a new file for import.",
     sqlite3.SQLITE_INTERRUPT: "took too long to answer. Ask for fewer rows.",
+    sqlite3.SQLITE_CONSTRAINT: "refused a value ({cause}). Nothing was changed.",
     sqlite3.SQLITE_CORRUPT: "is damaged. Go back to a copy made with pvtstore backup.",
 }
 
@@ -37,7 +38,7 @@ def plain_errors(path: Path) -> Iterator[None]:
     except (sqlite3.Error, DBAPIError) as error:
         cause = error.orig if isinstance(error, DBAPIError) else error
         if complaint := _COMPLAINTS.get(getattr(cause, "sqlite_errorcode", 0) & 0xFF):
-            raise ArchiveError(f"{path} {complaint}") from error
+            raise ArchiveError(f"{path} {complaint.format(cause=cause)}") from error
         raise
 
 
@@ -93,11 +94,18 @@ def file_state(connection: Connection, path: Path) -> FileState:
     return FileState(version, file_format < FORMAT_VERSION, len(finished) < len(last) or revision < ALGORITHM_REVISION)
 
 
-def whole_result(path: Path, query: str, parameters: dict[str, str], seconds: float) -> Iterator[Sequence[object]]:
+def whole_result(
+    path: Path, query: str, parameters: dict[str, str], seconds: float, *functions: Callable[[str], str]
+) -> Iterator[Sequence[object]]:
     """Yield a query's column names, and then every one of its rows. It may only read, and for a limited time."""
-    with plain_errors(path), connect(path, read_only=True) as connection:
-        deadline = monotonic() + seconds
-        driver(connection).set_progress_handler(lambda: monotonic() > deadline, 10_000)
-        cursor = driver(connection).execute(query, parameters)
-        yield [description[0] for description in cursor.description]
-        yield from cursor
+    try:
+        with plain_errors(path), closing(open_file(path, read_only=True)) as connection:
+            deadline = monotonic() + seconds
+            connection.set_progress_handler(lambda: monotonic() > deadline, 10_000)
+            for function in functions:
+                connection.create_function(function.__name__, 1, function)
+            cursor = connection.execute(query, parameters)
+            yield [description[0] for description in cursor.description]
+            yield from cursor
+    except sqlite3.Error as error:
+        raise ArchiveError(f"The query failed: {error}.") from error

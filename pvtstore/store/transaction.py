@@ -97,4 +97,7 @@ def transaction(connection: Connection, path: Path, progress: Progress = silent)
 
 def author() -> str:
     """Name who is writing: ``$PVTSTORE_AUTHOR``, or else the login name."""
-    return os.environ.get("PVTSTORE_AUTHOR") or getpass.getuser()
+    try:
+        return os.environ.get("PVTSTORE_AUTHOR") or getpass.getuser()
+    except (KeyError, OSError):
+        return "unknown"
