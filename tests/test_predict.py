@@ -104,6 +104,17 @@ def test_measurements_are_honoured(archive, oils, method):
     assert prediction.rho_sat_g_cm3 == pytest.approx(oil.all(Saturation)[0].rho_sat_g_cm3)
 
 
+@pytest.mark.parametrize("side", [1, -1], ids=["above Psat", "below Psat"])
+def test_one_whole_branch_is_honoured_with_its_density(archive, oils, side):
+    saturation = oils[55].all(Saturation)[0]
+    pressure = saturation.psat_psia * (1 + side * np.linspace(0.05, 0.6, 12))
+    volume = 1 + 1.03 * (archive.predict(untested(oils[55])).curves.relative_volume(pressure) - 1)
+    points = [CcePoint(pressure_psia=p, relative_volume=v) for p, v in zip(pressure, volume, strict=True)]
+    prediction = archive.predict(only(oils[55], Sample, Component, Saturation).adding(*points))
+    assert prediction.curves.relative_volume(pressure) - 1 == pytest.approx(volume - 1, rel=3e-3)
+    assert prediction.rho_sat_g_cm3 == pytest.approx(saturation.rho_sat_g_cm3)
+
+
 def test_a_surprising_point_is_honoured_too(archive, oils):
     point = oils[55].all(CcePoint)[15]
     prediction = archive.predict(
@@ -213,6 +224,13 @@ def test_kriging_recovers_a_known_trend_and_its_noise():
     found = krige(drift_covariance(offsets, offsets[:, :0]), np.ones(100), values, np.array([0.03]), np.array([0.005]))
     assert (found.weights * found.values).sum() == pytest.approx(0.02, abs=0.0015)
     assert found.scatter == pytest.approx(0.002, rel=0.3)
+
+
+def test_many_neighbours_that_agree_outweigh_the_prior_however_far_it_is():
+    offsets = np.random.default_rng(0).normal(0, 1, (60, 3))
+    drift, values = drift_covariance(offsets, offsets[:, :0]), np.full((60, 1), 0.2)
+    found = krige(drift, np.ones(60), values, np.array([0.03]), np.array([0.005]))
+    assert (found.weights * found.values).sum() == pytest.approx(0.2, rel=0.01)
 
 
 def test_advice_for_a_fluid_is_borne_out(archive, oils):

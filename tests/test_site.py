@@ -231,6 +231,7 @@ def test_an_empty_archive_fills_while_it_is_served(tmp_path, oils):
         archive.add(oils[:1])
         before = archive.path.read_bytes()
         assert "/fluid/10001" in client.get("/").text
+        assert "fingerprint</figcaption><p" in client.get("/").text
         assert "Tier 6" in client.get("/pvtstore/-/fluid/10001").text
         assert archive.path.read_bytes() == before
         sqlite_utils.Database(archive.path)["samples"].insert({"fluid_id": "outside"})

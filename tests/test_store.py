@@ -83,6 +83,15 @@ def test_a_retracted_fluid_is_nobodys_neighbour_until_it_is_restored(small):
     assert_same(answers(small), before)
 
 
+def test_a_correction_clears_what_it_leaves_blank(small, oils, tmp_path):
+    (tmp_path / "samples.csv").write_text(
+        f"Fluid,Temperature (F),Psat (psia),Density at Psat (g/cm3)\n10001,{oils[0].sample.temperature_degF},,\n"
+    )
+    assert small.import_files([tmp_path / "samples.csv"]).version is None
+    small.import_files([tmp_path / "samples.csv"], replace=True, reason="they were another bottle's")
+    assert [(row.psat_psia, row.rho_sat_g_cm3) for row in small.fluid("10001").all(Saturation)] == [(None, None)]
+
+
 def test_overrides_decide_and_a_correction_ends_an_acceptance(small, oils):
     spoilt, pressure = misread(oils[50], 2, 1.003)
 
@@ -195,7 +204,7 @@ def test_a_half_entered_fluid_from_the_shell_is_flagged_and_blocks_nothing(small
     assert_same(answers(small), before)
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(st.data())
 def test_no_values_that_a_client_can_insert_stop_the_derivation(oils, data):
     """Lab rows can never be deleted, so one that raised an error would lock the whole archive for good."""

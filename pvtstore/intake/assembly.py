@@ -58,8 +58,10 @@ class Draft:
     plus_properties: dict[Any, float] = field(default_factory=dict)
     blank: set[str] = field(default_factory=set)
     listed_temperatures: list[float] = field(default_factory=list)
-    waiting: dict[tuple[str, float | None], list[Row]] = field(default_factory=lambda: defaultdict(list))
-    """Rows that mean something only with the rest of their study: raw volumes, and separator stages."""
+    cce_rows: dict[float | None, list[Row]] = field(default_factory=lambda: defaultdict(list))
+    """By temperature, the rows that need the rest of their study: raw volumes, and those with a mark."""
+    separator_rows: dict[tuple[float | None, bool], list[Row]] = field(default_factory=lambda: defaultdict(list))
+    """By temperature, and by whether the gas is per separator barrel."""
 
     def add_header(self, row: Row, temperature: float | None, *, describes_sample: bool) -> None:
         """Take what a row says of the sample and its saturation point.
@@ -111,16 +113,8 @@ class Draft:
                 }
                 label, cell = labels[Meaning(quantity, "", name)]
                 moles, mass = (value, None) if quantity == "moles" else (None, value)
-                entry = Entry(
-                    name,
-                    label,
-                    moles,
-                    mass,
-                    None,
-                    None,
-                    row.source,
-                    json.dumps({label: cell}, ensure_ascii=False),
-                )
+                reported = json.dumps({label: cell}, ensure_ascii=False)
+                entry = Entry(name, label, moles, mass, None, None, row.source, reported)
                 if not any(
                     other.component == name and (other.moles, other.mass) == (moles, mass) for other in self.entries
                 ):
@@ -137,9 +131,7 @@ class Draft:
         if kind == "composition":
             self._add_component(row)
         elif kind == "separator":
-            self.waiting[
-                "separator per separator barrel" if "per_separator_barrel" in values else kind, temperature
-            ].append(row)
+            self.separator_rows[temperature, "per_separator_barrel" in values].append(row)
         elif kind == "overrides":
             self._add_override(row, origin)
         elif kind != "samples":
@@ -152,7 +144,7 @@ class Draft:
         rs = get("rsd", get("rs", get("gor")))
         if kind == "cce":
             if get("volume") or row.mark or "relative_oil_volume" in row.values:
-                self.waiting[kind, origin["temperature_degF"]].append(row)
+                self.cce_rows[origin["temperature_degF"]].append(row)
             if get("relative_volume") or (get("density") and not get("volume")):
                 self.records.append(
                     CcePoint(relative_volume=get("relative_volume"), density_g_cm3=get("density"), **origin)
@@ -172,17 +164,9 @@ class Draft:
         get, label = row.values.get, row.values.get("component", "")
         if name := component_named(label):
             sg = get("sg") or (get("density") and row.values["density"] / WATER_G_CM3)
+            amounts = get("moles"), get("mass")
             self.entries.append(
-                Entry(
-                    name,
-                    label,
-                    get("moles"),
-                    get("mass"),
-                    get("mw") or None,
-                    sg or None,
-                    row.source,
-                    row.as_reported,
-                )
+                Entry(name, label, *amounts, get("mw") or None, sg or None, row.source, row.as_reported)
             )
         elif amount := get("moles") or get("mass"):
             is_bare_total = not label and min(abs(amount - 1), abs(amount / 100 - 1)) < 0.01
@@ -228,13 +212,10 @@ class Draft:
         self.saturations = [
             replace(point, temperature_degF=study_of(point.temperature_degF)) for point in self.saturations
         ]
-        for (kind, temperature), rows in self.waiting.items():
-            if kind == "cce":
-                self._finish_cce(rows, temperature, study_of(temperature), stored_psat)
-            else:
-                self.records += separator_tests(
-                    rows, temperature, self.problems, per_separator_barrel=kind != "separator"
-                )
+        for temperature, rows in self.cce_rows.items():
+            self._finish_cce(rows, temperature, study_of(temperature), stored_psat)
+        for (temperature, per_barrel), rows in self.separator_rows.items():
+            self.records += separator_tests(rows, temperature, self.problems, per_separator_barrel=per_barrel)
         studies = dict.fromkeys(point.temperature_degF for point in self.saturations)
         headers = [
             sample,

@@ -27,10 +27,10 @@ def separator_tests(
     elif sum((_pressure(row) or 0) < _HIGHEST_TANK_PSIA for row in rows) <= 1:
         groups = [rows]
     else:
-        for before, row in pairwise([None, *rows]):
-            assert row
-            groups += [[]] * (before is None or (_pressure(row) or 0) > (_pressure(before) or 0))
-            groups[-1] = [*groups[-1], row]
+        for row in rows:
+            if not groups or (_pressure(row) or 0) > (_pressure(groups[-1][-1]) or 0):
+                groups.append([])
+            groups[-1].append(row)
     return [test for group in groups if (test := _from_stages(group, temperature_degF, problems))]
 
 
@@ -39,7 +39,7 @@ def _first(row: Row, *quantities: str) -> Any:
 
 
 def _pressure(row: Row) -> float | None:
-    return _first(row, "separator_pressure", "pressure")  # type: ignore[no-any-return]
+    return row.values.get("separator_pressure", row.values.get("pressure"))
 
 
 def _stages_of(row: Row) -> list[tuple[float | None, float | None]]:

@@ -18,6 +18,7 @@ METRICS = ("sensitivity", "bulk", "lumped", "hellinger")
 KEPT_PER_METRIC = 100
 NEIGHBOURS = 5
 BINS = 200
+BIN_EDGES = np.append(np.arange(BINS) / (BINS - np.arange(BINS)), np.inf)
 
 # Coordinates are rounded to whole multiples of this. Their sums of products are then exact in floating
 # point, so a matrix product gives each pair the same distance in any batch and on any machine.

@@ -15,6 +15,7 @@ from pvtstore.model.distances import squared_distances
 _LENGTH = 12.0  # of the Matern kernel, in marked differences
 _FIELD_LENGTH, _FIELD_VARIANCE = 1.0, 0.5  # of the kernel's short-range part
 _OUTLIER = 3.5  # standard deviations
+_ABSURD, _PRIOR_VOTES = 4.0, 4  # prior spreads from the median, and neighbours' worth of the prior in it
 # How far, in ln, the drift and the noise may be from their prior sizes, and the grid on which they are weighed.
 _DRIFT_DOUBT, _NOISE_DOUBT = 1.0, 0.6
 _LN_NOISES = np.linspace(-1.6, 2.4, 41)
@@ -63,7 +64,7 @@ def krige(drift: Floats, trust: Floats, values: Floats, spread: Floats, noise: F
     eigenvalues, basis = np.linalg.eigh(trust[:, None] * drift * trust)
     eigenvalues, basis = np.maximum(eigenvalues, 0), trust[:, None] * basis
     ones = basis.sum(0)
-    values = np.clip(values, -4 * spread, 4 * spread)
+    values = _within_reason(values, spread)
     for last_pass in (False, False, False, True):
         rotated = basis.T @ values
         drift_variance, noise_variance = _variances(eigenvalues, ones, rotated, spread, noise**2)
@@ -81,6 +82,13 @@ def krige(drift: Floats, trust: Floats, values: Floats, spread: Floats, noise: F
             break
         values = values - errors * outliers
     return Kriged(weights, values, surprises, precision**-0.5, np.sqrt(noise_variance * (1 + 2 / len(trust))))
+
+
+def _within_reason(values: Floats, spread: Floats) -> Floats:
+    """Clip absurd residuals, about a median in which the prior has a few votes for zero."""
+    votes = np.sort(np.vstack([values, np.zeros((_PRIOR_VOTES, len(spread)))]), axis=0)
+    centre = (votes[len(votes) // 2] + votes[(len(votes) - 1) // 2]) / 2
+    return np.asarray(np.clip(values, centre - _ABSURD * spread, centre + _ABSURD * spread))
 
 
 def _variances(

@@ -17,7 +17,7 @@ from pvtstore.physics.tait import REFERENCE_PSI
 from pvtstore.qc.cce import AT_PSAT, ScreenedPoint
 from pvtstore.qc.checks import CHECKS
 
-_FEWEST_IN_FULL_STUDY = 6
+_FEWEST_IN_FULL_STUDY = 8
 _PSAT_ERROR_PER_DEGF = 3e-4  # of a bubble point carried from one temperature to another
 
 
@@ -25,7 +25,7 @@ _PSAT_ERROR_PER_DEGF = 3e-4  # of a bubble point carried from one temperature to
 class Target:
     """A study, and the measurements of it that the prediction honours.
 
-    A full CCE is `left_out`, with its density, but for one single-phase point.
+    A full CCE, with both branches, is `left_out`, with its density, but for one single-phase point.
     """
 
     study: Derived
@@ -50,7 +50,8 @@ class Target:
             and abs(p.pressure_psia / psat - 1) > AT_PSAT
             and (p.pressure_psia - psat) * (p.relative_volume - 1) < 0
         ]
-        if not (leave_out and study.fit and len(points) >= _FEWEST_IN_FULL_STUDY):
+        both_branches = study.fit and study.fit.tait and study.fit.y_function
+        if not (leave_out and both_branches and len(points) >= _FEWEST_IN_FULL_STUDY):
             tested = [other for other in siblings if other.fit and other.baselines and not points]
             tested.sort(key=lambda other: abs(other.key.temperature_degF - study.key.temperature_degF))
             return cls(study, points, study.summary.rho_sat_g_cm3, False, tested[0] if tested else None)

@@ -7,6 +7,7 @@ import numpy as np
 from pvtstore.arrays import Floats
 from pvtstore.model.bo import BoPrediction
 from pvtstore.model.curves import GRID, normalised
+from pvtstore.model.distances import BIN_EDGES
 from pvtstore.model.estimate import Band
 from pvtstore.model.prediction import Prediction
 from pvtstore.model.rows import CceFit, Derived
@@ -154,12 +155,7 @@ def shape_charts(name: str, own: CceFit, neighbours: Sequence[CceFit], archive: 
 
 def fingerprint_chart(counts: Rows, own: Floats | None = None, nearest: Sequence[float] = ()) -> Chart:
     """Draw the density of all pairs' sensitivity-weighted distances, and of one study's to all the others."""
-    bins = np.array([row["bin"] for row in counts], float)
-    edges = (
-        (np.append(bins, len(bins)) / (len(bins) + 1e-9 - np.append(bins, len(bins))))[::4]
-        if len(bins)
-        else np.zeros(1)
-    )
+    edges = BIN_EDGES[::4]
     pairs = np.array([row["sensitivity"] for row in counts], float).reshape(-1, 4).sum(1)
     inside = edges[1:] <= _FARTHEST_SHOWN
     chart = Chart("Distance fingerprint", "Sensitivity-weighted distance", "Share of pairs per unit of distance")
@@ -169,8 +165,10 @@ def fingerprint_chart(counts: Rows, own: Floats | None = None, nearest: Sequence
         x = np.repeat(edges[: inside.sum() + 1], 2)[1:-1]
         return band(x, 0 * x, height, colour, label)
 
+    if not pairs.any():
+        return chart
     chart.series.append(outline(pairs, BLUE, "All pairs"))
-    if own is not None and pairs.any():
+    if own is not None:
         chart.series.append(
             outline(np.histogram(own[np.isfinite(own)], edges)[0] * 1.0, ORANGE, "This oil to the others")
         )

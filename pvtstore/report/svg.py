@@ -38,8 +38,10 @@ def ticks(values: Floats) -> Floats:
 
 def figure(chart: Chart) -> Markup:
     """Draw a chart with its caption and legend."""
-    series = [one for one in chart.series if len(one.x)]
-    x_ticks, y_ticks = (ticks(np.concatenate([np.zeros(0), *(one[axis] for one in series)])) for axis in (1, 2))
+    caption = f'<figure class="chart"><figcaption>{escape(chart.title)}</figcaption>'
+    if not (series := [one for one in chart.series if len(one.x)]):
+        return Markup(f'{caption}<p class="quiet">Nothing to draw yet.</p></figure>')
+    x_ticks, y_ticks = (ticks(np.concatenate([one[axis] for one in series])) for axis in (1, 2))
 
     def across(x: Floats) -> Floats:
         return np.asarray(_LEFT + (x - x_ticks[0]) / np.ptp(x_ticks) * (_RIGHT - _LEFT))
@@ -69,8 +71,8 @@ def figure(chart: Chart) -> Markup:
         if one.label
     )
     return Markup(
-        f'<figure class="chart"><figcaption>{escape(chart.title)}</figcaption>'
-        f'<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{escape(chart.title)}">{"".join(parts)}</svg>'
+        f'{caption}<svg viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" '
+        f'aria-label="{escape(chart.title)}">{"".join(parts)}</svg>'
         f'<div class="legend">{legend}</div></figure>'
     )
 

@@ -63,6 +63,8 @@ def report_workbook(dossiers: Sequence[Dossier], system: System) -> bytes:
                     f"The {name} table has more rows than a worksheet holds. Export fewer fluids, or use csv."
                 )
             sheet = book.add_worksheet(_SHEETS[name])
+            sheet.set_landscape()
+            sheet.fit_to_pages(1, 0)
             sheet.write_string(0, 0, f"pvtstore: {_SHEETS[name]}", book.add_format({"bold": True, "font_size": 14}))
             sheet.write_string(1, 0, notice)
             names = list(columns(rows))
@@ -71,15 +73,7 @@ def report_workbook(dossiers: Sequence[Dossier], system: System) -> bytes:
             else:
                 _write_across(sheet, rows, names, formats)
             for position, plotted in enumerate(_CHARTS.get(name, ())):
-                _add_charts(
-                    book,
-                    sheet,
-                    rows,
-                    names,
-                    [column for column in plotted if column in names],
-                    position,
-                    system,
-                )
+                _add_charts(book, sheet, rows, names, [name for name in plotted if name in names], position, system)
     return content.getvalue()
 
 

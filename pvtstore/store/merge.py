@@ -21,6 +21,7 @@ from pvtstore.lab import (
 )
 
 _FEWEST_IN_A_TABLE = 4
+_SATURATION_FIELDS = {"psat_psia", "rho_sat_g_cm3"}
 
 
 @dataclass
@@ -51,6 +52,8 @@ def merge(stored: Fluid, incoming: Fluid, *, correcting: bool) -> Merge:
         plan.added = list(incoming.records)
         return plan
     incoming = _keeping_reservoir_temperature(stored, incoming)
+    if correcting and stored.all(Saturation) and not incoming.all(Saturation) and _SATURATION_FIELDS & incoming.blank:
+        incoming = replace(incoming, records=(*incoming.records, Saturation(source=incoming.sample.source)))
     for kind in RECORDS:
         for old, new in _groups(stored, incoming, kind):
             if kind in (Sample, Saturation) and old:

@@ -1,0 +1,79 @@
+"""The manual's commands and examples run, and its lists are complete."""
+
+import re
+import runpy
+import shlex
+import shutil
+import sqlite3
+
+import pytest
+from helpers import ROOT
+
+from pvtstore import read_files
+from pvtstore.cli import cli
+from pvtstore.qc.checks import CHECKS
+from pvtstore.store import sql
+
+DOCS = ROOT / "docs"
+
+
+def blocks(path, language):
+    return re.findall(rf"```{language}\n(.*?)```", path.read_text(encoding="utf-8"), re.DOTALL)
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(DOCS / "examples", tmp_path / "my folder"))
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", DOCS / "tutorial.md"], ids=lambda page: page.name)
+def test_commands_run_as_typed(folder, run, page):
+    typed = [part.strip() for block in blocks(page, "sh") for part in re.split(r"\n|&&", block)]
+    commands = [shlex.split(line, comments=True)[1:] for line in typed if line.startswith("pvtstore ")]
+    output = "".join(str(run(*words)) for words in commands if words[0] != "serve")
+    assert "synthetic oils. No lab measured them, and they are not the paper's" in output
+    assert "Fluid 10325 at" in output
+    assert page.name == "README.md" or all(word in output for word in ("raised", "cleared", "Lab P2"))
+
+
+def test_ci_runs_the_readmes_test_command():
+    assert "python -m pytest" in blocks(ROOT / "README.md", "sh")[1]
+    assert "python -m pytest" in (ROOT / ".ci" / "run").read_text()
+
+
+def test_the_python_example_runs(folder):
+    names = {}
+    exec(blocks(DOCS / "python-api.md", "python")[0], names)
+    assert names["low"] < names["p2"] < names["high"]
+
+
+def test_the_json_and_sql_examples_work(small, tmp_path):
+    (tmp_path / "a.json").write_text(blocks(DOCS / "input-files.md", "json")[0])
+    assert small.predict(read_files([tmp_path / "a.json"]).fluids[0]).psat_psia == 2514.696
+    sqlite3.connect(small.path).executescript(blocks(DOCS / "schema.md", "sql")[0])
+    assert small.predict("0012").psat_psia == 2650
+
+
+def test_every_check_and_table_is_documented():
+    assert re.findall(r"^\| `(\w+)` \|", (DOCS / "qc-codes.md").read_text(encoding="utf-8"), re.MULTILINE) == list(
+        CHECKS
+    )
+    assert [name for name in sql.schema_comments() if f"`{name}`" not in (DOCS / "schema.md").read_text()] == []
+
+
+def test_the_command_reference_is_current_and_each_command_has_an_example():
+    assert runpy.run_path(str(DOCS / "generate.py"))["reference"]() == (DOCS / "commands.md").read_text(
+        encoding="utf-8"
+    )
+    for name, command in cli.commands.items():
+        words = shlex.split(command.help.split("Example: pvtstore ")[1])
+        assert words[0] == name
+        assert {word for word in words if word.startswith("--")} <= {
+            flag for p in command.params for flag in (*p.opts, *p.secondary_opts)
+        }
+
+
+def test_links_lead_somewhere():
+    for page in (ROOT / "README.md", *DOCS.glob("*.md")):
+        for target in re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), (page.name, target)
