@@ -99,10 +99,22 @@ def print_text(text: str) -> None:
 
 
 def print_json(record: object, system: System = "field") -> None:
-    """Print JSON. Metric values stand beside the field ones, whose keys are fixed."""
+    """Print JSON. Metric values stand beside the field ones, whose keys are fixed.
+
+    An iterator is printed as a list, an item at a time.
+    """
     from pvtstore.report.records import in_units
 
-    click.echo(json.dumps(in_units(record, system, keep_field=True), allow_nan=False))
+    def text(item: object) -> str:
+        return json.dumps(in_units(item, system, keep_field=True), allow_nan=False)
+
+    if not isinstance(record, Iterator):
+        click.echo(text(record))
+        return
+    click.echo("[", nl=False)
+    for i, item in enumerate(record):
+        click.echo(", " * bool(i) + text(item), nl=False)
+    click.echo("]")
 
 
 def print_rows(

@@ -160,7 +160,7 @@ def predict(method: CceMethod, explain: bool, save: bool, **given: Any) -> None:
             note(f"Saved as version {archive.save(predictions)}; pvtstore history --fluid ID shows how it fares.")
         asked.remark_on(archive, predictions)
     if asked.output_format == "json":
-        print_json([records.prediction_record(p, pressures, explain=explain) for p in predictions], asked.units)
+        print_json((records.prediction_record(p, pressures, explain=explain) for p in predictions), asked.units)
     elif asked.output_format == "csv":
         print_rows(
             [records.heading(p) | row for p in predictions for row in records.cce_rows(p, pressures)],
@@ -241,7 +241,7 @@ def bo(
 
         asked.draw([bo_charts(prediction, asked.units) for prediction in predictions[:9]], predictions[0])
     if asked.output_format == "json":
-        print_json([records.bo_record(prediction) for prediction in predictions], asked.units)
+        print_json(map(records.bo_record, predictions), asked.units)
     elif asked.output_format == "csv":
         print_rows([records.heading(p) | row for p in predictions for row in records.bo_rows(p)], "csv", asked.units)
     elif asked.everything:
