@@ -67,11 +67,7 @@ class Archive(Handle):
 
     @reading
     def read(
-        self,
-        paths: Sequence[str | PathLike[str]],
-        options: ReadOptions | None = None,
-        *,
-        default_id: str | None = None,
+        self, paths: Sequence[str | PathLike[str]], options: ReadOptions | None = None, *, default_id: str | None = None
     ) -> Reading:
         """Read lab files without storing them. `default_id` names a fluid that nothing else names."""
         from pvtstore.intake.reader import read_files

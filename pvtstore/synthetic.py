@@ -60,12 +60,7 @@ def _oils(field: list[int], field_traits: Floats, random: np.random.Generator) -
     maturity, gas, heat, weight, aromatics, sourness, wetness, affinity, stiffness, *rest = traits
     methane = np.clip(0.38 + 0.09 * maturity + 0.07 * gas, 0.06, 0.62)
     gases = np.array(
-        [
-            0.004 * np.exp(0.7 * rest[0]),
-            0.01 * np.exp(0.8 * rest[1]),
-            0.025 * np.maximum(sourness - 0.8, 0),
-            methane,
-        ]
+        [0.004 * np.exp(0.7 * rest[0]), 0.01 * np.exp(0.8 * rest[1]), 0.025 * np.maximum(sourness - 0.8, 0), methane]
     )
     richness = np.exp(
         np.outer(np.linspace(0.22, 0.02, len(_INTERMEDIATES)), wetness + maturity) + 0.05 * np.array(rest[2:14])
@@ -131,10 +126,7 @@ def _reports(truth: _Truth, random: np.random.Generator) -> Iterator[tuple[Recor
         name = f"Synthetic {truth.field[i] + 1:03d}"
         flash_data = dict(zip(("gor_scf_stb", "api", "gas_gravity", "sto_mw"), flash[:, i].tolist(), strict=True))
         steps = sorted(
-            [
-                *zip(pressure[:, i].tolist(), volume[:, i].round(4).tolist(), strict=True),
-                (float(psat[i]), 1.0),
-            ],
+            [*zip(pressure[:, i].tolist(), volume[:, i].round(4).tolist(), strict=True), (float(psat[i]), 1.0)],
             reverse=True,
         )
         *cuts, plus_pct = z[:, i].tolist()

@@ -106,10 +106,7 @@ class BoPredictor:
                 f"{FORMS[form].title} finds no bubble point for fluid {study.key.fluid_id}. Try another --method."
             )
         table = bo_table(
-            simulation.baseline,
-            simulation.stages,
-            simulated(simulation.baseline),
-            self.request.pressures_psia,
+            simulation.baseline, simulation.stages, simulated(simulation.baseline), self.request.pressures_psia
         )
         note = f"{FORMS[form].title}, untuned: it uses only the composition and temperature, and has no bands."
         return {"psat_psia": simulation.baseline.psat_psia, "table": table, "notes": [note]}

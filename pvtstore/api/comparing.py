@@ -37,12 +37,7 @@ Run = Callable[[int], tuple[Any, Floats, dict[str, Any]]]
 
 
 def compare_bo(
-    snapshot: Snapshot,
-    methods: Sequence[str],
-    progress: Progress,
-    *,
-    search: bool = False,
-    by_point: bool = False,
+    snapshot: Snapshot, methods: Sequence[str], progress: Progress, *, search: bool = False, by_point: bool = False
 ) -> BoComparison:
     """Score each method on oils that it has not seen, split by fluid, once.
 
@@ -56,10 +51,7 @@ def compare_bo(
     data = Dataset.of(studies)
     names, groups = np.unique(_sides(studies)[data.study], return_inverse=True)
     random = np.random.default_rng(SEED)
-    folds = {
-        "fluid": random.permutation(len(names))[groups] % FOLDS,
-        "point": random.permutation(len(groups)) % FOLDS,
-    }
+    folds = {"fluid": random.permutation(len(names))[groups] % FOLDS, "point": random.permutation(len(groups)) % FOLDS}
     runs: dict[tuple[str, str], Run] = {}
     for method in methods:
         if method == "lim":

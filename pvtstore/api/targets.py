@@ -116,9 +116,7 @@ def _with_given(fluid: Fluid, target: Target, given: Given) -> Fluid:
     records: list[Record] = [record for record in fluid.records if id(record) not in replaced]
     records.append(
         Saturation(
-            temperature_degF=temperature,
-            psat_psia=psat,
-            rho_sat_g_cm3=given.rho_sat_g_cm3 or target.rho_sat_g_cm3,
+            temperature_degF=temperature, psat_psia=psat, rho_sat_g_cm3=given.rho_sat_g_cm3 or target.rho_sat_g_cm3
         )
     )
     records += [

@@ -27,12 +27,7 @@ _LISTED = 100
 @options.plot
 @options.reads
 def qc(
-    fluid_ids: tuple[str, ...],
-    output_format: str,
-    units: System,
-    plot: Path | None,
-    db: Path | None,
-    as_of: int | None,
+    fluid_ids: tuple[str, ...], output_format: str, units: System, plot: Path | None, db: Path | None, as_of: int | None
 ) -> None:
     """List and summarise QC flags.
 
@@ -131,10 +126,7 @@ def neighbours(
 
 @click.command()
 @click.option(
-    "--fluid",
-    "fluid_id",
-    metavar="ID",
-    help="Show one fluid's data, QC flags and saved predictions over time.",
+    "--fluid", "fluid_id", metavar="ID", help="Show one fluid's data, QC flags and saved predictions over time."
 )
 @options.output_format
 @options.units
@@ -199,10 +191,7 @@ def _archive_history(archive: Archive, output_format: str, units: System) -> Non
         only=("version", "created_at", "author", "action", "reason", "fluids", "rows_added", "sources"),
     )
     print_rows(changes.writes, "table", caption=f"Rows written by version {number}")
-    for rows, what in (
-        (changes.gained_neighbours, "Neighbours gained"),
-        (changes.changed_tiers, "Tiers changed"),
-    ):
+    for rows, what in ((changes.gained_neighbours, "Neighbours gained"), (changes.changed_tiers, "Tiers changed")):
         print_rows(rows[:_LISTED], "table", units, f"{what} by other fluids in version {number}: {len(rows)}")
 
 

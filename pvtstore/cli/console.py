@@ -68,10 +68,7 @@ def progress_bars() -> Iterator[Progress]:
             from rich.progress import Progress
 
             bar = Progress(
-                console=Console(stderr=True),
-                transient=True,
-                disable=not sys.stderr.isatty(),
-                redirect_stdout=False,
+                console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty(), redirect_stdout=False
             )
             bars[task] = bar, bar.add_task(task, total=total)
             bar.start()

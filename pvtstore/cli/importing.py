@@ -75,11 +75,7 @@ def template(path: Path | None, output: Path | None, force: bool) -> None:
 @click.option("--replace", is_flag=True, help="Correct stored data; needs --reason.")
 @click.option("--reason", help="Why; it is kept in the history.")
 @click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["table", "json"]),
-    default="table",
-    help="How to print the result.",
+    "--format", "output_format", type=click.Choice(["table", "json"]), default="table", help="How to print the result."
 )
 @options.reading_files
 def import_(

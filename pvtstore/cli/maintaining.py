@@ -86,22 +86,13 @@ def restore(fluid_id: str, reason: str, db: Path | None) -> None:
 
 @click.command()
 @click.option(
-    "--set",
-    "changes",
-    type=(str, float),
-    multiple=True,
-    metavar="NAME VALUE",
-    help="Change a setting; needs --reason.",
+    "--set", "changes", type=(str, float), multiple=True, metavar="NAME VALUE", help="Change a setting; needs --reason."
 )
 @click.option("--reason", default="", help="Why; it is kept in the history.")
 @options.output_format
 @options.reads
 def settings(
-    changes: tuple[tuple[str, float], ...],
-    reason: str,
-    output_format: str,
-    db: Path | None,
-    as_of: int | None,
+    changes: tuple[tuple[str, float], ...], reason: str, output_format: str, db: Path | None, as_of: int | None
 ) -> None:
     """List or change QC tolerances and the settings of lim-paper.
 
@@ -112,8 +103,7 @@ def settings(
             click.echo(f"Recorded as version {archive.change_settings(dict(changes), reason)}.")
         else:
             print_rows(
-                [{"name": name, "value": value} for name, value in sorted(archive.settings().items())],
-                output_format,
+                [{"name": name, "value": value} for name, value in sorted(archive.settings().items())], output_format
             )
 
 
@@ -136,12 +126,7 @@ def verify(repair: bool, reason: str | None, db: Path | None, as_of: int | None)
             click.echo("\n".join([*archive.repair(reason), f"Repaired as version {archive.status().archive_version}."]))
         else:
             raise click.ClickException(
-                "\n".join(
-                    [
-                        f"{archive.path} differs from a rebuild. pvtstore verify --repair mends it.",
-                        *differences,
-                    ]
-                )
+                "\n".join([f"{archive.path} differs from a rebuild. pvtstore verify --repair mends it.", *differences])
             )
 
 

@@ -74,9 +74,7 @@ class _Asked:
         from pvtstore.intake.options import ReadOptions
 
         found = archive.read(
-            self.inputs_,
-            ReadOptions(**self.reading),
-            default_id=next(iter(self.fluid_ids), self.inputs_[0].stem),
+            self.inputs_, ReadOptions(**self.reading), default_id=next(iter(self.fluid_ids), self.inputs_[0].stem)
         )
         for words in found.notes:
             note(words)
@@ -204,11 +202,7 @@ def predict(method: CceMethod, explain: bool, save: bool, **given: Any) -> None:
 @options.reads
 @options.reading_files
 def bo(
-    method: str,
-    separator: tuple[tuple[tuple[float, float], ...], ...],
-    inputs: Any,
-    search: bool,
-    **given: Any,
+    method: str, separator: tuple[tuple[tuple[float, float], ...], ...], inputs: Any, search: bool, **given: Any
 ) -> None:
     """Predict Bo, Rs and oil density against pressure.
 
@@ -269,10 +263,7 @@ def bo(
     help="archive writes the lab data as a folder of CSV files.",
 )
 @click.option(
-    "--output",
-    "-o",
-    type=options.FILE,
-    help="The file or folder to write. [default for text: standard output]",
+    "--output", "-o", type=options.FILE, help="The file or folder to write. [default for text: standard output]"
 )
 @options.force
 @options.temperature

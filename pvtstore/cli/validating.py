@@ -18,19 +18,10 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option(
-    "--property",
-    "what",
-    type=click.Choice(["cce", "bo"]),
-    default="cce",
-    show_default=True,
-    help="What to validate.",
+    "--property", "what", type=click.Choice(["cce", "bo"]), default="cce", show_default=True, help="What to validate."
 )
 @click.option(
-    "--method",
-    "methods",
-    metavar="NAME",
-    multiple=True,
-    help="A method to include; may be repeated. [default: all]",
+    "--method", "methods", metavar="NAME", multiple=True, help="A method to include; may be repeated. [default: all]"
 )
 @click.option(
     "--split",
@@ -120,11 +111,7 @@ def _show(validation: Validation, output_format: str) -> None:
 @click.command()
 @click.option("--fluid", "fluid_id", metavar="ID", help="Advise on one fluid. [default: on the archive]")
 @click.option(
-    "--count",
-    type=click.IntRange(1),
-    default=10,
-    show_default=True,
-    help="How many fluids to choose for the archive.",
+    "--count", type=click.IntRange(1), default=10, show_default=True, help="How many fluids to choose for the archive."
 )
 @options.temperature
 @options.output_format

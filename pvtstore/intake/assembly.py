@@ -123,11 +123,7 @@ class Draft:
     def add(self, kind: Kind, row: Row, temperature: float | None) -> None:
         """Take the component, step or decision in a row."""
         values = row.values
-        origin: dict[str, Any] = {
-            "temperature_degF": temperature,
-            "source": row.source,
-            "as_reported": row.as_reported,
-        }
+        origin: dict[str, Any] = {"temperature_degF": temperature, "source": row.source, "as_reported": row.as_reported}
         if kind == "composition":
             self._add_component(row)
         elif kind == "separator":
@@ -217,15 +213,10 @@ class Draft:
         for (temperature, per_barrel), rows in self.separator_rows.items():
             self.records += separator_tests(rows, temperature, self.problems, per_separator_barrel=per_barrel)
         studies = dict.fromkeys(point.temperature_degF for point in self.saturations)
-        headers = [
-            sample,
-            *(self._joined([p for p in self.saturations if p.temperature_degF == t]) for t in studies),
-        ]
+        headers = [sample, *(self._joined([p for p in self.saturations if p.temperature_degF == t]) for t in studies)]
         components = composition(self._with_plus_properties(), self.problems, self.notes)
         return Fluid(
-            self.fluid_id,
-            (*filter(None, headers), *components, *dict.fromkeys(self.records)),
-            frozenset(self.blank),
+            self.fluid_id, (*filter(None, headers), *components, *dict.fromkeys(self.records)), frozenset(self.blank)
         )
 
     def _joined(self, rows: list[R]) -> R | None:
@@ -303,10 +294,7 @@ class Draft:
         elif len(marked) == 1 and marked[0].values.get("relative_volume") != 1 and not same_value("psat", stated, psat):
             self.saturations.append(
                 Saturation(
-                    temperature_degF=study,
-                    psat_psia=psat,
-                    source=marked[0].source,
-                    as_reported=marked[0].as_reported,
+                    temperature_degF=study, psat_psia=psat, source=marked[0].source, as_reported=marked[0].as_reported
                 )
             )
         liquid = [row.values["relative_oil_volume"] for row in rows if "relative_oil_volume" in row.values]

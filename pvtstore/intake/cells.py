@@ -13,7 +13,7 @@ _BLANKS = frozenset(["", "-", "--", "---", "–", "—", "n/a", "#n/a", "na", "n
 _NUMBER = re.compile(
     r"(?P<before>[*]*|(?i:psat|pbp|pb)\s*[=:]?)\s*"
     r"(?P<digits>[-+]?(?:\d{1,3}(?:[ '\u00a0\u202f]\d{3})+(?![\d])|\d*)[\d.,]*(?<=[\d.]))(?P<exponent>[eE][-+]?\d+)?"
-    r"\s*(?P<after>(?:[^\d\s.,:/-].*)?)",
+    r"\s*(?P<after>(?:[^\d\s.,:/-].*)?)"
 )
 _TWO_WAYS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _MARKS = {".": "point", ",": "comma"}

@@ -54,20 +54,14 @@ def kind_of(table: Table) -> Kind | None:
             has("component") and not has("pressure") and not _is_wide(table),
             "composition" if has("moles", "mass") else None,
         ),
-        (
-            has("separator_pressure", "bo_sat") and (has("pressure", "separator_pressure") or has("gor")),
-            "separator",
-        ),
+        (has("separator_pressure", "bo_sat") and (has("pressure", "separator_pressure") or has("gor")), "separator"),
         (
             any(
                 c.meaning and c.meaning.quantity in ("moles", "mass") and not c.meaning.component for c in table.columns
             ),
             None,
         ),
-        (
-            not has("pressure"),
-            None if has("relative_volume", "volume", "bod", "bo", "viscosity") else "samples",
-        ),
+        (not has("pressure"), None if has("relative_volume", "volume", "bod", "bo", "viscosity") else "samples"),
         (has("bod", "rsd"), "dl"),
         (
             has("temperature")

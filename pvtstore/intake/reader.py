@@ -61,10 +61,7 @@ def read_files(
     reading.fluids = [fluid for fluid in reading.fluids if fluid.records]
     if not (reading.fluids or reading.settings):
         raise InputError(
-            [
-                f"There are no rows of lab data in {', '.join(name for name, _ in reading.sources)}.",
-                *reading.notes,
-            ]
+            [f"There are no rows of lab data in {', '.join(name for name, _ in reading.sources)}.", *reading.notes]
         )
     reading.notes[:] = dict.fromkeys(reading.notes)
     return reading

@@ -74,9 +74,7 @@ class RowReader:
         values = {_key(f.column): value for f in facts if (value := self.fact(f)) is not None}
         reported = {fact.column.label: str(fact.cell) for fact in facts}
         return Row(
-            values,
-            self.table.sheet.place(min((fact.row for fact in facts), default=None)),
-            _ENCODER.encode(reported),
+            values, self.table.sheet.place(min((fact.row for fact in facts), default=None)), _ENCODER.encode(reported)
         )
 
     def fact(self, fact: Fact) -> Any:

@@ -111,9 +111,6 @@ def _test(
     results: dict[str, Any],
 ) -> SeparatorTest:
     for number, (pressure, temperature) in zip(_NUMBERS, stages, strict=False):
-        results |= {
-            f"separator{number}_pressure_psia": pressure,
-            f"separator{number}_temperature_degF": temperature,
-        }
+        results |= {f"separator{number}_pressure_psia": pressure, f"separator{number}_temperature_degF": temperature}
     reported = rows[0].as_reported if len(rows) == 1 else f"[{','.join(row.as_reported for row in rows)}]"
     return SeparatorTest(temperature_degF=temperature_degF, source=rows[0].source, as_reported=reported, **results)

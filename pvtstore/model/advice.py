@@ -53,20 +53,12 @@ def best_measurements(prediction: Prediction) -> list[Measurement]:
     before = np.sqrt(np.maximum(covariance.diagonal()[:4], 1e-18))
     candidates = [(name, None, i, error) for i, (name, error) in enumerate(_DIRECT_ERRORS.items()) if before[i] > error]
     errors = reading_errors(share, curves.relative_volume(pressure))
-    options = [
-        *candidates,
-        *(("relative volume", float(p), 4 + i, errors[i]) for i, p in enumerate(pressure)),
-    ]
+    options = [*candidates, *(("relative volume", float(p), 4 + i, errors[i]) for i, p in enumerate(pressure))]
     ranked = []
     for name, at, i, error in options:
         after = np.sqrt(np.maximum(before**2 - covariance[:4, i] ** 2 / (covariance[i, i] + error**2), 0))
         ranked.append(
-            Measurement(
-                name,
-                at,
-                float(100 * (1 - after.sum() / before.sum())),
-                *(100 * (1 - after / before)).tolist(),
-            )
+            Measurement(name, at, float(100 * (1 - after.sum() / before.sum())), *(100 * (1 - after / before)).tolist())
         )
     return sorted(ranked, key=lambda option: -option.narrowing_pct)
 

@@ -106,9 +106,7 @@ def _gas(dossier: Dossier, oil: SaturatedOil, pressure: Floats) -> tuple[Floats,
     stages = dossier.study.stages[::-1]
     psat = dossier.bo.psat_psia
     grid = np.interp(
-        [stage.pressure_psia for stage in stages],
-        [c.STANDARD_PSIA, stages[-1].pressure_psia],
-        [c.STANDARD_PSIA, psat],
+        [stage.pressure_psia for stage in stages], [c.STANDARD_PSIA, stages[-1].pressure_psia], [c.STANDARD_PSIA, psat]
     )
     z, gravity = (
         np.interp(pressure, grid, [getattr(stage, name) for stage in stages]) for name in ("gas_z", "gas_gravity")

@@ -110,10 +110,7 @@ def joined(cce: Estimate, bo: Estimate) -> Estimate:
     covariance = np.zeros((size + len(bo.quantities),) * 2)
     covariance[:size, :size], covariance[size:, size:] = cce.covariance, bo.covariance
     return Estimate(
-        cce.quantities + bo.quantities,
-        np.zeros((0, len(covariance))),
-        np.append(cce.mean, bo.mean),
-        covariance,
+        cce.quantities + bo.quantities, np.zeros((0, len(covariance))), np.append(cce.mean, bo.mean), covariance
     )
 
 
@@ -125,9 +122,7 @@ def bo_measurements(study: Derived) -> Measured | None:
     if not known:
         return None
     return Measured(
-        lambda residuals: residuals[[*known]],
-        np.array([*known.values()]),
-        np.full(len(known), _HONOURED_WITHIN),
+        lambda residuals: residuals[[*known]], np.array([*known.values()]), np.full(len(known), _HONOURED_WITHIN)
     )
 
 

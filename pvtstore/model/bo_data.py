@@ -11,10 +11,7 @@ from pvtstore.qc.cce import ScreenedPoint
 
 
 def measured_bo(
-    points: Sequence[ScreenedPoint],
-    stages: Sequence[DlPoint],
-    test: SeparatorTest | None,
-    reported: Sequence[BoPoint],
+    points: Sequence[ScreenedPoint], stages: Sequence[DlPoint], test: SeparatorTest | None, reported: Sequence[BoPoint]
 ) -> list[BoRow]:
     """Return Bo and Rs in order of falling pressure.
 

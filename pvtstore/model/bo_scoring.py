@@ -52,14 +52,7 @@ def error_statistics(lab: Floats, predicted: Floats) -> tuple[int, float, float,
     relative, squared = 1 - predicted / lab, float(((predicted - lab) ** 2).mean())
     deviation = float(np.sqrt((relative**2).sum() / max(len(lab) - 1, 1)))
     r2 = 1 - squared / float(lab.var()) if lab.var() else None
-    return (
-        len(lab),
-        100 * float(relative.mean()),
-        100 * float(np.abs(relative).mean()),
-        squared**0.5,
-        r2,
-        deviation,
-    )
+    return (len(lab), 100 * float(relative.mean()), 100 * float(np.abs(relative).mean()), squared**0.5, r2, deviation)
 
 
 class Williams(NamedTuple):

@@ -37,10 +37,7 @@ class CceCurves:
     @cached_property
     def tait(self) -> Tait:
         """The single-phase branch."""
-        c, compression = (
-            HANDBOOK_C * exp(self.residuals[2]),
-            self.baseline.compression * exp(self.residuals[3]),
-        )
+        c, compression = (HANDBOOK_C * exp(self.residuals[2]), self.baseline.compression * exp(self.residuals[3]))
         return Tait.through(self.psat_psia, c, compression)
 
     @cached_property

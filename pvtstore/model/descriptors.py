@@ -15,11 +15,7 @@ _FIRST_OF_LUMP = [0, 1, 2, 3, 4, 5, 6, 10, 11, 16]
 
 
 def describe(
-    slate: Slate,
-    baseline: Baseline,
-    sensitivities: Sequence[Sensitivity],
-    psat_psia: float | None,
-    flash: Sample,
+    slate: Slate, baseline: Baseline, sensitivities: Sequence[Sensitivity], psat_psia: float | None, flash: Sample
 ) -> Descriptors:
     """Describe a study. What was not measured is taken from the simulation; no CCE result enters."""
     pull = np.array([np.hypot(row.psat, row.p2) for row in sensitivities]) / np.sqrt(2)

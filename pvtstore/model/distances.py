@@ -104,8 +104,7 @@ class Space:
         return (
             np.array([hash(key[0]) for key in self.keys], np.int64),
             np.array(
-                [hash(cce) if cce else hash(key[0]) for cce, key in zip(hashes, self.keys, strict=True)],
-                np.int64,
+                [hash(cce) if cce else hash(key[0]) for cce, key in zip(hashes, self.keys, strict=True)], np.int64
             ),
         )
 
@@ -116,14 +115,7 @@ class Space:
             [x_weights, x_weights * x, x * x, x, (x_weights * x * x).sum(1, keepdims=True), 1 + 0 * x[:, :1]]
         )
         right = np.hstack(
-            [
-                y * y,
-                -2 * y,
-                y_weights,
-                -2 * y_weights * y,
-                1 + 0 * y[:, :1],
-                (y_weights * y * y).sum(1, keepdims=True),
-            ]
+            [y * y, -2 * y, y_weights, -2 * y_weights * y, 1 + 0 * y[:, :1], (y_weights * y * y).sum(1, keepdims=True)]
         )
         squares = np.empty((len(METRICS), len(self), len(others)))
         np.matmul(left, right.T, out=squares[0])

@@ -103,11 +103,7 @@ def kriged(target: Target, lenders: Lenders, quantities: tuple[str, ...]) -> Ble
         drift = drift_covariance(offsets[rows], flash_offsets[rows])
         answer = krige(drift, group_trust[rows], values[cells], spread[columns], noise[columns])
         weights[cells], contributions[cells] = answer.weights, answer.weights * answer.values
-        surprises[cells], deviation[columns], scatter[columns] = (
-            answer.surprises,
-            answer.deviation,
-            answer.scatter,
-        )
+        surprises[cells], deviation[columns], scatter[columns] = (answer.surprises, answer.deviation, answer.scatter)
     if "tait_c" in quantities:  # a lab's own C would have a fitting error like the lenders'
         i = quantities.index("tait_c")
         scatter[i] = np.hypot(scatter[i], weights[:, i] @ np.nan_to_num(lenders.column("tait_c_error")))

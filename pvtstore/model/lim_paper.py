@@ -65,12 +65,7 @@ def lim_paper_cce(
 
 def _endpoints(study: Derived) -> Floats:
     fit = study.cce_fits[0]
-    values = (
-        fit.psat_psia,
-        fit.p2_psia,
-        study.summary.rho_sat_g_cm3,
-        fit.tait.compression if fit.tait else None,
-    )
+    values = (fit.psat_psia, fit.p2_psia, study.summary.rho_sat_g_cm3, fit.tait.compression if fit.tait else None)
     return np.asarray(np.log(np.array(values, float)))
 
 
@@ -144,10 +139,7 @@ class _Reconstruction:
         if above:  # Eq. 4.2: the measured point sets the scale
             at_psi, compression = above[0].pressure_psia - psat, 1 - above[0].relative_volume
         return residuals_of(
-            target.baseline,
-            rho_sat,
-            self._tait(psat, at_psi, compression),
-            self._y_function(psat, min(p2, 0.9 * psat)),
+            target.baseline, rho_sat, self._tait(psat, at_psi, compression), self._y_function(psat, min(p2, 0.9 * psat))
         )
 
     def _tait(self, psat: float, at_psi: float, compression: float) -> Tait:

@@ -126,11 +126,7 @@ class Prediction(Answer):
         estimate, baseline = self.estimate, self.target.baseline
         steps = np.vstack([0 * estimate.from_own_data, estimate.from_neighbours, estimate.from_own_data])
         running = np.array([CceCurves(baseline, residuals).endpoints for residuals in steps.cumsum(0)])
-        sources = [
-            "simulated baseline",
-            *(n.fluid_id for n in self.neighbours[: len(steps) - 2]),
-            "own measurements",
-        ]
+        sources = ["simulated baseline", *(n.fluid_id for n in self.neighbours[: len(steps) - 2]), "own measurements"]
         terms = np.diff(running, axis=0, prepend=0).tolist()
         return [Contribution(source, *term) for source, term in zip(sources, terms, strict=True)]
 

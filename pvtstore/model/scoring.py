@@ -60,9 +60,7 @@ def compare(prediction: Prediction) -> dict[str, Comparison]:
         volume = np.array([measured[pressure] for pressure in single.pressure_psia])
         found["vr1"] = Comparison(single.pressure_psia, volume, single.relative_volume)
         found["co"] = Comparison(
-            single.pressure_psia,
-            fit.tait.compressibility(single.pressure_psia),
-            single.compressibility_per_psi,
+            single.pressure_psia, fit.tait.compressibility(single.pressure_psia), single.compressibility_per_psi
         )
         if rho_sat:
             found["density"] = Comparison(single.pressure_psia, rho_sat / volume, single.density_g_cm3)

@@ -53,14 +53,7 @@ def regress(slate: Slate, observed: Observed) -> tuple[Mixture, Observed]:
     with np.errstate(all="ignore"):
         if not np.isfinite(misfit(np.zeros(len(_SPREADS)))).all():
             raise ExportError("The equation of state cannot be matched to this Psat. Check the composition and Psat.")
-        fit = least_squares(
-            misfit,
-            np.zeros(len(_SPREADS)),
-            jacobian,
-            bounds=(-3, 3),
-            ftol=1e-3,
-            max_nfev=30,
-        )
+        fit = least_squares(misfit, np.zeros(len(_SPREADS)), jacobian, bounds=(-3, 3), ftol=1e-3, max_nfev=30)
         mixture, values = _simulate(start, fit.x[:, None], observed)
     psat, rho_sat, sto_sg = values[:3, 0].tolist()
     return mixture, replace(

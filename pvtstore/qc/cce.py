@@ -182,10 +182,7 @@ class _Screen:
     def _check_share_left_out(self) -> None:
         rejected = [flag.pressure_psia for flag in self.inspection.flags if flag.check_code == "rejected"]
         judged = ~np.isin(self.pressure, [pressure for pressure in rejected if pressure])
-        for name, side in (
-            ("single-phase", self.pressure > self.psat),
-            ("two-phase", self.pressure < self.psat),
-        ):
+        for name, side in (("single-phase", self.pressure > self.psat), ("two-phase", self.pressure < self.psat)):
             if (count := int((side & judged).sum())) >= _FEWEST_TO_SCREEN:
                 out = int((side & judged & ~self.used).sum())
                 message = f"{out} of the {count} {name} points fit no curve. Check Psat, and look at the plot."

@@ -72,10 +72,7 @@ def _check_test(inspection: Inspection, study: Study, test: SeparatorTest, stage
         message = f"The oil and gas from {name} weigh {off:+.1f}% against the feed. Check GOR, API and Bo."
         passed.append(inspection.measure("separator_mass_balance", off, message, name))
     if stages:
-        for what, own, dl in (
-            ("Bo", test.bo_sat, stages[0].bod),
-            ("GOR", test.gor_scf_stb, stages[0].rsd_scf_stb),
-        ):
+        for what, own, dl in (("Bo", test.bo_sat, stages[0].bod), ("GOR", test.gor_scf_stb, stages[0].rsd_scf_stb)):
             if own and dl:
                 message = f"{what} is {own:g} from {name}, above the DL's {dl:g}. Check that they are not swapped."
                 passed.append(

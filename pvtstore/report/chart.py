@@ -17,15 +17,7 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW = (
     "#b8a800",
 )
 BLACK, GREY = "#222222", "#c4c4c4"
-PALETTE = (
-    BLUE,
-    ORANGE,
-    GREEN,
-    RED,
-    PURPLE,
-    SKY,
-    YELLOW,
-)  # Okabe and Ito's, which colour-blind readers can tell apart
+PALETTE = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW)  # Okabe and Ito's, which colour-blind readers can tell apart
 
 
 class Series(NamedTuple):

@@ -65,11 +65,7 @@ def pvto(dossiers: Sequence[Dossier], system: System) -> str:
         _UNITS[system],
         f"TABDIMS needs NTPVT = {len(tables)}, and NPPVT and NRPVT of at least {longest}.",
     )
-    oil, gas, density = (
-        ["", "PVTO"],
-        ["", "PVDG"],
-        ["", "DENSITY", "--          oil         water           gas"],
-    )
+    oil, gas, density = (["", "PVTO"], ["", "PVDG"], ["", "DENSITY", "--          oil         water           gas"])
     for region, (dossier, table) in enumerate(zip(dossiers, tables, strict=True), 1):
         separator = f"Separator: {separator_words(dossier.bo.separator or (), system)}."
         head += ["--", *comment(f"Region {region}.", *_about(dossier, system), separator, *table.notes)]
@@ -195,22 +191,13 @@ def _observed(dossier: Dossier) -> Observed:
     )
     sto_sg = study.baseline.sto_sg * float(np.exp(study.own_residuals.sto_sg or 0))
     return Observed(
-        cce.temperature_degF,
-        cce.psat_psia,
-        cce.rho_sat_g_cm3,
-        sto_sg,
-        pressure,
-        cce.curves.relative_volume(pressure),
+        cce.temperature_degF, cce.psat_psia, cce.rho_sat_g_cm3, sto_sg, pressure, cce.curves.relative_volume(pressure)
     )
 
 
 def _misfit(observed: Observed, fitted: Observed, system: System) -> list[str]:
     rows = [
-        (
-            "Psat",
-            converted("_psia", observed.psat_psia, system),
-            converted("_psia", fitted.psat_psia, system),
-        ),
+        ("Psat", converted("_psia", observed.psat_psia, system), converted("_psia", fitted.psat_psia, system)),
         ("Saturated density, g/cm3", observed.rho_sat_g_cm3, fitted.rho_sat_g_cm3),
         ("Flashed oil gravity", observed.sto_sg, fitted.sto_sg),
         *(
@@ -219,8 +206,4 @@ def _misfit(observed: Observed, fitted: Observed, system: System) -> list[str]:
         ),
     ]
     header = f"-- {'Remaining misfit':<26}{'target':>12}{'this EoS':>12}{'%':>9}"
-    return [
-        "--",
-        header,
-        *(f"-- {name:<26}{a:12.7g}{b:12.7g}{100 * (b / a - 1):+z9.3f}" for name, a, b in rows),
-    ]
+    return ["--", header, *(f"-- {name:<26}{a:12.7g}{b:12.7g}{100 * (b / a - 1):+z9.3f}" for name, a, b in rows)]

@@ -25,10 +25,7 @@ def _pressure(values: Floats, system: System) -> Floats:
 
 
 def _curve(name: str, heading: str, pressure: Floats, values: Band, system: System, factor: float = 1) -> Chart:
-    x, (value, low, high) = (
-        _pressure(pressure, system),
-        (end * shown(name, system).scale * factor for end in values),
-    )
+    x, (value, low, high) = (_pressure(pressure, system), (end * shown(name, system).scale * factor for end in values))
     series = [band(x, low, high, BLUE)] * bool((low != high).any()) + [Series("line", x, value, BLUE, "Predicted")]
     label = title(name, system) if factor == 1 else title(name, system).replace("(1/", "(1e-6/")
     return Chart(heading, title("pressure_psia", system), label, series)
@@ -124,13 +121,7 @@ def bo_charts(prediction: BoPrediction, system: System) -> list[Chart]:
     for name, heading, measured in zip(table._fields[1:], headings, lab[1:], strict=True):
         if values := getattr(table, name):
             charts.append(
-                _curve(
-                    name,
-                    heading,
-                    table.pressure_psia[shown_to],
-                    Band(*(end[shown_to] for end in values)),
-                    system,
-                )
+                _curve(name, heading, table.pressure_psia[shown_to], Band(*(end[shown_to] for end in values)), system)
             )
             charts[-1].series.append(
                 Series("points", _pressure(lab[0], system), measured * shown(name, system).scale, BLACK, "Lab")

@@ -35,14 +35,7 @@ def save_charts(rows: Sequence[Sequence[Chart]], path: Path, caption: str = "") 
                 axes.set_axisbelow(True)
                 for series in (one for one in chart.series if len(one.x)):
                     if series.kind == "band":
-                        axes.fill(
-                            series.x,
-                            series.y,
-                            color=series.colour,
-                            alpha=0.22,
-                            linewidth=0,
-                            label=series.label,
-                        )
+                        axes.fill(series.x, series.y, color=series.colour, alpha=0.22, linewidth=0, label=series.label)
                     else:
                         axes.plot(
                             series.x,

@@ -91,10 +91,7 @@ def template_workbook(example: Fluid) -> bytes:
 
 def _write(book: Any, name: str, columns: tuple[_Column, ...], rows: list[dict[str, Any]], fluid_id: str) -> Any:
     sheet, header = book.add_worksheet(name), header_format(book)
-    as_text, choice = (
-        book.add_format({"num_format": "@"}),
-        book.add_format({"bg_color": "#fff6dd", "bottom": 1}),
-    )
+    as_text, choice = (book.add_format({"num_format": "@"}), book.add_format({"bg_color": "#fff6dd", "bottom": 1}))
     sheet.freeze_panes(2, 1)
     sheet.set_row(0, 32)
     for j, (label, field, units) in enumerate([_Column("Fluid ID", "fluid_id"), *columns]):

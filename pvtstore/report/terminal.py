@@ -94,10 +94,7 @@ def show_prediction(
 ) -> None:
     """Print a CCE prediction."""
     _show_heading(console, prediction, system)
-    say(
-        console,
-        f"Family: {prediction.family.kind}, with {prediction.family.members} related oils among the nearest.",
-    )
+    say(console, f"Family: {prediction.family.kind}, with {prediction.family.members} related oils among the nearest.")
     errors, study = compare(prediction), prediction.target.study
     lab = {"rho_sat_g_cm3": study.summary.rho_sat_g_cm3, "psat_psia": study.summary.psat_psia} | (
         study.fit._asdict() if errors and study.fit else {}
@@ -173,7 +170,4 @@ def show_bo(console: Console, prediction: BoPrediction, system: System) -> None:
         row["lab_bo"] = prediction.lab_bo_at(row["pressure_psia"])
     show_table(console, rows, system, "Oil formation volume factor, per stock-tank volume", _BO_COLUMNS)
     if prediction.lab_error_pct is not None:
-        say(
-            console,
-            f"Mean error against the lab, whose Bo is interpolated above: {prediction.lab_error_pct:.2f}%.",
-        )
+        say(console, f"Mean error against the lab, whose Bo is interpolated above: {prediction.lab_error_pct:.2f}%.")

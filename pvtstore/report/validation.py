@@ -156,9 +156,7 @@ def bo_page(comparison: BoComparison) -> str:
         _williams(comparison),
     ]
     return report(
-        f"Bo comparison of archive version {comparison.archive_version}",
-        sections,
-        synthetic=comparison.synthetic,
+        f"Bo comparison of archive version {comparison.archive_version}", sections, synthetic=comparison.synthetic
     )
 
 
@@ -176,10 +174,7 @@ def _by_temperature(temperature: Floats, errors: dict[str, Floats]) -> Section:
             [np.abs(error[known & (group == g)]).sum() / max((known & (group == g)).sum(), 1) for g in present]
         )
         middles = (edges[present] + edges[present + 1]) / 2
-        chart.series += [
-            Series("line", middles, means, colour, method),
-            Series("points", middles, means, colour),
-        ]
+        chart.series += [Series("line", middles, means, colour, method), Series("points", middles, means, colour)]
         for row, mean in zip(rows, means.tolist(), strict=True):
             row[f"{method}_pct"] = mean
     return Section("Error by temperature range", rows=rows, charts=[chart])
@@ -196,20 +191,14 @@ def _trend(comparison: BoComparison, leaders: dict[str, Floats], share: float) -
     ]
     lab = Series("points", data.pressure_psia[rows], data.bo[rows], BLACK, "Lab")
     return Chart(
-        f"{data.fluid_ids[point]} at {data.temperature_degF[point]:.0f} F",
-        "Pressure (psia)",
-        "Bo",
-        [*series, lab],
+        f"{data.fluid_ids[point]} at {data.temperature_degF[point]:.0f} F", "Pressure (psia)", "Bo", [*series, lab]
     )
 
 
 def _williams(comparison: BoComparison) -> Section:
     (hat, residual, limit), outliers = comparison.williams(), comparison.outliers()
     valid = (np.abs(residual) <= SUSPECT_RESIDUAL) & (hat <= limit)
-    across, up = (
-        np.array([0, max(hat.max(), limit)]),
-        np.array([min(residual.min(), -4), max(residual.max(), 4)]),
-    )
+    across, up = (np.array([0, max(hat.max(), limit)]), np.array([min(residual.min(), -4), max(residual.max(), 4)]))
     limits = [(across, np.full(2, sign * SUSPECT_RESIDUAL)) for sign in (-1, 1)] + [(np.full(2, limit), up)]
     some = thinned(int(valid.sum()))
     series = [

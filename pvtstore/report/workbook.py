@@ -135,12 +135,7 @@ def _add_charts(
             if name.startswith("lab"):
                 style = {
                     "line": {"none": True},
-                    "marker": {
-                        "type": "circle",
-                        "size": 4,
-                        "fill": {"color": BLACK},
-                        "border": {"none": True},
-                    },
+                    "marker": {"type": "circle", "size": 4, "fill": {"color": BLACK}, "border": {"none": True}},
                 }
             chart.add_series({"name": title(name, system), "categories": x, "values": y, **style})
         chart.set_title({"name": [sheet.name, first, 0]})
