@@ -23,7 +23,7 @@ def reference() -> str:
     """Return the page's text."""
     parts = [INTRODUCTION]
     for name, command in cli.commands.items():
-        context = click.Context(command, info_name=f"pvtstore {name}", terminal_width=100)
+        context = click.Context(command, info_name=f"pvtstore {name}", terminal_width=100, **cli.context_settings)
         parts.append(f"## {name}\n\n```text\n{command.get_help(context)}\n```\n")
     return "\n".join(parts)
 

@@ -155,10 +155,10 @@ def _workbook(path: Path, content: bytes) -> Iterator[Sheet]:
     try:
         if zipfile.is_zipfile(io.BytesIO(content)):
             _check_unpacked(path, zipfile.ZipFile(io.BytesIO(content)))
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for about in book.sheets_metadata:
             if about.visible == SheetVisibleEnum.Visible:
-                rows = book.get_sheet_by_name(about.name).to_python(skip_empty_area=False)
+                rows = book.get_sheet_by_name(about.name, load_merged_cells=False).to_python(skip_empty_area=False)
                 yield Sheet(path.name, about.name, [[_cell(value) for value in row] for row in rows])
     except (CalamineError, zipfile.BadZipFile) as error:
         raise _refusal(
