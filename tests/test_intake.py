@@ -230,6 +230,17 @@ def test_blanks_are_never_zero(read):
     }
 
 
+@pytest.mark.parametrize("error", ["#DIV/0!", "#REF!", "#VALUE!"])
+def test_a_spreadsheet_error_is_refused_only_where_it_would_be_read(tmp_path, error):
+    rows = [["id", "P (psia)", "Vr", "Y-function"], ["A", 2000, 1, error], ["A", 1500, "#N/A", 2], ["A", 1000, 1.5, 2]]
+    (fluid,) = read_files([workbook(tmp_path / "a.xlsx", CCE=rows)]).fluids
+    assert points(fluid).tolist() == [[2000, 1], [1000, 1.5]]
+    with pytest.raises(InputError, match=f"row 3, column B: '{error}' under 'Mole %' is not a number"):
+        read_files(
+            [workbook(tmp_path / "b.xlsx", A=[["Component", "Mole %"], ["C1", 99], ["CO2", error]])], default_id="A"
+        )
+
+
 def test_a_reports_standard_conditions_rescale_its_gas(read):
     fluid = read("Standard conditions: 15.025 psia and 60 F\nid,T (F),GOR (scf/stb)\nA,200,1000\n")
     assert fluid.sample.gor_scf_stb == pytest.approx(1000 * 15.025 / 14.696)

@@ -150,7 +150,7 @@ def _apart(a: re.Match[str], b: re.Match[str]) -> int:
 
 
 def _workbook(path: Path, content: bytes) -> Iterator[Sheet]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+    from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
     try:
         if zipfile.is_zipfile(io.BytesIO(content)):
@@ -158,8 +158,12 @@ def _workbook(path: Path, content: bytes) -> Iterator[Sheet]:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for about in book.sheets_metadata:
             if about.visible == SheetVisibleEnum.Visible:
-                rows = book.get_sheet_by_name(about.name, load_merged_cells=False).to_python(skip_empty_area=False)
-                yield Sheet(path.name, about.name, [[_cell(value) for value in row] for row in rows])
+                sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
+                rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+                cells = [
+                    [value.value if isinstance(value, CellError) else _cell(value) for value in row] for row in rows
+                ]
+                yield Sheet(path.name, about.name, cells)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise _refusal(
             path, f"cannot be read as a workbook ({error}). Open it, and save it again without a password"
