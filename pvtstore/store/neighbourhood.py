@@ -10,24 +10,27 @@ from pvtstore.model.distances import NEIGHBOURS, Pair, Space, nearest, reach
 from pvtstore.model.neighbours import Neighbourhood, Ranked, Tier
 from pvtstore.model.rows import StudyKey
 from pvtstore.store.snapshot import Snapshot
+from pvtstore.store.sql import AT_VERSION
 from pvtstore.store.tables import PAIRS
 
-_THE_STUDY = "fluid_id = :fluid AND temperature_degF = :temperature"
-_RANKING = f"""SELECT {", ".join(Ranked._fields)}, (SELECT tier FROM tiers WHERE {_THE_STUDY}) AS tier
-FROM neighbours WHERE {_THE_STUDY} ORDER BY rank"""
+_RANKING = f"SELECT {', '.join(Ranked._fields)}, (SELECT tier FROM tiers) AS tier FROM neighbours ORDER BY rank"
+_THE_STUDY = "SELECT :fluid AS fluid_id, :temperature AS temperature_degF"
 _PAIR_COLUMNS = ", ".join(f"json_extract(value, '$[{i}]') AS {name}" for i, name in enumerate(Pair._fields))
-_GIVEN = {
-    "current_studies": "SELECT :fluid AS fluid_id, :temperature AS temperature_degF",
+# The views are narrowed to one study, whose pairs are either stored or given as JSON.
+_STORED = {
+    "current_studies": _THE_STUDY,
     "current_pair_distances": (
-        f"SELECT :fluid AS fluid_id, :temperature AS temperature_degF, {_PAIR_COLUMNS} FROM json_each(:pairs)"
+        f"SELECT * FROM pair_distances WHERE fluid_id = :fluid AND temperature_degF = :temperature AND {AT_VERSION}"
     ),
 }
+_GIVEN = _STORED | {"current_pair_distances": f"{_THE_STUDY}, {_PAIR_COLUMNS} FROM json_each(:pairs)"}
 
 
 def stored_neighbourhood(snapshot: Snapshot, key: StudyKey) -> Neighbourhood:
     """Return the neighbourhood of a stored study, from its rows in the pair table."""
     pairs = [Pair._make(row[2:]) for row in snapshot.rows(PAIRS, [key.fluid_id]) if row[1] == key.temperature_degF]
-    return _ordered(snapshot, pairs, snapshot.query(_RANKING, fluid=key.fluid_id, temperature=key.temperature_degF))
+    ranked = snapshot.query(_RANKING, _STORED, fluid=key.fluid_id, temperature=key.temperature_degF)
+    return _ordered(snapshot, pairs, ranked)
 
 
 def measured_neighbourhood(snapshot: Snapshot, target: Space, eligible: Bools) -> Neighbourhood:

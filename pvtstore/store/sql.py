@@ -9,7 +9,6 @@ _PACKAGE = Path(__file__).parents[1]
 # A wheel has both folders inside the package; a checkout has them beside it.
 _ROOT = _PACKAGE if (_PACKAGE / "schema").is_dir() else _PACKAGE.parent
 
-_COMPUTED_ONCE = ("percentiles",)
 AT_VERSION = "valid_from <= :version AND (valid_to IS NULL OR valid_to > :version)"
 
 
@@ -28,7 +27,8 @@ def as_of(sql: str, instead: Mapping[str, str] | None = None) -> str:
     """Rewrite a query over the stored views so that it answers as of the parameter ``:version``.
 
     Each view that it uses becomes a common table expression of the same name, so that a view has one
-    definition for every version. `instead` gives other definitions for some of them.
+    definition for every version. `instead` narrows some of them to a few rows, and then every view is
+    small enough to compute just once.
     """
     views = files("queries/views") | dict(instead or {})
     needed: dict[str, str] = {}
@@ -42,9 +42,9 @@ def as_of(sql: str, instead: Mapping[str, str] | None = None) -> str:
                 needed[name] = f"SELECT * FROM {name.removeprefix('current_')} WHERE {AT_VERSION}"
 
     gather(sql)
+    once = set(files("queries/views")) if instead else {"percentiles"}
     expressions = ",\n".join(
-        f"{name} AS {'' if name in _COMPUTED_ONCE else 'NOT '}MATERIALIZED (\n{text}\n)"
-        for name, text in needed.items()
+        f"{name} AS {'' if name in once else 'NOT '}MATERIALIZED (\n{text}\n)" for name, text in needed.items()
     )
     return f"WITH {expressions}\n{sql}" if needed else sql
 
