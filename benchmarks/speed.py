@@ -214,7 +214,11 @@ def time_simulator(seed: int) -> dict[str, float]:
         peer, started = Peer.of("pr3", mixture, i), perf_counter()
         volumes = peer.expansion(temperature[i], pressures[:, i])[1]
         theirs["peer cce"].append(perf_counter() - started)
-        derivatives = peer.sensitivities(temperature[i])
+        try:
+            derivatives = peer.sensitivities(temperature[i])
+        except ValueError:
+            print(f"thermopack found no P2 for oil {fluids[i].fluid_id}, so its sensitivities are not timed.\n")
+            continue
         theirs["peer slopes"].append(perf_counter() - started - theirs["peer cce"][-1])
         theirs["cce gap"].append(np.abs(ours["cce"][:, i] / volumes - 1).max())
         theirs["slopes gap"].append(
