@@ -1,4 +1,4 @@
-"""Array type names, and the one way to take or join the fluids of a batch."""
+"""Array type names, and the small operations on arrays that several packages share."""
 
 from collections.abc import Iterator
 from dataclasses import fields, is_dataclass, replace
@@ -26,6 +26,16 @@ def take(batch: Batch, columns: Ints) -> Batch:
         if isinstance(value := getattr(batch, field.name), np.ndarray) and not field.metadata.get("shared")
     }
     return replace(batch, **taken)
+
+
+def median(values: Floats) -> Floats:
+    """Return the median along the first axis, without the overhead that `np.median` has on a few values.
+
+    >>> median(np.array([[4.0, 1.0], [1.0, 1.0], [2.0, 9.0], [8.0, 1.0]]))
+    array([3., 1.])
+    """
+    ordered = np.sort(values, axis=0)
+    return np.asarray((ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2)
 
 
 def slices(count: int, size: int) -> Iterator[slice]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pvtstore.arrays import Floats
+from pvtstore.arrays import Floats, median
 from pvtstore.model.distances import squared_distances
 
 _LENGTH = 12.0  # of the Matern kernel, in marked differences
@@ -86,8 +86,7 @@ def krige(drift: Floats, trust: Floats, values: Floats, spread: Floats, noise: F
 
 def _within_reason(values: Floats, spread: Floats) -> Floats:
     """Clip absurd residuals, about a median in which the prior has a few votes for zero."""
-    votes = np.sort(np.vstack([values, np.zeros((_PRIOR_VOTES, len(spread)))]), axis=0)
-    centre = (votes[len(votes) // 2] + votes[(len(votes) - 1) // 2]) / 2
+    centre = median(np.vstack([values, np.zeros((_PRIOR_VOTES, len(spread)))]))
     return np.asarray(np.clip(values, centre - _ABSURD * spread, centre + _ABSURD * spread))
 
 

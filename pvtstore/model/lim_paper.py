@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pvtstore.arrays import Floats
+from pvtstore.arrays import Floats, median
 from pvtstore.errors import PredictionError
 from pvtstore.model.cce import own_measurements, residuals_of
 from pvtstore.model.curves import GRID, ceiling_psia
@@ -106,15 +106,11 @@ def _auxiliary(study: Derived) -> Floats:
 
 def _agreeing(estimates: Floats, settings: Mapping[str, float]) -> Floats:
     """Reject estimates far from the median, by their median absolute deviation, if there are three or more."""
-    known = np.sort(estimates[np.isfinite(estimates)])
+    known = estimates[np.isfinite(estimates)]
     if len(known) < 3:
         return np.isfinite(estimates).astype(float)
-
-    def median(ordered: Floats) -> float:
-        return float(ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
-
     centre = median(known)
-    deviation = median(np.sort(np.abs(known - centre)))
+    deviation = median(np.abs(known - centre))
     limit = max(1.4826 * settings["paper.mad_limit"], 1) * deviation + 1e-12
     return np.asarray(np.abs(estimates - centre) <= limit, float)
 
