@@ -6,7 +6,7 @@ Each experiment is one module, which declares its record and each field's unit, 
 from pvtstore.lab.bo import BoPoint
 from pvtstore.lab.cce import CcePoint
 from pvtstore.lab.composition import Component
-from pvtstore.lab.cvd import CvdPoint
+from pvtstore.lab.cvd import CvdComponent, CvdPoint
 from pvtstore.lab.dl import DlPoint
 from pvtstore.lab.fluid import Fluid, Study
 from pvtstore.lab.override import Override
@@ -31,17 +31,20 @@ from pvtstore.lab.record import (
 from pvtstore.lab.sample import Sample
 from pvtstore.lab.saturation import Saturation
 from pvtstore.lab.separator import MOST_SEPARATOR_STAGES, SeparatorTest
+from pvtstore.lab.swelling import InjectionGasComponent, SwellingStep
 from pvtstore.lab.viscosity import ViscosityPoint
 
 RECORDS: tuple[type[Record], ...] = (
-    Sample, Component, Saturation, CcePoint, DlPoint, CvdPoint, SeparatorTest, BoPoint, ViscosityPoint, Override,
+    Sample, Component, Saturation, CcePoint, DlPoint, CvdPoint, CvdComponent, SeparatorTest, BoPoint, ViscosityPoint,
+    SwellingStep, InjectionGasComponent, Override,
 )  # fmt: skip
 EXPERIMENTS = tuple(kind for kind in RECORDS if issubclass(kind, Point))
 """The records that are steps in pressure."""
 
 __all__ = [
     "EXPERIMENTS", "MOST_SEPARATOR_STAGES", "RECORDS", "SAME_TEMPERATURE_DEGF", "BoPoint", "CcePoint", "Component",
-    "CvdPoint", "DlPoint", "Fluid", "LabField", "M", "Measurement", "Override", "Point", "R", "Record", "Sample",
-    "Saturation", "SeparatorTest", "Study", "ViscosityPoint", "are_rivals", "csv_header", "data_fields",
-    "disagreements", "filled", "lab_fields", "results", "same_temperature", "same_value",
+    "CvdComponent", "CvdPoint", "DlPoint", "Fluid", "InjectionGasComponent", "LabField", "M", "Measurement", "Override",
+    "Point", "R", "Record", "Sample", "Saturation", "SeparatorTest", "Study", "SwellingStep", "ViscosityPoint",
+    "are_rivals", "csv_header", "data_fields", "disagreements", "filled", "lab_fields", "results", "same_temperature",
+    "same_value",
 ]  # fmt: skip

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from pvtstore.lab.dimensions import GAS_GRAVITY, PERCENT, RATIO, VISCOSITY
-from pvtstore.lab.record import Point, lab_field
+from pvtstore.lab.dimensions import AMOUNT, GAS_GRAVITY, GRAVITY, MOLAR_MASS, PERCENT, PRESSURE, RATIO, TEXT, VISCOSITY
+from pvtstore.lab.record import Measurement, Point, lab_field
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -25,9 +25,27 @@ class CvdPoint(Point):
         "cumulative production; produced wellstream; wellstream produced; cumulative wellstream produced",
     )
     """All the gas taken out so far, in percent of the moles that the cell began with."""
+    produced_c7_plus_mol_pct: float | None = lab_field(PERCENT, "Produced C7+", quantity="produced_c7_plus")
+    """Of the gas that is taken out at this stage."""
     gas_z: float | None = lab_field(RATIO, "Gas Z", "equilibrium gas z", zero_is_blank=True)
     two_phase_z: float | None = lab_field(
         RATIO, "Two-phase Z", "two phase z factor; 2 phase z; z two phase; z 2 phase", zero_is_blank=True
     )
     gas_gravity: float | None = lab_field(GAS_GRAVITY, "Gas gravity", zero_is_blank=True)
     gas_viscosity_cp: float | None = lab_field(VISCOSITY, "Gas viscosity", zero_is_blank=True)
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class CvdComponent(Measurement):
+    """One component of the gas that a stage of a CVD produced."""
+
+    table = "cvd_components"
+    title = "Gas produced in the CVD"
+    file_stem = "cvd_composition"
+    key = ("pressure_psia", "component")
+
+    pressure_psia: float = lab_field(PRESSURE, "Pressure", required=True)
+    component: str = lab_field(TEXT, "Component", required=True)
+    mol_pct: float = lab_field(AMOUNT, "Amount", quantity="moles", required=True)
+    mw: float | None = lab_field(MOLAR_MASS, "Molar mass", zero_is_blank=True)
+    sg: float | None = lab_field(GRAVITY, "Specific gravity", zero_is_blank=True)

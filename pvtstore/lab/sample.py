@@ -33,6 +33,8 @@ class Sample(Record):
     formation: str | None = lab_field(TEXT, "Formation", "formation name")
     lab: str | None = lab_field(TEXT, "Lab", "laboratory; lab name")
     sample_type: str | None = lab_field(TEXT, "Sample type", "type of sample; sampling method; sampler type")
+    fluid_type: str | None = lab_field(TEXT, "Fluid type", "type of fluid; reservoir fluid type")
+    """The lab's word for it, such as "gas condensate"."""
     depth_ft: float | None = lab_field(
         DEPTH, "Sampling depth", "sample depth; true vertical depth; tvd; depth tvd; sampling depth tvd"
     )
@@ -55,6 +57,8 @@ class Sample(Record):
         quantity="flash_gor",
         or_else=("gor", "total_gor", "rs"),
     )
+    gor_basis: str | None = lab_field(TEXT, "GOR basis")
+    """``flash`` if the GOR and gravities are known to be a single flash's. Blank if their conditions are not stated."""
     api: float | None = lab_field(
         API,
         "API",
@@ -73,6 +77,10 @@ class Sample(Record):
         "sto molar mass; stock tank oil mw; stock tank mw; sto molecular weight; stock tank oil molar mass; "
         "stock tank oil molecular weight",
     )
+    co2_mol_pct: float | None = lab_field(PERCENT, "CO2 in gas", quantity="gas_co2")
+    """This and the next two are of the produced gas, for a sample that has no composition."""
+    h2s_mol_pct: float | None = lab_field(PERCENT, "H2S in gas", quantity="gas_h2s")
+    n2_mol_pct: float | None = lab_field(PERCENT, "N2 in gas", quantity="gas_n2")
     mud_type: str | None = lab_field(TEXT, "Mud type", "mud; mud base; drilling fluid")
     mud_wt_pct: float | None = lab_field(
         PERCENT, "Mud contamination", "contamination; reported contamination; obm contamination; obm content"

@@ -60,6 +60,8 @@ class SeparatorTest(Measurement):
         quantity="total_gor",
         or_else=("gor", "rs", "stage_gor"),
     )
+    first_stage_gor_scf_stb: float | None = lab_field(GOR, "First-stage GOR", "first stage only gor")
+    """The first stage's gas alone, per stock-tank barrel. Without a total GOR, the gas gravity is that gas's too."""
     api: float | None = lab_field(API, "API", or_else=("sto_density",))
     gas_gravity: float | None = lab_field(
         GAS_GRAVITY, "Gas gravity", "specific gravity of flashed gas", zero_is_blank=True
