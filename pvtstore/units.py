@@ -103,8 +103,9 @@ UNITS = {
     }),
     "depth": _spelt({"ft feet": Unit(), "m metres meters": Unit(1 / METRES_PER_FOOT)}),
     "percent": _spelt({
-        "% pct percent wt% weight% mass% mol% mole% vol% %ofvsat vovsat% vovtot% wtpct": Unit(),
-        "frac fraction vovsatfrac vovtotfrac": Unit(100),
+        "% pct percent wt% weight% mass% mol% mole% vol% %ofvsat vovsat% vovtot% wtpct molpct": Unit(),
+        "ppm ppmv ppmmol molppm": Unit(1e-4),
+        "frac fraction molfrac molefraction molfraction vovsatfrac vovtotfrac": Unit(100),
     }),
     "volume": _spelt({"cc cm3 ml": Unit(), "l": Unit(1e3), "in3": Unit(16.387064)}),
     "api": _spelt({"api degapi degreesapi oapi 60f at60f api60f apiat60f": Unit()}),

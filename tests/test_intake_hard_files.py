@@ -268,10 +268,13 @@ def test_a_correction_touches_only_its_own_table(empty, tmp_path):
     ("folder", "count"),
     [
         ("archive", 488), ("mixed", 400), ("black-oil", 606), ("dl-only", 25), ("real", 6), ("real-psat", 6),
-        ("real-temperatures", 1), ("mud", 2), ("condensates", 3),
+        ("real-temperatures", 1), ("mud", 2), ("condensates", 3), ("gas", 320), ("real-z", 130),
+        ("swelling", 4), ("composition-psat", 88), ("depth", 5),
     ],
 )  # fmt: skip
 def test_every_archive_folder_is_read_as_it_is(shared, folder, count):
     reading = read_files([shared / folder])
     assert len(reading.fluids) == count
-    assert all("planted_faults" in one.place or one.what == "group" for one in reading.ledger.unused)
+    assert all(
+        "planted_faults" in one.place or one.what in ("group", "relative_depth_ft") for one in reading.ledger.unused
+    )

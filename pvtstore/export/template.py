@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 from pvtstore.export.workbook import header_format, new_workbook
 from pvtstore.intake.choices import EXAMPLE_SHEET_PREFIX
 from pvtstore.lab import RECORDS, Fluid, LabField, Sample, lab_fields
-from pvtstore.lab.dimensions import TEXT
+from pvtstore.lab.dimensions import AMOUNT, TEXT
 
 _GUIDE = (
     "Fill in Samples and Composition. Every other sheet, and every other column, may stay empty.",
     "Choose each column's unit in row 2. Pressures are absolute (psia, bara) or gauge (psig, barg).",
     "Give every row its fluid's id. One workbook takes any number of fluids.",
     "A test with no temperature is taken to be at the reservoir's.",
-    "Flash GOR, API, gas gravity and STO MW in Samples are from a single flash to standard conditions.",
+    "If GOR, API and gas gravity in Samples are from a single flash to standard conditions, write flash as GOR basis.",
+    "A well test is a row of Separator with no Bo. If only the first stage's gas was metered, use First-stage GOR.",
     "The plus fraction may be anything from C7+ to C36+. Give its molar mass and specific gravity.",
     "The Example sheets show a synthetic oil, and are not imported.",
     "To try the import on the example, copy its rows into the sheets of the same names.",
@@ -60,7 +61,8 @@ def sheet_columns() -> dict[str, list[LabField]]:
     for kind in RECORDS:
         for one in lab_fields(kind):
             if kind.sheet and one.in_template:
-                sheets.setdefault(kind.sheet, {}).setdefault(one.name, one)
+                label = kind.stream.capitalize() if one.dimension == AMOUNT else ""
+                sheets.setdefault(kind.sheet, {}).setdefault(one.name, one._replace(label=label or one.label))
     return {name: list(columns.values()) for name, columns in sheets.items()}
 
 

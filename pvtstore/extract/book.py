@@ -68,12 +68,15 @@ def _with_all_values(sheet: str, fields: list[LabField], rows: list[Record]) -> 
     """Add to the template's columns those that it leaves out and the report has values for."""
     declared = [one for kind in RECORDS if kind.sheet == sheet for one in lab_fields(kind)]
     used = {one.label for row in rows for one in lab_fields(type(row)) if one.name in row.values()}
-    labels = {one.label for one in fields}
-    return fields + [one for one in declared if one.label in used - labels]
+    return fields + [one for one in declared if one.label in used and not one.in_template]
 
 
 def _column(one: LabField, rows: list[tuple[str, Record]], origin: Origin) -> Column:
-    values = [getattr(row, one.name) if one in lab_fields(type(row)) else None for _, row in rows]
+    held = (one.name, one.quantity)  # a sample's temperature and a saturation point's share a name and a sheet
+    values = [
+        getattr(row, one.name) if held in ((own.name, own.quantity) for own in lab_fields(type(row))) else None
+        for _, row in rows
+    ]
     if not one.dimension.is_numeric:
         return Column.of(one, ["yes" if value is True else value for value in values])
     label, unit = _unit(one, origin)

@@ -12,7 +12,7 @@ from pvtstore.intake.quantities import OF_A_PLUS_FRACTION
 from pvtstore.intake.rows import Key, Row
 from pvtstore.intake.separators import SeparatorTable, without_repeats
 from pvtstore.intake.steps import Steps, StoredPsat
-from pvtstore.lab import Fluid, Override, Record, Sample, lab_fields
+from pvtstore.lab import Component, CvdComponent, Fluid, Override, Record, Sample, lab_fields
 from pvtstore.qc.checks import CHECKS
 
 _shared_set = lru_cache(frozenset[str])  # the fluids of one table mostly leave the same fields blank
@@ -24,7 +24,8 @@ class Assembly:
     def __init__(self, fluid_id: str, ledger: Ledger, problems: list[str]) -> None:
         self.draft = Draft(fluid_id, ledger, problems)
         self.description = Description(self.draft)
-        self.composition = Composition(self.draft)
+        self.composition = Composition(self.draft, Component, {})
+        self.gases: dict[tuple[type[Record], float | None, float | None], Composition] = {}
         self.steps = Steps(self.draft, self.description)
         self.separators: dict[Any, SeparatorTable] = {}
         self.records: list[Record] = []
@@ -38,6 +39,22 @@ class Assembly:
             self.composition.add_column(key, row)
         else:
             self.description.add(key, row, temperature_degF)
+
+    def composition_of(self, kind: type[Record], temperature_degF: float | None, row: Row) -> Composition:
+        """Return the composition that a row is part of: the fluid's, an injection gas's or a CVD stage's."""
+        if kind is Component:
+            return self.composition
+        key = (kind, temperature_degF, row.values.get("pressure"))
+        if key not in self.gases:
+            conditions = {"temperature_degF": temperature_degF, "pressure_psia": key[2]}
+            self.gases[key] = Composition(
+                self.draft, kind, {name: v for name, v in conditions.items() if v is not None}
+            )
+        if "pressure" in row.values:
+            row.store(self.draft.ledger, {"pressure": "pressure_psia"}, self.gases[key].destination)
+        elif kind is CvdComponent:
+            self.draft.refuse(row, f"the row has no pressure. Write it in, or add {row.sheet.skip_advice(row.number)}.")
+        return self.gases[key]
 
     def add_as_it_stands(self, kind: type[Record], row: Row, temperature_degF: float | None) -> None:
         """Take a row that is one whole record: a decision, or a row of an archive's export."""
@@ -54,7 +71,8 @@ class Assembly:
             if kind is Sample:
                 names["reservoir_temperature"] = "temperature_degF"
                 self.draft.reservoir_degF = row.values.get("reservoir_temperature")
-            fields["temperature_degF"] = self.draft.reservoir_degF if kind is Sample else temperature_degF
+            if kind is not Component:
+                fields["temperature_degF"] = self.draft.reservoir_degF if kind is Sample else temperature_degF
             row.store(self.draft.ledger, names, Destination(self.draft.fluid_id, kind.table, temperature_degF))
             self.records.append(kind(source=row.source, as_reported=row.as_reported, **fields))
 
@@ -72,6 +90,7 @@ class Assembly:
         records = (
             *self.description.finish(),
             *self.composition.finish(),
+            *(row for gas in self.gases.values() for row in gas.finish()),
             *points,
             *tests,
             *dict.fromkeys(self.records),

@@ -8,7 +8,7 @@ from pvtstore.intake.draft import Draft
 from pvtstore.intake.ledger import Destination
 from pvtstore.intake.limits import MOST_COMPONENTS
 from pvtstore.intake.rows import Row
-from pvtstore.lab import Component
+from pvtstore.lab import Record
 from pvtstore.physics.constants import LIGHTS, PLUS_FRACTIONS, SPECIES, WATER_G_CM3
 
 _FIELDS = {
@@ -42,12 +42,12 @@ class Entry:
 class Composition:
     """One fluid's components while they are still coming in."""
 
-    def __init__(self, draft: Draft) -> None:
-        self.draft = draft
+    def __init__(self, draft: Draft, kind: type[Record], conditions: dict[str, Any]) -> None:
+        self.draft, self.kind, self.conditions = draft, kind, conditions
         self.entries: list[Entry] = []
         self.in_wide_rows: dict[tuple[str, str], float] = {}
         self.plus_properties: dict[tuple[str, str | None], list[tuple[Any, Row]]] = {}
-        self.destination = Destination(draft.fluid_id, Component.table)
+        self.destination = Destination(draft.fluid_id, kind.table, conditions.get("temperature_degF"))
 
     def add_row(self, name: str, row: Row) -> None:
         """Take a row of a table that has a row for each component."""
@@ -77,7 +77,7 @@ class Composition:
             reported = json.dumps({slot.label: cell if isinstance(cell, str) else f"{value:.15g}"}, ensure_ascii=False)
             self.entries.append(Entry(name, slot.label, row, {key: "mol_pct"}, reported, **{quantity: value}))
 
-    def finish(self) -> list[Component]:
+    def finish(self) -> list[Record]:
         """Drop the totals that overlap other rows, convert mass to moles, and add up rows of one component."""
         if len(self.entries) > MOST_COMPONENTS:
             self.draft.refuse(
@@ -92,7 +92,7 @@ class Composition:
         by_name: dict[str, list[Entry]] = {}
         for entry in entries:
             by_name.setdefault(entry.component, []).append(entry)
-        return [_component(same, scale) for same in by_name.values()]
+        return [self.kind(**self.conditions, **_fields(same, scale)) for same in by_name.values()]
 
     def _account(self, listed: list[Entry], stored: set[str]) -> None:
         ledger, by_moles = self.draft.ledger, any(entry.moles for entry in listed)
@@ -210,20 +210,14 @@ def _rounded(amount: float) -> float:
     return float(f"{amount:.11g}")
 
 
-def _component(same: list[Entry], scale: int) -> Component:
+def _fields(same: list[Entry], scale: int) -> dict[str, Any]:
+    """Return the fields of one component, which several rows may add up to."""
     first, total = same[0], scale * sum(entry.moles or 0 for entry in same)
-    if len(same) == 1:
-        amount = _rounded(total) if scale > 1 else total
-        return Component(
-            component=first.component,
-            mol_pct=amount,
-            mw=first.mw,
-            sg=first.sg,
-            source=first.row.source,
-            as_reported=first.as_reported,
-        )
-    reported = f"[{','.join(entry.as_reported for entry in same)}]"
-    return Component(component=first.component, mol_pct=_rounded(total), source=first.row.source, as_reported=reported)
+    amount = total if scale == len(same) == 1 else _rounded(total)
+    fields = {"component": first.component, "mol_pct": amount, "source": first.row.source}
+    if len(same) > 1:
+        return fields | {"as_reported": f"[{','.join(entry.as_reported for entry in same)}]"}
+    return fields | {"mw": first.mw, "sg": first.sg, "as_reported": first.as_reported}
 
 
 def _with_mw_from_mass(entry: Entry, entries: list[Entry]) -> Entry:

@@ -16,7 +16,11 @@ from pvtstore.lab import RECORDS, csv_header
 
 _DELIMITERS = "\t;,|"
 _LINES_TO_JUDGE_BY = 100
-_EXPORTS = {frozenset(csv_header(kind)): kind for kind in RECORDS}
+_NEW_IN_FORMAT_3 = {
+    "fluid_type", "gor_basis", "co2_mol_pct", "h2s_mol_pct", "n2_mol_pct", "first_stage_gor_scf_stb",
+    "produced_c7_plus_mol_pct",
+}  # fmt: skip
+_EXPORTS = {frozenset(csv_header(kind)) - newer: kind for kind in RECORDS for newer in (set(), _NEW_IN_FORMAT_3)}
 _KEYWORD = re.compile(r"^\*?[A-Z][A-Z0-9]{2,7}[ \t]*\r?$", re.MULTILINE)
 _DECK_SYNTAX = re.compile(r"^(--|\*\*) ?\w|(^|\d )[ \t]*/[ \t]*\r?$", re.MULTILINE)
 

@@ -53,6 +53,8 @@ class Description:
         """Return the sample's record, and one for each saturation point."""
         names = field_names(Sample, self.of_sample) | {"reservoir_temperature": "temperature_degF"}
         fields = self._fields(Sample, self.of_sample, names, None)
+        if "flash_gor" in self.of_sample:
+            fields = {"gor_basis": "flash"} | fields
         if self.listed:
             fields = {
                 "temperature_degF": self.draft.reservoir_degF,

@@ -44,7 +44,7 @@ def field_names(kind: type[Record], available: Any) -> dict[str, str]:
 @lru_cache
 def _field_names(kind: type[Record], available: frozenset[Any]) -> dict[str, str]:
     chosen = (
-        (next((quantity for quantity in (one.quantity, *one.or_else) if quantity in available), None), one.name)
+        (next((quantity for quantity in one.sources if quantity in available), None), one.name)
         for one in lab_fields(kind)
     )
     return {quantity: name for quantity, name in chosen if quantity and name != "temperature_degF"}

@@ -18,7 +18,7 @@ from pvtstore.intake.labels import (
     units_of,
 )
 from pvtstore.intake.parts import Column
-from pvtstore.intake.quantities import AMOUNTS, COMPONENT_PROPERTIES, KEYS, SKIP, STATABLE, is_numeric
+from pvtstore.intake.quantities import AMOUNTS, COMPONENT_PROPERTIES, IN_THE_GAS, KEYS, SKIP, STATABLE, is_numeric
 from pvtstore.intake.statements import fact_label, is_note, is_title, states_fact
 
 _MOST_ROWS = 6
@@ -63,7 +63,7 @@ class HeaderFinder:
                 columns.append(Column(position, last, " ".join(parts), self._label(parts)))
         if columns and self._holds_ids(columns[0], max(band) + 1):
             columns[0] = columns[0]._replace(meaning=Meaning("fluid_id"))
-        return _with_streams(columns, band)
+        return _with_streams(_without_a_composition(columns), band)
 
     def _cell(self, row: int, column: int) -> Cell:
         return self.free[row][column] if 0 <= row < len(self.free) and column < len(self.free[row]) else ""
@@ -283,6 +283,18 @@ def _pieces(positions: list[int], keys: set[int]) -> Iterator[range]:
         own = [column for column in run if column in keys] if run[0] in keys else []
         starts = [key for before, key in pairwise(own) if before + 1 < key < run[-1]]
         yield from (range(start, end) for start, end in pairwise([run[0], *starts, run[-1] + 1]))
+
+
+def _without_a_composition(columns: list[Column]) -> list[Column]:
+    """Take CO2, H2S and N2 as the sample's own fields, if no other component has a column."""
+    if any(column.component not in (None, *IN_THE_GAS) or column.quantity == "component" for column in columns):
+        return columns
+    return [
+        column._replace(meaning=Meaning(IN_THE_GAS[column.component], column.meaning.unit))
+        if column.meaning and column.component and column.quantity == "moles"
+        else column
+        for column in columns
+    ]
 
 
 def _with_streams(columns: list[Column], band: Band) -> list[Column]:

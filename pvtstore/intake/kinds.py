@@ -22,12 +22,15 @@ from pvtstore.lab import (
     BoPoint,
     CcePoint,
     Component,
+    CvdComponent,
     DlPoint,
+    InjectionGasComponent,
     Override,
     Point,
     Record,
     Sample,
     SeparatorTest,
+    SwellingStep,
     ViscosityPoint,
     lab_fields,
 )
@@ -37,9 +40,10 @@ Kind = type[Record] | Literal["settings", "labels"]
 GROUPING = {"fluid_id", "pdf_source", *TEMPERATURES}
 """The quantities that say what a row is about."""
 IN_ANY_TABLE = (OF_A_SAMPLE | OF_A_SATURATION) - OF_ANY_FLASH | OF_A_PLUS_FRACTION | {"sto_density"}
+COMPOSITIONS = (Component, CvdComponent, InjectionGasComponent)
 _ALSO_READ: dict[Kind, set[str]] = {
     Sample: OF_ANY_FLASH,
-    Component: {*AMOUNTS, *COMPONENT_PROPERTIES},
+    **{kind: {*AMOUNTS, *COMPONENT_PROPERTIES} for kind in COMPOSITIONS},
     CcePoint: {"volume", "liquid_pct_of_total"},
     SeparatorTest: {"pressure", "stage", "test", "cumulative_gor", "separator_volume_factor", "density"},
     "settings": {"setting", "setting_value"},
@@ -51,7 +55,7 @@ _LESS_DISTINCT = (CcePoint, BoPoint, ViscosityPoint)
 
 def quantities_of(kind: type[Record]) -> set[str]:
     """Return all that can fill a record's fields."""
-    return {quantity for one in lab_fields(kind) for quantity in (one.quantity, *one.or_else)}
+    return {quantity for one in lab_fields(kind) for quantity in one.sources}
 
 
 def kind_of(table: Table) -> Kind | None:
@@ -63,13 +67,23 @@ def kind_of(table: Table) -> Kind | None:
         return "settings" if has("setting") else "labels"
     if has("decision") and has("reason"):
         return Override
-    if has("component") and not has("pressure") and not is_wide(table):
-        return Component if _amounts(table) else None
+    if has("component") and not is_wide(table):
+        return _composition(table)
+    if has("gas_mol_pct_of_mixture"):
+        return SwellingStep
     if _is_separator(table):
         return SeparatorTest
     if has("pressure"):
         return _experiment(table) or (Sample if is_wide(table) else None)
     return Sample if _describes_samples(table) else None
+
+
+def _composition(table: Table) -> Kind | None:
+    if table.column("pressure"):
+        return CvdComponent if table.column(*AMOUNTS) else None
+    if any("injection" in column.stream.casefold() for column in table.columns) or is_titled(table, "injection.gas"):
+        return InjectionGasComponent
+    return Component if _amounts(table) else None
 
 
 def title_of(table: Table) -> str:
@@ -128,7 +142,7 @@ def _experiment(table: Table) -> type[Point] | None:
         return DlPoint
     if known := next((kind for kind in _LESS_DISTINCT if has(*kind.known_by)), None):
         return known
-    return CcePoint if has("density") and not has("rs", "gor") else None
+    return CcePoint if has("density", "gas_z") and not has("rs", "gor", "gas_gravity") else None
 
 
 def _describes_samples(table: Table) -> bool:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from pvtstore.intake.component_names import component_named
+from pvtstore.intake.quantities import IN_THE_GAS
 from pvtstore.intake.quantities import QUANTITIES as QUANTITIES
 from pvtstore.intake.quantities import SKIP as SKIP
 from pvtstore.units import UNITS
@@ -181,7 +182,9 @@ def _of_component(words: list[str]) -> Meaning | None:
         if name := component_named(" ".join(words[:end])):
             rest = "".join(words[end:])
             if not rest or rest in UNITS["amount"]:
-                return Meaning("moles", "", name)
+                return Meaning("moles", rest, name)
+            if name in IN_THE_GAS and rest.startswith("ppm"):
+                return Meaning(IN_THE_GAS[name], rest)
             if (amount := _amount(" ".join(words[end:]))) and not amount.stream:
                 return Meaning(amount.quantity, "", name)
     text = "".join(words)

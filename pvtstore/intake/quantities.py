@@ -48,7 +48,8 @@ _UNDECLARED = {
         "stock tank oil density; sto density; stock tank density; flashed oil density; density of stock tank oil; "
         "density of sto",
     ),
-    "gor": _quantity(GOR, "gor; gas oil ratio"),
+    "gor": _quantity(GOR, "gor; gas oil ratio; recombination gor"),
+    "flash_gor": _quantity(GOR, "flash gor; single flash gor; single stage gor"),
     "stage_gor": _quantity(
         GOR, "stage gor; liberated gas; liberated gas removed; separator gor; gas released; released gas; gas liberated"
     ),
@@ -87,12 +88,14 @@ def _all() -> dict[str, Quantity]:
 
 
 QUANTITIES = _all()
-OF_A_SAMPLE = {q for one in lab_fields(Sample) for q in (one.quantity, *one.or_else)}
-OF_A_SATURATION = {q for one in lab_fields(Saturation) for q in (one.quantity, *one.or_else)} - {"test_temperature"}
+OF_A_SAMPLE = {q for one in lab_fields(Sample) for q in one.sources}
+OF_A_SATURATION = {q for one in lab_fields(Saturation) for q in one.sources} - {"test_temperature"}
 OF_A_PLUS_FRACTION = {"plus_mw", "plus_sg"}
-KEYS = ("pressure", "component", "separator_pressure", "setting", "lab_label")
+KEYS = ("pressure", "component", "separator_pressure", "gas_mol_pct_of_mixture", "setting", "lab_label")
 """The quantities that tell a table's rows apart."""
 AMOUNTS = ("moles", "mass")
+IN_THE_GAS = {"CO2": "gas_co2", "H2S": "gas_h2s", "N2": "gas_n2"}
+"""The components that a sample may give without a composition, and the quantities that they then are."""
 COMPONENT_PROPERTIES = ("mw", "sg", "density", "sto_density")
 TEMPERATURES = ("test_temperature", "temperature")
 CONDITIONS = ("base_pressure", "standard_pressure", "standard_temperature")

@@ -10,8 +10,9 @@ from itertools import islice, pairwise, takewhile
 from pvtstore.intake.assembly import Assembly
 from pvtstore.intake.cells import is_blank, is_number, rough_value, text
 from pvtstore.intake.component_names import does_not_add, unknown_component
+from pvtstore.intake.composition import Composition
 from pvtstore.intake.draft import field_names
-from pvtstore.intake.kinds import GROUPING, IN_ANY_TABLE, Kind, columns_read
+from pvtstore.intake.kinds import COMPOSITIONS, GROUPING, IN_ANY_TABLE, Kind, columns_read
 from pvtstore.intake.labels import Interpreter
 from pvtstore.intake.ledger import BY_OPTION, UNKNOWN_COLUMN, Ledger
 from pvtstore.intake.parts import Column, Table, quoted
@@ -20,7 +21,7 @@ from pvtstore.intake.rows import Key, Row, RowReader, Slots
 from pvtstore.intake.separators import SeparatorTable
 from pvtstore.intake.steps import StepColumns, step_columns
 from pvtstore.intake.values import Context
-from pvtstore.lab import BoPoint, Component, Override, Point, Record, Sample, Saturation, SeparatorTest
+from pvtstore.lab import BoPoint, Component, Override, Point, Record, Sample, Saturation, SeparatorTest, SwellingStep
 
 _LABELLING = (*GROUPING, "stage", "test", "setting", "setting_value", "lab_label", "label_meaning")
 _MOST_PROBLEMS = 1000
@@ -113,7 +114,7 @@ class TableReader:
         described: list[Key],
         steps: list[StepColumns],
     ) -> None:
-        if kind is Override or (row.sheet.exported and kind is not Component):
+        if kind in (Override, SwellingStep) or (row.sheet.exported and kind is not Component):
             fluid.add_as_it_stands(kind, row, temperature)
             return
         for key in described:
@@ -123,8 +124,8 @@ class TableReader:
                 fluid.describe(key, row, temperature)
         if steps:
             self._add_steps(fluid, steps, row, temperature)
-        elif kind is Component:
-            self._add_component(fluid, row)
+        elif kind in COMPOSITIONS:
+            self._add_component(fluid, fluid.composition_of(kind, temperature, row), row)
         elif kind is SeparatorTest:
             self._add_separator_row(fluid, row, temperature)
 
@@ -197,17 +198,17 @@ class TableReader:
         elif not has_step[0]:
             row.leave(self.ledger, "the row lacks the table's main result", *steps[0].names)
 
-    def _add_component(self, fluid: Assembly, row: Row) -> None:
+    def _add_component(self, fluid: Assembly, composition: Composition, row: Row) -> None:
         label = row.values.get("component", "")
         found, amount = self.meaning(label), row.first(*AMOUNTS) or 0
         is_bare_total = not label and min(abs(amount - 1), abs(amount / 100 - 1)) < 0.01
         if found and found.component and found.quantity in AMOUNTS:
-            fluid.composition.add_row(found.component, row)
+            composition.add_row(found.component, row)
         elif found and found.quantity == SKIP:
             row.leave(self.ledger, BY_OPTION)
         elif not amount and re.search(r"[\s,;]-?[\d.]+$", label):
             fluid.draft.refuse(row, f"{quoted(label)} may be two cells that have lost their delimiter. Separate them.")
-        elif not amount or is_bare_total or does_not_add(label) or fluid.composition.is_in_last_total(label):
+        elif not amount or is_bare_total or does_not_add(label) or composition.is_in_last_total(label):
             row.leave(self.ledger, "a total, a part of another row, or no amount")
         elif label:
             fluid.draft.refuse(row, unknown_component(label))
@@ -259,9 +260,10 @@ def _described(kind: type[Record], slots: Slots) -> list[Key]:
         wanted |= {"temperature", *OF_ANY_FLASH}
     elif kind is BoPoint:
         wanted |= {"api", "gas_gravity"}
-    elif kind in (SeparatorTest, Component):
+    elif kind in (SeparatorTest, *COMPOSITIONS):
         wanted -= {"sto_density", *field_names(kind, slots)}
-    if kind is SeparatorTest and {"psat", "separator_temperature"} <= slots.keys():
+    is_well_test = not slots.keys() & {"bo", "bo_sat"}
+    if kind is SeparatorTest and "separator_temperature" in slots and ("psat" in slots or is_well_test):
         wanted.add("temperature")
     return [key for key in slots if isinstance(key, tuple) or key in wanted]
 

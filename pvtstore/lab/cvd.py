@@ -25,7 +25,9 @@ class CvdPoint(Point):
         "cumulative production; produced wellstream; wellstream produced; cumulative wellstream produced",
     )
     """All the gas taken out so far, in percent of the moles that the cell began with."""
-    produced_c7_plus_mol_pct: float | None = lab_field(PERCENT, "Produced C7+", quantity="produced_c7_plus")
+    produced_c7_plus_mol_pct: float | None = lab_field(
+        PERCENT, "Produced C7+", "produced c7 plus", quantity="produced_c7_plus"
+    )
     """Of the gas that is taken out at this stage."""
     gas_z: float | None = lab_field(RATIO, "Gas Z", "equilibrium gas z", zero_is_blank=True)
     two_phase_z: float | None = lab_field(
@@ -42,6 +44,7 @@ class CvdComponent(Measurement):
     table = "cvd_components"
     title = "Gas produced in the CVD"
     file_stem = "cvd_composition"
+    sheet = "CVD gas"
     key = ("pressure_psia", "component")
 
     pressure_psia: float = lab_field(PRESSURE, "Pressure", required=True)

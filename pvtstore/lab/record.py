@@ -24,6 +24,11 @@ class LabField(NamedTuple):
     zero_is_blank: bool
     in_template: bool
 
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The quantities that can fill the field, the best first."""
+        return self.or_else if self.quantity in self.or_else else (self.quantity, *self.or_else)
+
 
 def lab_field(
     dimension: Dimension,
@@ -51,7 +56,7 @@ def lab_field(
         What those labels mean to the reader; by default the field's name without its unit. Fields of several
         records may hold one quantity, and then share their labels.
     or_else
-        Quantities that fill the field when a table of this record does not have its own.
+        Quantities that fill the field when a table does not have its own. To put one first, list its own too.
     zero_is_blank
         For a value that labs print as 0 where there is none, such as the gravity of no gas.
     """
@@ -83,6 +88,8 @@ class Record:
     """The name of its file in a CSV export."""
     sheet: ClassVar[str | None] = None
     """Its sheet in the template, if it has one."""
+    stream: ClassVar[str] = ""
+    """What its amounts are of, if that is not the reservoir fluid and no other column shows it."""
     key: ClassVar[tuple[str, ...]] = ()
     """The fields that tell this row from the others of its study."""
 
@@ -146,9 +153,9 @@ def data_fields(kind: type[Record]) -> tuple[str, ...]:
 
 
 def csv_header(kind: type[Record]) -> tuple[str, ...]:
-    """Name the columns of a record's CSV export. A temperature's name says which temperature it is."""
-    names = (f"{one.quantity}_degF" if one.name == "temperature_degF" else one.name for one in lab_fields(kind))
-    return ("fluid_id", *names)
+    """Name the columns of a record's CSV export, so that no two records have the same header."""
+    renamed = {"temperature_degF": "{0.quantity}_degF", "mol_pct": kind.stream.replace(" ", "_") + "_mol_pct"}
+    return ("fluid_id", *(renamed.get(one.name, one.name).format(one).lstrip("_") for one in lab_fields(kind)))
 
 
 def same_temperature(a: float, b: float) -> bool:

@@ -50,13 +50,7 @@ class Sample(Record):
         "reservoir temp; res temp; reservoir t; res t; t res; tres",
         quantity="reservoir_temperature",
     )
-    gor_scf_stb: float | None = lab_field(
-        GOR,
-        "Flash GOR",
-        "single flash gor; single stage gor; recombination gor",
-        quantity="flash_gor",
-        or_else=("gor", "total_gor", "rs"),
-    )
+    gor_scf_stb: float | None = lab_field(GOR, "GOR", or_else=("flash_gor", "gor", "total_gor", "rs"))
     gor_basis: str | None = lab_field(TEXT, "GOR basis")
     """``flash`` if the GOR and gravities are known to be a single flash's. Blank if their conditions are not stated."""
     api: float | None = lab_field(

@@ -58,9 +58,11 @@ class SeparatorTest(Measurement):
         "Total GOR",
         "total gas oil ratio; rsb; rs at pb; rs at psat; rs at bubble point",
         quantity="total_gor",
-        or_else=("gor", "rs", "stage_gor"),
+        or_else=("gor", "rs"),
     )
-    first_stage_gor_scf_stb: float | None = lab_field(GOR, "First-stage GOR", "first stage only gor")
+    first_stage_gor_scf_stb: float | None = lab_field(
+        GOR, "First-stage GOR", "first stage only gor", or_else=("stage_gor",)
+    )
     """The first stage's gas alone, per stock-tank barrel. Without a total GOR, the gas gravity is that gas's too."""
     api: float | None = lab_field(API, "API", or_else=("sto_density",))
     gas_gravity: float | None = lab_field(

@@ -13,9 +13,10 @@ class SwellingStep(Measurement):
     table = "swelling_steps"
     title = "Swelling test"
     file_stem = "swelling"
+    sheet = "Swelling"
     key = ("gas_mol_pct_of_mixture",)
 
-    gas_mol_pct_of_mixture: float = lab_field(PERCENT, "Gas in mixture", required=True)
+    gas_mol_pct_of_mixture: float = lab_field(PERCENT, "Gas in mixture", "gas mol pct of mixture", required=True)
     psat_psia: float | None = lab_field(PRESSURE, "Psat")
     swelling_factor: float | None = lab_field(RATIO, "Swelling factor")
     """The mixture's saturated volume over that of the reservoir fluid in it."""
@@ -30,6 +31,8 @@ class InjectionGasComponent(Measurement):
     table = "injection_gas_components"
     title = "Injection gas"
     file_stem = "injection_gas"
+    sheet = "Injection gas"
+    stream = "injection gas"
     key = ("component",)
 
     component: str = lab_field(TEXT, "Component", required=True)
