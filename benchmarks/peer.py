@@ -4,8 +4,8 @@ import numpy as np
 from scipy.optimize import brentq
 from thermopack.cubic import cubic
 
-from pvtstore.physics.characterisation import Mixture
-from pvtstore.physics.constants import METHANE, RANKINE
+from pvtstore.physics.constants import RANKINE
+from pvtstore.physics.eos import Mixture
 
 PA_PER_PSI = 6894.757293168
 GAS_CONSTANT = 8.31446261815324
@@ -34,11 +34,9 @@ class Peer:
     @classmethod
     def of(cls, form: str, mixture: Mixture, column: int = 0) -> "Peer":
         """Take one fluid of a batch, without the components that it lacks."""
-        kij = mixture.kij.copy()
-        kij[METHANE] += mixture.methane_kij[:, column]
-        kij[:, METHANE] += mixture.methane_kij[:, column]
-        present = mixture.z[:, column] > 0
-        arrays = (mixture.z, mixture.mw, mixture.tc_degR, mixture.pc_psia, mixture.acentric, mixture.shift)
+        model, present = mixture.model, mixture.z[:, column] > 0
+        arrays = (mixture.z, model.mw, model.tc_degR, model.pc_psia, model.acentric, model.shift)
+        kij = model.kij.matrices[:, :, column]
         return cls(form, *(array[present, column] for array in arrays), kij[np.ix_(present, present)])
 
     def volume(self, temperature_degF, pressure_psia, psat_psia, z):

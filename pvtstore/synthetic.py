@@ -14,7 +14,7 @@ from pvtstore.lab import CcePoint, Component, DlPoint, Fluid, Record, Sample, Sa
 from pvtstore.physics import experiments
 from pvtstore.physics.characterisation import characterise
 from pvtstore.physics.constants import HEPTANES, SLATE, SPECIES, STANDARD_DEGF, STANDARD_PSIA, api_gravity
-from pvtstore.physics.experiments import Liberation, SaturatedOil
+from pvtstore.physics.experiments import Liberation, SaturatedFluid
 from pvtstore.physics.forms import FORMS
 from pvtstore.physics.slate import Slate, typical_gravity
 from pvtstore.physics.viscosity import glaso_dead_oil
@@ -137,7 +137,7 @@ def _reports(truth: _Truth, noisy: _Noise, other_noisy: _Noise) -> list[tuple[Re
     separator_psia = random.choice([65.0, 115.0, 165.0, 265.0], count)
     separator_degF = random.choice([75.0, 90.0, 105.0], count)
     mixture = characterise(truth.slate, FORMS["srk3"])
-    oil = SaturatedOil.of(mixture.tuned(truth.kij_offset), truth.temperature_degF)
+    oil = SaturatedFluid.of(mixture.tuned(truth.kij_offset), truth.temperature_degF)
     cce = _cce(oil, truth.stiffness, noisy)
     dl_pressure = np.maximum(np.round(oil.psat_psia * _DL_SHARES), STANDARD_PSIA)
     liberated = experiments.differential_liberation(oil, dl_pressure)
@@ -197,11 +197,11 @@ def _reports(truth: _Truth, noisy: _Noise, other_noisy: _Noise) -> list[tuple[Re
     return [report(i) for i in np.flatnonzero(solved).tolist()]
 
 
-def _cce(oil: SaturatedOil, stiffness: Floats, noisy: _Noise) -> Columns:
+def _cce(oil: SaturatedFluid, stiffness: Floats, noisy: _Noise) -> Columns:
     """Simulate a CCE, stiffen its single-phase branch, and misread one point of some oils."""
     random = noisy.random
     pressure = np.vstack([np.round(oil.psat_psia + _SINGLE_PHASE_PSI, -1), np.round(oil.psat_psia * _TWO_PHASE_SHARES)])
-    exact = experiments.expansion(oil, pressure)
+    exact = experiments.expansion(oil, pressure).relative_volume
     single_phase = 1 - (1 - exact) * stiffness + 6e-5 * random.normal(size=exact.shape)
     volume = np.where(exact < 1, single_phase, 1 + noisy(exact - 1, 0.003))
     misread = np.flatnonzero(random.random(len(stiffness)) < _MISREAD_SHARE)

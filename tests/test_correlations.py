@@ -20,8 +20,8 @@ CRITICAL_VOLUMES = {
 
 def test_critical_volumes_are_near_the_measured():
     heptane = Amount("C7", 1, mw=100.2, sg=0.688)
-    mixture = characterise(Slate.batch([to_slate([heptane])]))
-    volumes = critical_volume(mixture.tc_degR, mixture.pc_psia, mixture.rackett_z)[:, 0]
+    model = characterise(Slate.batch([to_slate([heptane])])).model
+    volumes = critical_volume(model.tc_degR, model.pc_psia, model.rackett_z)[:, 0]
     found = dict(zip(COMPONENTS, volumes, strict=True))
     assert {name: found[name] for name in c.LIGHTS} == pytest.approx(CRITICAL_VOLUMES, rel=0.05)
     assert found["C7"] == pytest.approx(6.875, rel=0.06)
@@ -41,8 +41,6 @@ def test_gas_viscosity_agrees_with_neqsim_and_with_methanes():
 def test_oil_viscosity_agrees_with_neqsim():
     assert viscosity.saturated_oil(30, 200, np.array([500.0])) == pytest.approx(0.718655908, rel=1e-8)
     assert viscosity.saturated_oil(30, 200, np.array([0.0])) == pytest.approx(2.64391, rel=1e-3)
-    factors = viscosity.undersaturated_factor(np.array([2500.0, 5000.0]), 2500)
-    assert factors == pytest.approx([1, 1.326810571], rel=1e-8)
 
 
 # A light oil and a heavy one, on either side of Vasquez and Beggs's 30 API.

@@ -103,14 +103,9 @@ def test_thermopack_finds_the_swollen_oils_saturated(small):
     cce = estimate.cce
     oil = liberated(cce.slate, cce.simulation.baseline, cce.temperature_degF, ()).oil
     stages, mixture = swollen(oil, (), cce.psat_psia * np.array([1.2, 1.5])), oil.mixture
-    kij = mixture.kij.copy()
-    kij[3] += mixture.methane_kij[:, 0]
-    kij[:, 3] += mixture.methane_kij[:, 0]
-    there = mixture.z[:, 0] > 0
-    properties = [getattr(mixture, name)[there, 0] for name in ("mw", "tc_degR", "pc_psia", "acentric", "shift")]
     assert len(stages.pressure_psia) == 3
     for x, pressure in zip(stages.x.T, stages.pressure_psia, strict=True):
-        theirs = peer.Peer("pr3", x[there], *properties, kij[np.ix_(there, there)])
+        theirs = peer.Peer.of("pr3", replace(mixture, z=x[:, None]))
         assert theirs.expansion(cce.temperature_degF, np.array([pressure + 100]))[0] == pytest.approx(
             pressure, rel=1e-4
         )

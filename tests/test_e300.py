@@ -106,8 +106,8 @@ def test_lumping_keeps_moles_mass_and_b(count, sour):
     lumped = lumping.lumped(full)
     assert np.count_nonzero(lumped.z) == count
     assert sorted(name for group in lumping.groups for name in group.members) == sorted(COMPONENTS)
-    for total in (lambda f: f.z, lambda f: f.z * f.mw, lambda f: f.z * f.tc_degR / f.pc_psia * (1 - f.shift)):
-        assert total(lumped).sum() == pytest.approx(total(full).sum())
+    for total in (lambda _: 1, lambda f: f.mw, lambda f: f.tc_degR / f.pc_psia * (1 - f.shift)):
+        assert (lumped.z * total(lumped.model)).sum() == pytest.approx((full.z * total(full.model)).sum())
     if sour > 5 and count >= 8:
         assert {"CO2", "H2S"} <= {group.name for group in lumping.groups}
 
@@ -117,7 +117,7 @@ def test_untuned_lbc_gives_methanes_viscosity():
     fluid = characterise(Slate.batch([to_slate([Amount("C1", 1)])]))
     model = lbc.Lbc(critical_volume=np.full_like(fluid.z, 1.58), coefficients=lbc.COEFFICIENTS[:, None])
     gas = lbc.Liquids(x=fluid.z, molar_volume=np.array([0.93866 * 10.7316 * 659.67 / 2000]))
-    assert lbc.viscosity(fluid, model, 200, gas).item() == pytest.approx(0.015904, rel=0.04)
+    assert lbc.viscosity(fluid.model, model, 200, gas).item() == pytest.approx(0.015904, rel=0.04)
 
 
 def test_real_oils_are_matched(empty, shared):

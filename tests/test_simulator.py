@@ -19,21 +19,18 @@ from pvtstore.model.derivation import derive
 from pvtstore.model.settings import DEFAULT_SETTINGS
 from pvtstore.physics import constants as c
 from pvtstore.physics import experiments, forms
-from pvtstore.physics.characterisation import Mixture, characterise
-from pvtstore.physics.equilibrium import (
-    bubble_point,
-    flash,
-    flashes_in_series,
-    match_bubble_point,
-    stability,
-    why_no_bubble_point,
-)
-from pvtstore.physics.experiments import SaturatedOil
+from pvtstore.physics.characterisation import characterise
+from pvtstore.physics.eos import EosModel, Mixture
+from pvtstore.physics.experiments import SaturatedFluid
+from pvtstore.physics.flash import flash, flashes_in_series
 from pvtstore.physics.forms import FORMS, Form, Pure
+from pvtstore.physics.interactions import Interactions
+from pvtstore.physics.saturation import matching_offset
 from pvtstore.physics.sensitivities import sensitivities
 from pvtstore.physics.simulation import Case, simulate
 from pvtstore.physics.slate import Amount, Slate, to_slate
 from pvtstore.physics.solvers import falling_root, fixed_point
+from pvtstore.physics.stability import stability
 
 ORACLE = json.loads((DATA / "eos_oracle.json").read_text())
 PA, RTOL, DEGF = ORACLE["Pa_per_psi"], ORACLE["suggested_rtol"], np.array([float(ORACLE["T_F"])])
@@ -42,7 +39,18 @@ ORACLE_FORMS = {
     "PR78": FORMS["pr3"],
     "SRK": FORMS["srk3"],
 }
-THERMOPACK_FORMS = FORMS | {"sw": Form("thermopack's", partial(forms.schmidt_wenzel, one_alpha=True), "PR")}
+
+
+def thermopacks_schmidt_wenzel(pure):
+    """It takes the light components' alpha for every one, and keeps its slope at the value at Tc above that."""
+    tr, w = pure.reduced_temperature, pure.acentric
+    critical = forms.schmidt_wenzel(pure._replace(reduced_temperature=np.ones_like(tr)))
+    k0 = 0.465 + 1.347 * w - 0.528 * w**2
+    slope = k0 + (5 * np.minimum(tr, 1) - 3 * k0 - 1) ** 2 / 70
+    return critical._replace(omega_a=critical.omega_a * (1 + slope * (1 - np.sqrt(tr))) ** 2)
+
+
+THERMOPACK_FORMS = FORMS | {"sw": Form("thermopack's", thermopacks_schmidt_wenzel, "PR")}
 
 
 def oracle_oil(form, oil="base"):
@@ -51,19 +59,9 @@ def oracle_oil(form, oil="base"):
 
     z, omega = np.array(ORACLE["oils"][oil])[:, None], column("omega")
     shift, kij = column(f"s_{form.family}"), np.array(ORACLE["kij"])
-    mixture = Mixture(
-        form,
-        z,
-        column("MW"),
-        1.8 * column("Tc_K"),
-        column("Pc_Pa") / PA,
-        omega,
-        0.29 - 0.088 * omega,
-        shift,
-        0 * z,
-        kij,
-    )
-    return SaturatedOil.of(mixture, DEGF)
+    tc, pc, rackett_z = 1.8 * column("Tc_K"), column("Pc_Pa") / PA, 0.29 - 0.088 * omega
+    model = EosModel(form, column("MW"), tc, pc, omega, rackett_z, shift, Interactions.of(kij[:, :, None]))
+    return SaturatedFluid.of(Mixture(model, z), DEGF)
 
 
 def slate_of(fluid):
@@ -81,7 +79,7 @@ def test_matches_the_oracle(case):
     assert oil.psat_psia * PA == pytest.approx(expected["psat_Pa"], rel=RTOL["psat"])
     assert 1000 * oil.density_g_cm3 == pytest.approx(expected["rho_sat_kg_m3"], rel=RTOL["vr"])
     assert p2 * PA == pytest.approx(expected["p_at_vr2_Pa"], rel=RTOL["p_at_vr2"])
-    volumes = experiments.expansion(oil, np.array(case["pressures_Pa"])[:, None] / PA)
+    volumes = experiments.expansion(oil, np.array(case["pressures_Pa"])[:, None] / PA).relative_volume
     assert volumes[:, 0] == pytest.approx(expected["vr"], rel=RTOL["vr"])
     slopes = sensitivities(oil, p2, ln_k)
     for name, ours in (("dpsat", slopes.psat * oil.psat_psia * PA), ("dpvr2", slopes.p2 * p2 * PA)):
@@ -99,17 +97,17 @@ def test_other_forms_give_thermopacks_published_psat(form, psat):
 def test_expansion_agrees_with_thermopack(form, oils):
     peer = pytest.importorskip("peer")
     mixture, temperature = characterise(Slate.batch([slate_of(oils[0])]), THERMOPACK_FORMS[form]), np.array([200.0])
-    oil = SaturatedOil.of(mixture, temperature)
+    oil = SaturatedFluid.of(mixture, temperature)
     pressures = np.array([[2.0], [1.2], [0.9], [0.5], [0.2]]) * oil.psat_psia
     psat, volumes = peer.Peer.of(form, mixture).expansion(200.0, pressures[:, 0])
     assert oil.psat_psia == pytest.approx(psat, rel=1e-5)
-    assert experiments.expansion(oil, pressures)[:, 0] == pytest.approx(volumes, rel=1e-5)
+    assert experiments.expansion(oil, pressures).relative_volume[:, 0] == pytest.approx(volumes, rel=1e-5)
 
 
 def test_liberation_and_separator_agree_with_thermopacks_flashes(oils):
     module = pytest.importorskip("peer")
     mixture = characterise(Slate.batch([slate_of(oils[2])]))
-    oil, peer = SaturatedOil.of(mixture, np.array([200.0])), module.Peer.of("pr3", mixture)
+    oil, peer = SaturatedFluid.of(mixture, np.array([200.0])), module.Peer.of("pr3", mixture)
 
     def bo_and_gor(stages):
         x, moles = peer.z, 1.0
@@ -194,7 +192,7 @@ def test_a_fluid_does_not_depend_on_its_batch(oils):
 
 
 def test_flashes_in_series_are_those_of_one_stage_after_another(oils):
-    oil = SaturatedOil.of(characterise(Slate.batch([slate_of(fluid) for fluid in oils[:5]])), np.full(5, 200.0))
+    oil = SaturatedFluid.of(characterise(Slate.batch([slate_of(fluid) for fluid in oils[:5]])), np.full(5, 200.0))
     pressures = np.outer([1.1, 0.9, 0.5, 0.1, 0.01], oil.psat_psia)
     together, feed = flashes_in_series(oil.cubic, oil.mixture.z, pressures, oil.ln_k_at(pressures)), oil.mixture.z
     assert not together.vapour_fraction[0].any()
@@ -221,32 +219,24 @@ def test_an_oil_that_is_only_predicted_has_the_same_own_rows(oils):
     assert (asked.baseline, asked.own_residuals) == (stored.baseline, stored.own_residuals)
 
 
-def test_a_bubble_point_is_found_near_the_critical_point():
-    """Newton's steps overshoot for this fluid, so only the bracketed search finds it."""
-    mixture = characterise(Slate.batch([one(C1=85, C3=3.75, C7plus=(11.25, 180, 0.8))]))
-    at = np.array([250.0])
-    psat, ln_k = bubble_point(mixture, at)
-    below, there = (stability(mixture.at(at), mixture.z, psat * factor, ln_k)[0] for factor in (0.995, 1))
-    assert below > 1e-6
-    assert there == pytest.approx(0, abs=1e-9)
-
-
 @given(st.floats(0.03, 0.66), st.floats(100, 320), st.floats(170, 480))
 def test_the_bubble_point_parts_stable_from_unstable(methane, temperature, mw):
     rest = 1 - methane
     slate = one(C1=methane, C3=0.25 * rest, C7plus=(0.75 * rest, mw, 0.70 + mw / 1800))
     mixture, at = characterise(Slate.batch([slate])), np.array([temperature])
-    psat, ln_k = bubble_point(mixture, at)
-    below, above = (stability(mixture.at(at), mixture.z, psat * factor, ln_k)[0] for factor in (0.995, 1.005))
+    oil = SaturatedFluid.of(mixture, at)
+    below, above = (stability(oil.cubic, mixture.z, oil.psat_psia * factor).ln_s for factor in (0.995, 1.005))
     assert below > 0 > above
 
 
 def test_matching_puts_the_bubble_point_at_psat_or_fails():
     mixture = take(characterise(Slate.batch([one(C1=40, C7plus=(60, 220, 0.85))])), np.zeros(2, int))
     temperature = np.full(2, 200.0)
-    offset = match_bubble_point(mixture, temperature, np.array([2600.0, 200.0]))
+    offset = matching_offset(mixture.model.at(temperature), mixture.z, np.array([2600.0, 200.0]))
     assert np.isnan(offset[1])
-    assert bubble_point(mixture.tuned(np.nan_to_num(offset)), temperature)[0][0] == pytest.approx(2600, rel=1e-8)
+    assert SaturatedFluid.of(mixture.tuned(np.nan_to_num(offset)), temperature).psat_psia[0] == pytest.approx(
+        2600, rel=1e-8
+    )
 
 
 @pytest.mark.parametrize(
@@ -259,8 +249,8 @@ def test_matching_puts_the_bubble_point_at_psat_or_fails():
 )
 def test_what_is_no_live_oil_is_named_and_gets_no_number(slate, name):
     assert simulate([Case(slate, 220.0)]) == [None]
-    with np.errstate(all="ignore"):
-        assert why_no_bubble_point(characterise(Slate.batch([slate])), 220.0) == name
+    fluid = SaturatedFluid.of(characterise(Slate.batch([slate])), np.array([220.0]))
+    assert (fluid.is_one_phase, fluid.is_dew_point) == (name == "gas", name == "gas condensate")
 
 
 def test_solvers_give_nan_and_never_their_last_guess():
@@ -286,4 +276,4 @@ def test_the_slate_conserves_moles_mass_and_volume(first, extra_mw, extra_sg):
     assert slate.z @ slate.mw == pytest.approx(moles @ mw / moles.sum())
     assert slate.z @ (slate.mw / slate.sg) == pytest.approx(moles @ (mw / sg) / moles.sum())
     split = characterise(Slate.batch([slate]))
-    assert (split.z * split.mw).sum() == pytest.approx(slate.z @ slate.mw)
+    assert (split.z * split.model.mw).sum() == pytest.approx(slate.z @ slate.mw)

@@ -9,7 +9,7 @@ from pvtstore import synthetic_fluids
 from pvtstore.arrays import take
 from pvtstore.lab import Component
 from pvtstore.physics.characterisation import characterise
-from pvtstore.physics.experiments import SaturatedOil, doubling_pressure, expansion
+from pvtstore.physics.experiments import SaturatedFluid, doubling_pressure, expansion
 from pvtstore.physics.sensitivities import sensitivities
 from pvtstore.physics.slate import Amount, Slate, to_slate
 from timing.clock import Cost, of_call, typical
@@ -26,13 +26,13 @@ def simulator(seed: int) -> dict[str, Cost]:
     ]
     mixture = characterise(Slate.batch(slates))
     temperature = np.array([fluid.sample.temperature_degF for fluid in fluids])
-    pressures = _SHARES_OF_PSAT * SaturatedOil.of(mixture, temperature).psat_psia
+    pressures = _SHARES_OF_PSAT * SaturatedFluid.of(mixture, temperature).psat_psia
 
     def cce(mixture, temperature, pressures):
-        return expansion(SaturatedOil.of(mixture, temperature), pressures)
+        return expansion(SaturatedFluid.of(mixture, temperature), pressures).relative_volume
 
     def slopes():
-        oil = SaturatedOil.of(mixture, temperature)
+        oil = SaturatedFluid.of(mixture, temperature)
         return sensitivities(oil, *doubling_pressure(oil))
 
     volumes, p2_slopes = cce(mixture, temperature, pressures), slopes().p2

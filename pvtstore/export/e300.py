@@ -11,7 +11,9 @@ from pvtstore.export.deck_text import Check, about, check_table, comment, printe
 from pvtstore.model.best_estimate import BestEstimate
 from pvtstore.model.tuned_eos import Comparison, TunedEos, tuned_eos
 from pvtstore.physics import constants as c
+from pvtstore.physics.eos import Mixture
 from pvtstore.physics.forms import PR_OMEGA_A, PR_OMEGA_B
+from pvtstore.physics.interactions import Interactions
 from pvtstore.physics.lbc import Lbc
 from pvtstore.physics.lumping import boiling_points, parachors
 from pvtstore.physics.regression import Observation
@@ -84,23 +86,24 @@ def _scales(system: System) -> dict[str, float]:
 
 def _as_printed(eos: TunedEos, system: System) -> TunedEos:
     """Round the fluid as the deck prints it, so that the checks see what a simulator will."""
-    fluid, scale = eos.fluid, _scales(system)
+    model, scale = eos.fluid.model, _scales(system)
 
     def rounded(values: Floats, unit: str) -> Floats:
         return printed(values * scale[unit]) / scale[unit]
 
     return replace(
         eos,
-        fluid=replace(
-            fluid,
-            z=printed(fluid.z),
-            mw=printed(fluid.mw),
-            tc_degR=rounded(fluid.tc_degR, "temperature"),
-            pc_psia=rounded(fluid.pc_psia, "pressure"),
-            acentric=printed(fluid.acentric),
-            shift=printed(fluid.shift),
-            kij=fluid.kij.round(_KIJ_DECIMALS),
-            methane_kij=fluid.methane_kij.round(_KIJ_DECIMALS),
+        fluid=Mixture(
+            replace(
+                model,
+                mw=printed(model.mw),
+                tc_degR=rounded(model.tc_degR, "temperature"),
+                pc_psia=rounded(model.pc_psia, "pressure"),
+                acentric=printed(model.acentric),
+                shift=printed(model.shift),
+                kij=Interactions.of(model.kij.matrices.round(_KIJ_DECIMALS)),
+            ),
+            printed(eos.fluid.z),
         ),
         viscosity=Lbc(
             critical_volume=rounded(eos.viscosity.critical_volume, "volume"),
@@ -110,24 +113,22 @@ def _as_printed(eos: TunedEos, system: System) -> TunedEos:
 
 
 def _keywords(eos: TunedEos, system: System) -> list[str]:
-    fluid, scale = eos.fluid, _scales(system)
+    model, scale = eos.fluid.model, _scales(system)
     rows = eos.lumping.rows
     by_component = {
-        "MW": fluid.mw,
-        "TCRIT": fluid.tc_degR * scale["temperature"],
-        "PCRIT": fluid.pc_psia * scale["pressure"],
+        "MW": model.mw,
+        "TCRIT": model.tc_degR * scale["temperature"],
+        "PCRIT": model.pc_psia * scale["pressure"],
         "VCRIT": eos.viscosity.critical_volume * scale["volume"],
-        "ACF": fluid.acentric,
-        "OMEGAA": np.full_like(fluid.z, PR_OMEGA_A),
-        "OMEGAB": np.full_like(fluid.z, PR_OMEGA_B),
-        "SSHIFT": fluid.shift,
-        "TBOIL": boiling_points(fluid) * scale["temperature"],
-        "PARACHOR": parachors(fluid, eos.lumping),
-        "ZI": fluid.z,
+        "ACF": model.acentric,
+        "OMEGAA": np.full_like(model.mw, PR_OMEGA_A),
+        "OMEGAB": np.full_like(model.mw, PR_OMEGA_B),
+        "SSHIFT": model.shift,
+        "TBOIL": boiling_points(model) * scale["temperature"],
+        "PARACHOR": parachors(model, eos.lumping),
+        "ZI": eos.fluid.z,
     }
-    kij = fluid.kij.copy()
-    kij[c.METHANE] += fluid.methane_kij[:, 0]
-    kij[:, c.METHANE] += fluid.methane_kij[:, 0]
+    kij = model.kij.matrices[:, :, 0]
     triangle = [" ".join(f"{kij[i, j]:z.{_KIJ_DECIMALS}f}".rstrip("0") for j in rows[:n]) for n, i in enumerate(rows)]
     lines = ["", "NCOMPS", f"  {len(rows)} /"]
     lines += ["", "EOS", "  PR /", "PRCORR"]  # NeqSim looks for PRCORR on the very next line

@@ -13,9 +13,10 @@ from pvtstore.model.best_estimate import BestEstimate
 from pvtstore.model.derived.rows import Derived
 from pvtstore.model.properties.prediction import Prediction
 from pvtstore.physics import lbc, regression
-from pvtstore.physics.characterisation import Mixture, characterise
+from pvtstore.physics.characterisation import characterise
 from pvtstore.physics.constants import STANDARD_PSIA, specific_gravity
-from pvtstore.physics.experiments import SaturatedOil
+from pvtstore.physics.eos import Mixture
+from pvtstore.physics.experiments import SaturatedFluid
 from pvtstore.physics.lumping import Lumping
 from pvtstore.physics.regression import Observation, Quantity
 from pvtstore.physics.simulation import Separator, parse_separator
@@ -88,7 +89,7 @@ class TunedEos:
         """Run every test again, on the fluid as it now is."""
         volumetric = regression.simulate(self.fluid, self.temperature_degF, self.volumetric)
         oils = _liquids(self.fluid, self.temperature_degF, self.volumetric, self.viscosities)
-        viscosities = lbc.viscosity(self.fluid, self.viscosity, self.temperature_degF, oils)
+        viscosities = lbc.viscosity(self.fluid.model, self.viscosity, self.temperature_degF, oils)
         simulated = np.vstack([volumetric, viscosities])[:, 0].tolist()
         return list(map(Comparison, [*self.volumetric, *self.viscosities], simulated))
 
@@ -105,7 +106,9 @@ def tuned_eos(estimate: BestEstimate, components: int | None = None) -> TunedEos
     volumetric = [*_saturation(cce), *_cce(estimate), *_dl(tests["dl"]), *_separators(tests["separator"])]
     viscosities = list(_viscosities(tests["viscosity"]))
     fluid, changes = regression.regress(cce.slate, temperature, volumetric, lumping, cce.simulation.baseline.kij_offset)
-    model = lbc.tune(fluid, lumping, temperature, viscosities, _liquids(fluid, temperature, volumetric, viscosities))
+    model = lbc.tune(
+        fluid.model, lumping, temperature, viscosities, _liquids(fluid, temperature, volumetric, viscosities)
+    )
     return TunedEos(
         fluid=fluid,
         viscosity=model,
@@ -121,7 +124,7 @@ def _liquids(
     fluid: Mixture, temperature_degF: float, volumetric: Sequence[Observation], viscosities: Sequence[Observation]
 ) -> lbc.Liquids:
     psat = np.array([one.value for one in volumetric if one.quantity == "psat_psia"])
-    return lbc.liquids(SaturatedOil.of(fluid, np.array([temperature_degF]), psat), viscosities)
+    return lbc.liquids(SaturatedFluid.of(fluid, np.array([temperature_degF]), psat), viscosities)
 
 
 def _relative_error(band: Interval) -> float:

@@ -17,10 +17,11 @@ from pvtstore.model.inference.priors import Priors, prior_correlation
 from pvtstore.model.inference.target import PSAT_ERROR_PER_DEGF, Target
 from pvtstore.model.properties.separator import asked_train, nearest_test, train_distance
 from pvtstore.physics import experiments
-from pvtstore.physics.characterisation import Mixture, characterise
+from pvtstore.physics.characterisation import characterise
 from pvtstore.physics.constants import SLATE
-from pvtstore.physics.equilibrium import bubble_point, flash
+from pvtstore.physics.eos import Mixture
 from pvtstore.physics.expansion import dead_oil_volume
+from pvtstore.physics.flash import flash
 from pvtstore.physics.simulation import Case, Simulation, parse_separator, separated, simulate
 from pvtstore.physics.slate import Slate
 from pvtstore.physics.solvers import falling_root
@@ -98,7 +99,9 @@ def scenario(target: Target, residual: Callable[[str, str], float]) -> Scenario:
     elif psat := change.psat_psia:
         wanted = psat / exp(residual("cce", "psat"))
         slate = _recombined(
-            slate, own.kij_offset, lambda oil: bubble_point(oil, np.array([new_temperature]))[0] / wanted
+            slate,
+            own.kij_offset,
+            lambda oil: experiments.SaturatedFluid.of(oil, np.array([new_temperature])).psat_psia / wanted,
         )
     (changed,) = simulate([Case(slate, new_temperature, train, kij_offset=own.kij_offset, inferred=own.inferred)])
     if changed is None:
@@ -141,9 +144,7 @@ def _recombined(slate: Slate, kij_offset: float, over_wanted: Callable[[Mixture]
 
     with np.errstate(all="ignore"):
         mixture, (tank_psia, tank_degF) = tuned(slate), experiments.STOCK_TANK
-        split = flash(
-            mixture.at(tank_degF), mixture.z, np.array([tank_psia]), mixture.wilson_ln_k(tank_degF, tank_psia)
-        )
+        split = flash(mixture.model.at(tank_degF), mixture.z, np.array([tank_psia]))
         vapour, plus = (split.y * split.vapour_fraction)[:, 0], SLATE.index("C12+")
         gas = np.append(vapour[:plus], vapour[plus:].sum())
         (ln_factor,) = falling_root(shortfall, np.zeros(1), -1.0, _GAS_RANGE)

@@ -1,17 +1,16 @@
 """From a composition on the slate to the components of an equation of state."""
 
-from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Self
 
 import numpy as np
 
 from pvtstore.arrays import Floats
 from pvtstore.physics import constants as c
-from pvtstore.physics.cubic import Cubic, compressibility_factor
+from pvtstore.physics.cubic import compressibility_factor
+from pvtstore.physics.eos import EosModel, Mixture
 from pvtstore.physics.forms import FORMS, Form, Pure, lee_kesler_terms
+from pvtstore.physics.interactions import Interactions
 from pvtstore.physics.slate import Slate, split_gravities
-from pvtstore.physics.solvers import per_component
 
 COMPONENTS = (*c.SLATE[:-1], "PLUS1", "PLUS2", "PLUS3")
 # C12+ is an exponential distribution of molar mass, cut into three parts of about equal mass.
@@ -20,64 +19,6 @@ _LIGHTEST_PLUS_MW = 154.0
 _LIGHT_COUNT = len(c.LIGHTS)
 _LIGHT_RACKETT_Z = 0.29056 - 0.08775 * c.LIGHT_ACENTRIC  # Yamada and Gunn, J. Chem. Eng. Data 18 (1973) 234
 _STANDARD_DEGR = c.STANDARD_DEGF + c.RANKINE
-
-
-@dataclass(frozen=True)
-class Mixture:
-    """A batch of characterised fluids. `shift` is in units of each component's b."""
-
-    form: Form
-    z: Floats
-    mw: Floats
-    tc_degR: Floats
-    pc_psia: Floats
-    acentric: Floats
-    rackett_z: Floats
-    shift: Floats
-    methane_kij: Floats
-    kij: Floats = field(metadata={"shared": True})
-
-    def at(self, temperature_degF: Floats | float) -> Cubic:
-        """Evaluate the equation of state's parameters at a temperature.
-
-        a / (RT)^2 = Omega_a alpha / (Tr^2 Pc)        b / RT = Omega_b / (Tr Pc)
-
-        With a row of temperatures for each stage of a process, the parameters have a first axis of stages.
-        """
-        temperature = temperature_degF + np.full(self.z.shape[1], c.RANKINE)
-        tr = per_component(temperature) / self.tc_degR
-        pure = self.form.coefficients(Pure(reduced_temperature=tr, acentric=self.acentric, rackett_z=self.rackett_z))
-        b = pure.omega_b / (tr * self.pc_psia)
-        return Cubic(
-            temperature_degR=temperature,
-            sqrt_a=np.sqrt(pure.omega_a / self.pc_psia) / tr,
-            b=b,
-            shift=b * self.shift,
-            w=pure.w,
-            methane_kij=self.methane_kij,
-            kij=self.kij,
-        )
-
-    def tuned(self, kij_offset: Floats) -> Self:
-        """Add `kij_offset` to the interaction parameters of methane with C7 and heavier."""
-        return replace(self, methane_kij=with_offset(self.methane_kij, kij_offset))
-
-    def wilson_ln_k(self, temperature_degF: Floats | float, pressure: Floats | float) -> Floats:
-        """Return Wilson's estimate of the equilibrium ratios. It holds at low pressure, and only starts iterations.
-
-            ln K = ln(Pc / P) + 5.373 (1 + acentric) (1 - Tc / T)
-
-        Source: Wilson, "A modified Redlich-Kwong equation of state", 65th National AIChE Meeting (1969).
-        """
-        temperature = per_component(np.atleast_1d(temperature_degF) + c.RANKINE)
-        volatility = 5.373 * (1 + self.acentric) * (1 - self.tc_degR / temperature)
-        return np.asarray(np.log(self.pc_psia / per_component(np.atleast_1d(pressure))) + volatility)
-
-
-def with_offset(methane_kij: Floats, kij_offset: Floats) -> Floats:
-    """Return methane's interaction parameters, with `kij_offset` added to those with C7 and heavier."""
-    heavy = (np.arange(len(methane_kij)) >= c.HEPTANES)[:, None]
-    return methane_kij + np.where(heavy, per_component(kij_offset), 0.0)
 
 
 def characterise(slate: Slate, form: Form = FORMS["pr3"]) -> Mixture:
@@ -104,18 +45,17 @@ def characterise(slate: Slate, form: Form = FORMS["pr3"]) -> Mixture:
         shift = joined(c.LIGHT_SHIFT[form.family], _shift_to_volume(form, pure, standard_pr, reduced_volume))
     if form.family == "PR":
         methane_kij[c.HEPTANES :] = 0.14 * split.sg[c.HEPTANES :] - 0.0668
-    return Mixture(
+    model = EosModel(
         form=form,
-        z=split.z,
         mw=split.mw,
         tc_degR=joined(c.LIGHT_TC_DEGF + c.RANKINE, tc),
         pc_psia=joined(c.LIGHT_PC_PSIA, pc),
         acentric=joined(c.LIGHT_ACENTRIC, acentric),
         rackett_z=joined(_LIGHT_RACKETT_Z, rackett_z),
         shift=shift,
-        methane_kij=methane_kij,
-        kij=_non_hydrocarbon_kij(form.family).copy(),
+        kij=Interactions(_non_hydrocarbon_kij(form.family), rows=(c.METHANE,), changes=methane_kij[None]),
     )
+    return Mixture(model, split.z)
 
 
 def _shift_to_volume(form: Form, pure: Pure, reduced_pressure: Floats, reduced_volume: Floats) -> Floats:

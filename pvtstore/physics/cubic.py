@@ -10,19 +10,22 @@ acentric factors. Source: Schmidt and Wenzel, Chem. Eng. Sci. 35 (1980) 1503. Th
 and A = a P / (RT)^2 and B = b P / RT are their dimensionless forms.
 """
 
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 import numpy as np
 
-from pvtstore.arrays import Floats
-from pvtstore.physics.constants import GAS_CONSTANT, METHANE
+from pvtstore.arrays import Bools, Floats
+from pvtstore.physics.constants import GAS_CONSTANT
+from pvtstore.physics.interactions import Interactions
 from pvtstore.physics.solvers import dot, per_component
 
-Phase = Literal["liquid", "vapour", "both"]
-"""Which root of the cubic to take. With "both", a first axis holds the liquid and then the vapour."""
+Phase = Literal["liquid", "vapour", "both", "stable"]
+"""Which root of the cubic to take. With "both", a first axis holds the liquid and then the vapour. The "stable" one has
+the lower Gibbs energy."""
 
 _W_MIXING_POWER = 0.7
+_CRITICAL_V_OVER_B = 3.9  # 3.95 for Peng-Robinson, and 3.85 for Redlich-Kwong
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,6 @@ class Cubic:
     """The parameters of a batch of fluids, each at its own temperature.
 
     `sqrt_a`, `b` and `shift` are divided by RT, so that multiplying by pressure makes them dimensionless.
-    The interaction parameters are `kij`, which all fluids share, plus each fluid's own `methane_kij`.
 
     A composition has a component a row and a fluid a column. Axes in front of those two, such as phases or stages,
     are broadcast, so that one call serves them all.
@@ -41,8 +43,38 @@ class Cubic:
     b: Floats
     shift: Floats
     w: Floats | float
-    methane_kij: Floats
-    kij: Floats = field(metadata={"shared": True})
+    kij: Interactions
+    mw: Floats
+    tc_degR: Floats
+    ln_vapour_pressure: Floats
+    """Wilson's estimate, in psia: ln(Pc) + 5.373 (1 + acentric) (1 - Tc / T)."""
+
+    def at_stage(self, stage: int) -> Self:
+        """Return the parameters of one stage of a process, if they differ by stage."""
+        if self.temperature_degR.ndim == 1:
+            return self
+        staged = ("temperature_degR", "sqrt_a", "b", "shift", "ln_vapour_pressure")
+        return replace(self, **{name: getattr(self, name)[stage] for name in staged})
+
+    def wilson_ln_k(self, pressure: Floats) -> Floats:
+        """Return Wilson's K = vapour pressure / P. It holds at low pressure, and only starts iterations.
+
+        Source: Wilson, "A modified Redlich-Kwong equation of state", 65th National AIChE Meeting (1969).
+        """
+        return np.asarray(self.ln_vapour_pressure - per_component(np.log(pressure)))
+
+    def pseudo_critical_degR(self, x: Floats) -> Floats:
+        """Estimate a mixture's critical temperature as sum(x_i b_i Tc_i) / sum(x_i b_i).
+
+        This is Li's rule (Can. J. Chem. Eng. 49, 1971, 709), with b in place of the critical volume.
+        """
+        return np.asarray(dot(x * self.b, self.tc_degR) / dot(x, self.b))
+
+    def is_liquid(self, x: Floats, pressure: Floats) -> Bools:
+        """Name a lone phase: a liquid is colder and denser than its critical point, as far as that is estimated."""
+        critical_volume = _CRITICAL_V_OVER_B * dot(x, self.b) * GAS_CONSTANT * self.temperature_degR
+        is_dense = self.molar_volume(x, pressure, "stable") < critical_volume
+        return np.asarray(is_dense & (self.temperature_degR < self.pseudo_critical_degR(x)))
 
     def ln_fugacity_coefficients(self, x: Floats, pressure: Floats, phase: Phase) -> Floats:
         """Return ln(phi) of each component in a phase of mole fractions `x`, at `pressure` in psia.
@@ -82,10 +114,7 @@ class Cubic:
 
     def _attraction(self, x: Floats) -> Floats:
         """Return the sum over j of x_j a_ij."""
-        weighted = x * self.sqrt_a
-        total = (1 - self.kij) @ weighted
-        total -= self.methane_kij * per_component(weighted[..., METHANE, :])
-        total[..., METHANE, :] -= dot(self.methane_kij, weighted)
+        total = self.kij.mixed(x * self.sqrt_a)
         total *= self.sqrt_a
         return total
 
@@ -119,10 +148,20 @@ def compressibility_factor(a: Floats, b: Floats, w: Floats | float, phase: Phase
         smallest = diameter * np.cos(angle) - third
         largest = diameter * np.cos(angle + 2 * np.pi / 3) - third
         takes_smallest = smallest > b
-        if phase != "liquid":
+        if phase == "stable":
+            with np.errstate(all="ignore"):
+                takes_smallest &= _gibbs_energy(smallest, a, b, w) < _gibbs_energy(largest, a, b, w)
+        elif phase != "liquid":
             takes_smallest[1 if phase == "both" else ...] = False
         z = np.where(three_roots, np.where(takes_smallest, smallest, largest), z)
     # One Newton step restores the digits that the closed form loses at low pressure.
     inner = z + c2
     quadratic = inner * z + c1
     return np.asarray(z - (quadratic * z + c0) / ((inner + z) * z + quadratic))
+
+
+def _gibbs_energy(z: Floats, a: Floats, b: Floats, w: Floats | float) -> Floats:
+    """Return a root's residual Gibbs energy over RT, Z - 1 - ln(Z - B) - (A / B) I, with I as in the fugacity."""
+    spread = (1 + 18 * w + 9 * w * w) ** 0.5
+    integral = np.log((2 * z + b * (1 + 3 * w + spread)) / (2 * z + b * (1 + 3 * w - spread))) / spread
+    return np.asarray(z - 1 - np.log(z - b) - a / b * integral)

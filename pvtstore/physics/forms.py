@@ -83,7 +83,7 @@ def peng_robinson(pure: Pure, revised_above: float = 0.491) -> Coefficients:
     return Coefficients(omega_a=PR_OMEGA_A * _soave_alpha(m, pure.reduced_temperature), omega_b=PR_OMEGA_B, w=1 / 3)
 
 
-def schmidt_wenzel(pure: Pure, *, one_alpha: bool = False) -> Coefficients:
+def schmidt_wenzel(pure: Pure) -> Coefficients:
     """Return Schmidt and Wenzel's coefficients, in which w is the acentric factor.
 
         (6w + 1) beta^3 + 3 beta^2 + 3 beta - 1 = 0        Zc = 1 / (3 (1 + beta w))
@@ -92,19 +92,15 @@ def schmidt_wenzel(pure: Pure, *, one_alpha: bool = False) -> Coefficients:
         up to Tc:  alpha = (1 + k (1 - sqrt(Tr)))^2, with k from `_schmidt_wenzel_slope`
         above Tc:  alpha = 1 - (0.4774 + 1.328 w) ln(Tr)
 
-    `one_alpha` is thermopack's variant. It takes the light components' k for every w, and keeps k at its value at
-    Tc above that. Source: Schmidt and Wenzel, Chem. Eng. Sci. 35 (1980) 1503.
+    Source: Schmidt and Wenzel, Chem. Eng. Sci. 35 (1980) 1503.
     """
     w, tr = pure.acentric, pure.reduced_temperature
     beta = np.full_like(w, 0.26)
     for _ in range(6):  # Newton's method
         beta -= (((6 * w + 1) * beta + 3) * beta**2 + 3 * beta - 1) / ((18 * w + 3) * beta**2 + 6 * beta + 3)
     critical_z = 1 / (3 * (1 + beta * w))
-    if one_alpha:
-        alpha = _soave_alpha(_light_slope(_light_k0(w), np.minimum(tr, 1)), tr)
-    else:
-        supercritical = np.maximum(1 - (0.4774 + 1.328 * w) * np.log(tr), 0)
-        alpha = np.where(tr > 1, supercritical, _soave_alpha(_schmidt_wenzel_slope(w, tr), tr))
+    supercritical = np.maximum(1 - (0.4774 + 1.328 * w) * np.log(tr), 0)
+    alpha = np.where(tr > 1, supercritical, _soave_alpha(_schmidt_wenzel_slope(w, tr), tr))
     return Coefficients(omega_a=(1 - critical_z * (1 - beta)) ** 3 * alpha, omega_b=beta * critical_z, w=w)
 
 
@@ -114,18 +110,11 @@ def _schmidt_wenzel_slope(w: Floats, tr: Floats) -> Floats:
     k0 = 0.465 + 1.347 w - 0.528 w^2 up to w = 0.3671, and 0.5361 + 0.9593 w above it
     light: k = k0 + (5 Tr - 3 k0 - 1)^2 / 70        heavy: k = k0 + 0.71 (Tr - 0.779)^2
     """
-    k0 = np.where(w <= 0.3671, _light_k0(w), 0.5361 + 0.9593 * w)
+    k0 = np.where(w <= 0.3671, 0.465 + w * (1.347 - 0.528 * w), 0.5361 + 0.9593 * w)
+    light_slope = k0 + (5 * tr - 3 * k0 - 1) ** 2 / 70
     heavy_slope = k0 + 0.71 * (tr - 0.779) ** 2
     heavy_share = np.clip((w - 0.4) / (0.55 - 0.4), 0, 1)
-    return np.asarray((1 - heavy_share) * _light_slope(k0, tr) + heavy_share * heavy_slope)
-
-
-def _light_k0(w: Floats) -> Floats:
-    return np.asarray(0.465 + w * (1.347 - 0.528 * w))
-
-
-def _light_slope(k0: Floats, tr: Floats) -> Floats:
-    return np.asarray(k0 + (5 * tr - 3 * k0 - 1) ** 2 / 70)
+    return np.asarray((1 - heavy_share) * light_slope + heavy_share * heavy_slope)
 
 
 def zudkevitch_joffe(pure: Pure) -> Coefficients:

@@ -15,9 +15,10 @@ import numpy as np
 
 from pvtstore.arrays import Floats
 from pvtstore.physics import constants as c
-from pvtstore.physics.characterisation import Mixture, critical_volume
-from pvtstore.physics.equilibrium import flash
-from pvtstore.physics.experiments import SaturatedOil
+from pvtstore.physics.characterisation import critical_volume
+from pvtstore.physics.eos import EosModel
+from pvtstore.physics.experiments import SaturatedFluid
+from pvtstore.physics.flash import flash
 from pvtstore.physics.lumping import Lumping
 from pvtstore.physics.regression import JUST_BELOW_PSAT, Observation, Parameter, fit, pressures_of
 
@@ -25,11 +26,11 @@ COEFFICIENTS = np.array([0.1023, 0.023364, 0.058533, -0.040758, 0.0093324])
 
 # A parabola that equals the polynomial at r = 0 and 1, and so leaves a gas's viscosity nearly as it is. Every blend
 # of the two that `PARAMETERS` allows rises with r.
-_GENTLE = np.array([*COEFFICIENTS[:2], COEFFICIENTS[2:].sum(), 0, 0])
+_PARABOLA = np.array([*COEFFICIENTS[:2], COEFFICIENTS[2:].sum(), 0, 0])
 PARAMETERS = {
     "cuts_ln_vc": Parameter(spread=0.3, least=-0.7, most=1.5),
     "heavy_ln_vc": Parameter(spread=0.3, least=-0.7, most=1.0),
-    "gentleness": Parameter(spread=0.3, least=-0.5, most=1.0),
+    "parabola_share": Parameter(spread=0.3, least=-0.5, most=1.0),
 }
 _PSIA_PER_ATM = 14.696
 
@@ -48,7 +49,7 @@ class Liquids(NamedTuple):
     molar_volume: Floats
 
 
-def viscosity(fluid: Mixture, model: Lbc, temperature_degF: float, phases: Liquids) -> Floats:
+def viscosity(eos: EosModel, model: Lbc, temperature_degF: float, phases: Liquids) -> Floats:
     """Return the viscosity in cP, with a row for each phase and a column for each model.
 
     A component's dilute-gas viscosity is Stiel and Thodos's (AIChE J. 7, 1961, 611), and they are mixed with weights
@@ -56,8 +57,8 @@ def viscosity(fluid: Mixture, model: Lbc, temperature_degF: float, phases: Liqui
 
         dilute xi = 34e-5 Tr^0.94 up to Tr = 1.5, and 17.78e-5 (4.58 Tr - 1.67)^0.625 above it
     """
-    x, mw, tc_K, pc_atm = phases.x.T, fluid.mw, fluid.tc_degR / 1.8, fluid.pc_psia / _PSIA_PER_ATM
-    tr = (temperature_degF + c.RANKINE) / fluid.tc_degR
+    x, mw, tc_K, pc_atm = phases.x.T, eos.mw, eos.tc_degR / 1.8, eos.pc_psia / _PSIA_PER_ATM
+    tr = (temperature_degF + c.RANKINE) / eos.tc_degR
     reduced = np.where(tr <= 1.5, 34e-5 * tr**0.94, 17.78e-5 * np.maximum(4.58 * tr - 1.67, 0) ** 0.625)
     dilute = x @ (reduced / _xi(tc_K, mw, pc_atm) * np.sqrt(mw)) / (x @ np.sqrt(mw))
     density = x @ model.critical_volume / phases.molar_volume[:, None]
@@ -69,7 +70,7 @@ def _xi(tc_K: Floats, mw: Floats, pc_atm: Floats) -> Floats:
     return np.asarray(tc_K ** (1 / 6) / (np.sqrt(mw) * pc_atm ** (2 / 3)))
 
 
-def liquids(oil: SaturatedOil, observations: Sequence[Observation]) -> Liquids:
+def liquids(oil: SaturatedFluid, observations: Sequence[Observation]) -> Liquids:
     """Return one oil at each observation's pressure. Below Psat its gas is removed at each, as in a viscometer."""
     psat, cubic, x = oil.psat_psia, oil.cubic, oil.mixture.z
     found: dict[float | None, tuple[Floats, Floats]] = {None: (x, oil.molar_volume)}
@@ -85,24 +86,24 @@ def liquids(oil: SaturatedOil, observations: Sequence[Observation]) -> Liquids:
 
 
 def tune(
-    fluid: Mixture, lumping: Lumping, temperature_degF: float, observations: Sequence[Observation], oils: Liquids
+    eos: EosModel, lumping: Lumping, temperature_degF: float, observations: Sequence[Observation], oils: Liquids
 ) -> Lbc:
     """Fit the critical volumes of C7 and heavier, and how steep the polynomial is. No volume or equilibrium changes."""
     observed = np.log([[observation.value] for observation in observations])
     errors = np.array([[observation.error] for observation in observations])
-    untuned = critical_volume(fluid.tc_degR, fluid.pc_psia, fluid.rackett_z)
+    untuned = critical_volume(eos.tc_degR, eos.pc_psia, eos.rackett_z)
     is_cut = (np.arange(len(untuned)) >= c.HEPTANES)[:, None]
     hexanes_mw = c.SPECIES["C6"].mw
-    heaviness = np.log(fluid.mw / hexanes_mw) / np.log(fluid.mw[lumping.rows].max() / hexanes_mw)
+    heaviness = np.log(eos.mw / hexanes_mw) / np.log(eos.mw[lumping.rows].max() / hexanes_mw)
 
     def models(changes: Mapping[str, Floats]) -> Lbc:
         ln_factor = np.where(is_cut, changes["cuts_ln_vc"] + heaviness * changes["heavy_ln_vc"], 0.0)
         return Lbc(
             critical_volume=lumping.rising(untuned * np.exp(ln_factor)),
-            coefficients=COEFFICIENTS[:, None] + np.outer(_GENTLE - COEFFICIENTS, changes["gentleness"]),
+            coefficients=COEFFICIENTS[:, None] + np.outer(_PARABOLA - COEFFICIENTS, changes["parabola_share"]),
         )
 
     def misfits(changes: Mapping[str, Floats]) -> Floats:
-        return np.asarray((np.log(viscosity(fluid, models(changes), temperature_degF, oils)) - observed) / errors)
+        return np.asarray((np.log(viscosity(eos, models(changes), temperature_degF, oils)) - observed) / errors)
 
     return models({name: np.array([value]) for name, value in fit(misfits, PARAMETERS, {}).items()})

@@ -11,12 +11,14 @@ import numpy as np
 
 from pvtstore.arrays import Floats
 from pvtstore.errors import ExportError
-from pvtstore.physics.characterisation import COMPONENTS, Mixture
+from pvtstore.physics.characterisation import COMPONENTS
 from pvtstore.physics.constants import METHANE, NON_HYDROCARBON_KIJ, SPECIES, STANDARD_PSIA
+from pvtstore.physics.eos import EosModel, Mixture
+from pvtstore.physics.interactions import Interactions
 
 FEWEST_COMPONENTS = 6
 SHIFT_RANGE = (-0.25, 0.3)
-METHANE_KIJ_RANGE = (-0.05, 0.2)
+KIJ_RANGE = (-0.05, 0.2)
 
 _NON_HYDROCARBONS = tuple(NON_HYDROCARBON_KIJ["PR"])
 _BY_VOLATILITY = ("N2", "C1", "CO2", "C2", "H2S", *COMPONENTS[COMPONENTS.index("C3") :])
@@ -93,40 +95,37 @@ class Lumping:
         Means are by moles. The acentric factor is weighted by sqrt(a), and the shift by b. After Coats, "Simulation
         of gas condensate reservoir performance", JPT 37 (1985) 1870.
         """
-        shares, b, sqrt_a = self.shares, mixture.tc_degR / mixture.pc_psia, mixture.tc_degR / np.sqrt(mixture.pc_psia)
+        shares, model = self.shares, mixture.model
+        b, sqrt_a = model.tc_degR / model.pc_psia, model.tc_degR / np.sqrt(model.pc_psia)
         mean_b, mean_sqrt_a = shares @ b, shares @ sqrt_a
         z = np.zeros_like(mixture.z)
         for group in self.groups:
             z[group.row] = mixture.z[np.isin(COMPONENTS, group.members)].sum(0)
-        kij = shares @ mixture.kij @ shares.T
-        methane_kij = shares @ mixture.methane_kij * shares[METHANE, METHANE] + kij[METHANE][:, None]
-        methane_kij[METHANE] = kij[METHANE] = kij[:, METHANE] = 0
-        np.fill_diagonal(kij, 0)
-        return replace(
-            mixture,
-            z=z,
-            mw=shares @ mixture.mw,
+        kij = (shares @ model.kij.matrices.T @ shares.T * (1 - np.eye(len(shares)))).T
+        lumped = replace(
+            model,
+            mw=shares @ model.mw,
             tc_degR=mean_sqrt_a**2 / mean_b,
             pc_psia=(mean_sqrt_a / mean_b) ** 2,
-            acentric=shares @ (sqrt_a * mixture.acentric) / mean_sqrt_a,
-            rackett_z=shares @ mixture.rackett_z,
-            shift=shares @ (b * mixture.shift) / mean_b,
-            methane_kij=methane_kij,
-            kij=kij,
+            acentric=shares @ (sqrt_a * model.acentric) / mean_sqrt_a,
+            rackett_z=shares @ model.rackett_z,
+            shift=shares @ (b * model.shift) / mean_b,
+            kij=Interactions.of(kij),
         )
+        return Mixture(lumped, z)
 
-    def physical(self, mixture: Mixture) -> Mixture:
-        """Put the cuts' properties in order, and each shift and methane's interactions within their ranges.
+    def physical(self, model: EosModel) -> EosModel:
+        """Put the cuts' properties in order, and each shift and interaction parameter within its range.
 
         From the pentanes up, Tc and the acentric factor rise with molar mass, and Pc falls.
         """
         return replace(
-            mixture,
-            tc_degR=self.rising(mixture.tc_degR),
-            pc_psia=1 / self.rising(1 / mixture.pc_psia),
-            acentric=self.rising(mixture.acentric),
-            shift=np.clip(mixture.shift, *SHIFT_RANGE),
-            methane_kij=np.clip(mixture.methane_kij, *METHANE_KIJ_RANGE),
+            model,
+            tc_degR=self.rising(model.tc_degR),
+            pc_psia=1 / self.rising(1 / model.pc_psia),
+            acentric=self.rising(model.acentric),
+            shift=np.clip(model.shift, *SHIFT_RANGE),
+            kij=Interactions.of(np.clip(model.kij.matrices, *KIJ_RANGE)),
         )
 
     def rising(self, values: Floats) -> Floats:
@@ -139,21 +138,21 @@ class Lumping:
         return rising
 
 
-def boiling_points(fluid: Mixture) -> Floats:
+def boiling_points(model: EosModel) -> Floats:
     """Return the normal boiling points in degrees R that suit the components' Tc, Pc and acentric factors.
 
         acentric factor = (3 / 7) log10(Pc / 14.696) / (Tc / Tb - 1) - 1
 
     Source: Edmister, Petroleum Refiner 37 (April 1958) 173.
     """
-    return np.asarray(fluid.tc_degR / (1 + 3 / 7 * np.log10(fluid.pc_psia / STANDARD_PSIA) / (1 + fluid.acentric)))
+    return np.asarray(model.tc_degR / (1 + 3 / 7 * np.log10(model.pc_psia / STANDARD_PSIA) / (1 + model.acentric)))
 
 
-def parachors(fluid: Mixture, lumping: Lumping) -> Floats:
+def parachors(model: EosModel, lumping: Lumping) -> Floats:
     """Return the parachors, for surface tension: 25.2 + 2.86 M for a hydrocarbon (Whitson and Brule, chapter 3)."""
     # What each non-hydrocarbon's own parachor adds to that line.
     excess = [_PARACHORS[name] - (25.2 + 2.86 * SPECIES[name].mw) if name in _PARACHORS else 0 for name in COMPONENTS]
-    return np.asarray(25.2 + 2.86 * fluid.mw + (lumping.shares @ np.array(excess))[:, None])
+    return np.asarray(25.2 + 2.86 * model.mw + (lumping.shares @ np.array(excess))[:, None])
 
 
 def _groups(moles: dict[str, float], joins: list[tuple[str, str]]) -> list[Group]:

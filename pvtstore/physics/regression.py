@@ -15,9 +15,10 @@ from pvtstore.arrays import Floats
 from pvtstore.errors import ExportError
 from pvtstore.physics import constants as c
 from pvtstore.physics import experiments
-from pvtstore.physics.characterisation import Mixture, characterise
+from pvtstore.physics.characterisation import characterise
 from pvtstore.physics.cubic import compressibility_factor
-from pvtstore.physics.experiments import SaturatedOil
+from pvtstore.physics.eos import EosModel, Mixture
+from pvtstore.physics.experiments import SaturatedFluid
 from pvtstore.physics.forms import Pure
 from pvtstore.physics.lumping import Lumping
 from pvtstore.physics.simulation import Separator
@@ -148,8 +149,8 @@ def trial_fluids(
     slates = Slate.batch([slate] * len(plus_ln_mw))
     slates.mw[-1] *= np.exp(plus_ln_mw)
     slates.sg[c.HEPTANES :] *= np.exp(cuts_ln_sg)
-    start = characterise(slates)
-    row = np.arange(len(start.z))[:, None]
+    untuned = characterise(slates)
+    start, row = untuned.model, np.arange(len(untuned.z))[:, None]
     heaviness = np.maximum(np.log(start.mw / start.mw[_HEXANES]) / np.log(start.mw[-1] / start.mw[_HEXANES]), 0)
     intermediate = (row > c.METHANE) & (row < c.HEPTANES)
     changed = replace(
@@ -162,16 +163,17 @@ def trial_fluids(
     start_volume, start_b = _liquid_cuts(start)
     volume, b = _liquid_cuts(changed)
     shift[_HEXANES:] = (volume - (start_volume - start.shift[_HEXANES:] * start_b)) / b
-    methane_kij = changed.methane_kij + np.where(intermediate, methane_kij_c2_to_c6, 0.0)
-    return lumping.physical(lumping.lumped(replace(changed, shift=shift, methane_kij=methane_kij)))
+    kij = changed.kij.plus(c.METHANE, np.where(intermediate, methane_kij_c2_to_c6, 0.0))
+    lumped = lumping.lumped(Mixture(replace(changed, shift=shift, kij=kij), untuned.z))
+    return replace(lumped, model=lumping.physical(lumped.model))
 
 
-def _liquid_cuts(mixture: Mixture) -> tuple[Floats, Floats]:
+def _liquid_cuts(model: EosModel) -> tuple[Floats, Floats]:
     """Return each pure cut's unshifted liquid volume at standard conditions, and its b, over the ideal gas's volume."""
     cuts = slice(_HEXANES, None)
-    tr, pr = (c.STANDARD_DEGF + c.RANKINE) / mixture.tc_degR[cuts], c.STANDARD_PSIA / mixture.pc_psia[cuts]
-    pure = mixture.form.coefficients(
-        Pure(reduced_temperature=tr, acentric=mixture.acentric[cuts], rackett_z=mixture.rackett_z[cuts])
+    tr, pr = (c.STANDARD_DEGF + c.RANKINE) / model.tc_degR[cuts], c.STANDARD_PSIA / model.pc_psia[cuts]
+    pure = model.form.coefficients(
+        Pure(reduced_temperature=tr, acentric=model.acentric[cuts], rackett_z=model.rackett_z[cuts])
     )
     b = pure.omega_b * pr / tr
     return compressibility_factor(pure.omega_a * pr / tr**2, b, pure.w, "liquid"), b
@@ -181,13 +183,13 @@ def simulate(fluids: Mixture, temperature_degF: float, observations: Sequence[Ob
     """Run the tests of some observations, which include Psat. Returns a row for each, and a column for each fluid."""
     ones = np.ones(fluids.z.shape[1])
     psat = next(observation.value for observation in observations if observation.quantity == "psat_psia")
-    oil = SaturatedOil.of(fluids, temperature_degF * ones, psat * ones)
+    oil = SaturatedFluid.of(fluids, temperature_degF * ones, psat * ones)
     results: dict[tuple[str, float | None, Separator], Floats] = {
         ("psat_psia", None, ()): oil.psat_psia,
         ("rho_sat_g_cm3", None, ()): oil.density_g_cm3,
     }
     steps = pressures_of(observations, "relative_volume")
-    for pressure, volume in zip(steps, experiments.expansion(oil, np.outer(steps, ones)), strict=True):
+    for pressure, volume in zip(steps, experiments.expansion(oil, np.outer(steps, ones)).relative_volume, strict=True):
         results["relative_volume", pressure, ()] = volume
     stages = sorted({*pressures_of(observations, *DL_QUANTITIES), c.STANDARD_PSIA}, reverse=True)
     dl = experiments.differential_liberation(oil, np.minimum(np.outer(stages, ones), JUST_BELOW_PSAT * oil.psat_psia))

@@ -10,8 +10,8 @@ import numpy as np
 
 from pvtstore.arrays import Floats, take
 from pvtstore.physics.constants import GAS_CONSTANT
-from pvtstore.physics.equilibrium import flash
-from pvtstore.physics.experiments import SaturatedOil
+from pvtstore.physics.experiments import SaturatedFluid
+from pvtstore.physics.flash import flash
 from pvtstore.physics.solvers import dot
 from pvtstore.physics.tait import REFERENCE_PSI
 
@@ -29,7 +29,7 @@ class Sensitivities:
     compression: Floats
 
 
-def sensitivities(oil: SaturatedOil, p2_psia: Floats, p2_ln_k: Floats) -> Sensitivities:
+def sensitivities(oil: SaturatedFluid, p2_psia: Floats, p2_ln_k: Floats) -> Sensitivities:
     """Differentiate Psat, P2, the saturated density and the compression above Psat.
 
     Psat solves ln S(P, x) = 0 and P2 solves V(P, x) = 2 Vsat(x), so for any variable x:
@@ -47,7 +47,7 @@ def sensitivities(oil: SaturatedOil, p2_psia: Floats, p2_ln_k: Floats) -> Sensit
     z_direction, (temperature_direction, pressure_direction) = changed[:components], changed[components:]
     mixture = take(oil.mixture, columns)
     z = mixture.z + _STEP * (z_direction - mixture.z * z_direction.sum(0))
-    cubic = mixture.at(oil.temperature_degF[columns] + _STEP_DEGF * temperature_direction)
+    cubic = mixture.model.at(oil.temperature_degF[columns] + _STEP_DEGF * temperature_direction)
     pressure_factor = np.exp(_STEP * pressure_direction)
     steps = np.array([*[_STEP] * components, _STEP_DEGF, _STEP])[:, None]
 
@@ -59,7 +59,8 @@ def sensitivities(oil: SaturatedOil, p2_psia: Floats, p2_ln_k: Floats) -> Sensit
 
     # S is stationary in the trial phase's composition, so that can stay as it is.
     psat = oil.psat_psia[columns] * pressure_factor
-    bubble = (oil.mixture.z * np.exp(oil.ln_k))[:, columns]
+    liquid, vapour = oil.phases
+    bubble = np.where(oil.is_dew_point, liquid, vapour)[:, columns]
     bubble /= bubble.sum(0)
     ln_k = cubic.ln_fugacity_coefficients(z, psat, "liquid") - cubic.ln_fugacity_coefficients(bubble, psat, "vapour")
     direct, by_pressure = slopes(np.log(dot(z, np.exp(ln_k))))
@@ -75,12 +76,12 @@ def sensitivities(oil: SaturatedOil, p2_psia: Floats, p2_ln_k: Floats) -> Sensit
     return Sensitivities(
         psat=ln_psat,
         p2=(along_bubble_line(saturated) - direct) / by_pressure,
-        rho_sat=along_bubble_line(dot(z, mixture.mw) / saturated),
+        rho_sat=along_bubble_line(dot(z, cubic.mw) / saturated),
         compression=along_bubble_line(1 - compressed / saturated),
     )
 
 
-def _two_phase_slopes(oil: SaturatedOil, pressure: Floats, ln_k: Floats) -> tuple[Floats, Floats]:
+def _two_phase_slopes(oil: SaturatedFluid, pressure: Floats, ln_k: Floats) -> tuple[Floats, Floats]:
     """Return the derivatives of ln(V) of both phases together: at fixed pressure, and with ln(pressure).
 
     A component's partial molar volume is how its fugacity f changes with pressure, for two phases as for one:
@@ -93,9 +94,9 @@ def _two_phase_slopes(oil: SaturatedOil, pressure: Floats, ln_k: Floats) -> tupl
     columns = np.tile(np.arange(fluids), 4)
     pressures = pressure[columns] * np.repeat(np.exp([_STEP, -_STEP, 0, 0]), fluids)
     mixture = take(oil.mixture, columns)
-    cubic = mixture.at(oil.temperature_degF[columns] + np.repeat([0, 0, _STEP_DEGF, -_STEP_DEGF], fluids))
+    cubic = mixture.model.at(oil.temperature_degF[columns] + np.repeat([0, 0, _STEP_DEGF, -_STEP_DEGF], fluids))
     split = flash(cubic, mixture.z, pressures, ln_k[:, columns], tolerance=1e-12)
-    compressed, expanded, heated, cooled = np.log(np.add(*split.molar_volumes(cubic, pressures))).reshape(4, fluids)
+    compressed, expanded, heated, cooled = np.log(split.volume).reshape(4, fluids)
 
     # f_i = x_i phi_i P. Dividing by z_i changes no derivative, and serves a component that the oil lacks too.
     x_over_z = 1 / (1 + split.vapour_fraction * np.expm1(split.ln_k))

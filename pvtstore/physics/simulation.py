@@ -10,11 +10,12 @@ import numpy as np
 from pvtstore.arrays import Bools, Floats, take
 from pvtstore.errors import PredictionError
 from pvtstore.physics import experiments
-from pvtstore.physics.characterisation import PLUS_SHARES, Mixture, characterise
-from pvtstore.physics.constants import LB_FT3_PER_G_CM3, SLATE, STANDARD_PSIA
-from pvtstore.physics.equilibrium import HIGHEST_PSIA, bubble_point, match_bubble_point
-from pvtstore.physics.experiments import STOCK_TANK, Liberation, SaturatedOil, Separation
+from pvtstore.physics.characterisation import PLUS_SHARES, characterise
+from pvtstore.physics.constants import HIGHEST_PSIA, LB_FT3_PER_G_CM3, SLATE, STANDARD_PSIA
+from pvtstore.physics.eos import Mixture
+from pvtstore.physics.experiments import STOCK_TANK, Liberation, SaturatedFluid, Separation
 from pvtstore.physics.forms import FORMS
+from pvtstore.physics.saturation import matching_offset, saturation_point
 from pvtstore.physics.sensitivities import Sensitivities, sensitivities
 from pvtstore.physics.slate import Slate
 from pvtstore.physics.tait import REFERENCE_PSI, Tait
@@ -138,7 +139,7 @@ def simulate(
     with np.errstate(all="ignore"):
         mixture = characterise(Slate.batch([case.slate for case in cases]), FORMS[form])
         kij_offset, measured_psat = _match(mixture, cases)
-        oil = SaturatedOil.of(mixture.tuned(kij_offset), temperature, measured_psat)
+        oil = SaturatedFluid.of(mixture.tuned(kij_offset), temperature, measured_psat)
         p2, p2_ln_k = experiments.doubling_pressure(oil)
         results = {
             "psat_psia": _exact_psat(oil.psat_psia, measured_psat),
@@ -150,7 +151,7 @@ def simulate(
         dl = _dl_columns(pressures, experiments.differential_liberation(oil, pressures[1:]))
         slopes = _sensitivity_columns(sensitivities(oil, p2, p2_ln_k)) if with_sensitivities else {}
     all_positive = np.all([values > 0 for values in results.values()], axis=0)
-    solved = all_positive & _all_finite(dl) & _all_finite(slopes) & (oil.psat_psia > STANDARD_PSIA)
+    solved = all_positive & _all_finite(dl) & _all_finite(slopes) & (oil.psat_psia > STANDARD_PSIA) & ~oil.is_dew_point
     baselines = _rows(
         Baseline,
         matched=[case.bubble_point is not None for case in cases],
@@ -176,12 +177,12 @@ def _exact_psat(simulated: Floats, measured: Floats) -> Floats:
     return np.where(np.abs(simulated / measured - 1) < 1e-7, measured, simulated)
 
 
-def _cce_results(oil: SaturatedOil, p2_psia: Floats) -> dict[str, Floats]:
+def _cce_results(oil: SaturatedFluid, p2_psia: Floats) -> dict[str, Floats]:
     """Reduce a simulated CCE to a Tait curve through two points above Psat, and three values of Y below it."""
     psat = oil.psat_psia
     p_near, p_mid, p_far = psat - np.outer(NODES, psat - p2_psia)
     steps = np.array([psat + _FAR_PSI, psat + REFERENCE_PSI, p_near, p_mid])
-    vr_highest, vr_reference, vr_near, vr_mid = experiments.expansion(oil, steps)
+    vr_highest, vr_reference, vr_near, vr_mid = experiments.expansion(oil, steps).relative_volume
     return {
         "compression": 1 - vr_reference,
         "tait_c": _tait_c(near=1 - vr_reference, far=1 - vr_highest),
@@ -192,7 +193,7 @@ def _cce_results(oil: SaturatedOil, p2_psia: Floats) -> dict[str, Floats]:
     }
 
 
-def _surface_results(oil: SaturatedOil, separators: Sequence[Separator]) -> dict[str, Floats]:
+def _surface_results(oil: SaturatedFluid, separators: Sequence[Separator]) -> dict[str, Floats]:
     single_flash, test = experiments.separator_test(oil, []), separate(oil, separators)
     return {
         "gor_scf_stb": single_flash.gor_scf_stb,
@@ -246,14 +247,14 @@ def _rows(kind: type[Row], **columns: Iterable[Any]) -> list[Row]:
     return list(map(kind, *(columns[name] for name in kind._fields)))
 
 
-def separate(oil: SaturatedOil, separators: Sequence[Separator]) -> Separation:
+def separate(oil: SaturatedFluid, separators: Sequence[Separator]) -> Separation:
     """Put each oil through its own separator train."""
     return experiments.separator_test(oil, _by_stage(separators))
 
 
-def _by_stage(separators: Sequence[Separator]) -> list[experiments.Stage]:
+def _by_stage(separators: Sequence[Separator]) -> list[experiments.Vessel]:
     """Set trains side by side. Shorter ones wait in the stock tank."""
-    stages: list[experiments.Stage] = []
+    stages: list[experiments.Vessel] = []
     for conditions in zip_longest(*separators, fillvalue=STOCK_TANK):
         pressure_psia, temperature_degF = np.array(conditions).T
         stages.append((pressure_psia, temperature_degF))
@@ -306,11 +307,12 @@ def _match(mixture: Mixture, cases: Sequence[Case]) -> tuple[Floats, Floats]:
     """
     temperature, psat = np.array([case.bubble_point or (np.nan, np.nan) for case in cases], float).T
     offset = np.array([case.kij_offset for case in cases], float)
+    cubic = mixture.model.at(temperature)
     if len(to_match := np.flatnonzero(np.isfinite(psat))):
-        offset[to_match] = match_bubble_point(take(mixture, to_match), temperature[to_match], psat[to_match])
+        offset[to_match] = matching_offset(take(cubic, to_match), mixture.z[:, to_match], psat[to_match])
     inferred = np.array([case.inferred for case in cases]) & np.isfinite(psat)
     if len(too_far := np.flatnonzero(inferred & ~(np.abs(offset) <= _LARGEST_INFERRED_OFFSET))):
-        untuned, _ = bubble_point(take(mixture, too_far), temperature[too_far])
+        untuned = saturation_point(take(cubic, too_far), mixture.z[:, too_far]).pressure_psia
         offset[too_far] = _LARGEST_INFERRED_OFFSET * np.sign(psat[too_far] - untuned)
     return offset, psat
 

@@ -8,9 +8,15 @@ import numpy as np
 from pvtstore.arrays import Bools, Floats, Ints, slices
 
 Step = Callable[[Floats], Floats]
+Substitution = Callable[[Floats, Ints], tuple[Floats, Floats]]
 
 _PLAIN_STEPS = 2
 _LONGEST_LEAP = 1.0
+_SUBSTITUTIONS_BEFORE_NEWTON = 8
+_NEWTON_LENGTHS = (1, 0.5, 0.15, 0.03, -0.03, -0.3, -1)
+_STRIDES = (1, 4, 30)  # in substitutions
+_NUDGE = 1e-7
+_ROUNDING = 1e-14
 _FEW_COLUMNS = 20  # fewer cost no less to iterate
 _VALUES_A_BLOCK = 64_000  # larger blocks are no faster, and take more memory
 
@@ -68,6 +74,41 @@ def _anderson_leap(history: list[tuple[Floats, Floats]]) -> Floats:
     forwards = dot(leap + f2, f2) > 0
     shortening = _LONGEST_LEAP / np.maximum(np.abs(leap).max(0), _LONGEST_LEAP)
     return np.asarray(leap * np.where(forwards, shortening, 0.0))
+
+
+def descent(substitute: Substitution, start: Floats, tolerance: float = 1e-10, limit: int = 60) -> Floats:
+    """Solve ``x = substitute(x)`` for each column, at a minimum of an energy that substitution lowers.
+
+    `substitute` takes values and the columns they belong to, and gives the next values and the present energy. Near a
+    critical point substitution crawls, and Newton's method may head for a saddle. So after a few substitutions, each
+    step tries both directions at several lengths, and takes the one with the least energy. A column that does not
+    converge is NaN.
+    """
+    answer, size = np.full_like(start, np.nan), len(start)
+    columns = np.flatnonzero(np.isfinite(start).all(0))
+    x = start[:, columns]
+    for iteration in range(limit):
+        image, _ = substitute(x, columns)
+        error = np.abs(image - x).max(0)
+        answer[:, columns[error < tolerance]] = image[:, error < tolerance]
+        going = error >= tolerance
+        columns, x, image = columns[going], x[:, going], image[:, going]
+        if not len(columns):
+            break
+        if iteration < _SUBSTITUTIONS_BEFORE_NEWTON:
+            x = image
+            continue
+        nudged, _ = substitute(
+            (x[:, None] + _NUDGE * np.eye(size)[..., None]).reshape(size, -1), np.tile(columns, size)
+        )
+        slopes = np.nan_to_num((nudged.reshape(size, size, -1) - image[:, None]) / _NUDGE).transpose(2, 0, 1)
+        newton = np.linalg.solve((1 + 1e-12) * np.eye(size) - slopes, (image - x).T[..., None])[..., 0].T
+        steps = np.array([*(newton * length for length in _NEWTON_LENGTHS), *((image - x) * n for n in _STRIDES)])
+        trials = x + steps * per_component(np.minimum(_LONGEST_LEAP / np.abs(steps).max(1), 1))
+        energy = substitute(np.hstack(list(trials)), np.tile(columns, len(trials)))[1].reshape(len(trials), -1)
+        energy[0] -= _ROUNDING  # where only rounding parts them, take Newton's whole step
+        x = trials[np.nan_to_num(energy, nan=np.inf).argmin(0), :, np.arange(len(columns))].T
+    return answer
 
 
 def least(grid: Floats, cost: Floats) -> float:

@@ -5,7 +5,6 @@ import numpy as np
 from pvtstore.arrays import Floats
 from pvtstore.physics.constants import AIR_MOLAR_MASS, GAS_CONSTANT, LB_FT3_PER_G_CM3, RANKINE
 
-OIL_CORRELATIONS = "Beggs and Robinson (1975) to Psat, Vasquez and Beggs (1980) above it"
 GAS_CORRELATION = "Lee, Gonzalez and Eakin (1966)"
 
 
@@ -35,20 +34,6 @@ def glaso_dead_oil(api: Floats | float, temperature_degF: Floats | float) -> Flo
     """
     exponent = 10.313 * np.log10(temperature_degF) - 36.447
     return np.asarray(3.141e10 * np.power(temperature_degF, -3.444) * np.log10(api) ** exponent)
-
-
-def undersaturated_factor(pressure: Floats, psat_psia: float) -> Floats:
-    """Return oil viscosity at `pressure`, in psia and above Psat, over its value at Psat.
-
-        factor = (P / Psat)^m        m = 2.6 P^1.187 exp(-11.513 - 8.98e-5 P)
-
-    Fitted up to 9,500 psia and 148 cP. Source: Vasquez and Beggs, "Correlations for fluid physical property
-    prediction", JPT 32 (1980) 968. NeqSim 3.30 gives 1.32681:
-
-    >>> undersaturated_factor(np.array([5000.0]), psat_psia=2500).round(5)
-    array([1.32681])
-    """
-    return np.asarray((pressure / psat_psia) ** (2.6 * pressure**1.187 * np.exp(-11.513 - 8.98e-5 * pressure)))
 
 
 def gas(gravity: Floats, temperature_degF: float, pressure: Floats, z: Floats) -> Floats:

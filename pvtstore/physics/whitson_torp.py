@@ -11,10 +11,10 @@ import numpy as np
 
 from pvtstore.arrays import Floats, take
 from pvtstore.physics import constants as c
-from pvtstore.physics.characterisation import Mixture, characterise
+from pvtstore.physics.characterisation import characterise
 from pvtstore.physics.cubic import Cubic
-from pvtstore.physics.equilibrium import flashes_in_series
-from pvtstore.physics.experiments import SaturatedOil, SurfaceProducts, surface_flashes
+from pvtstore.physics.eos import Mixture
+from pvtstore.physics.experiments import SaturatedFluid, SurfaceProducts, differential_liberation, surface_flashes
 from pvtstore.physics.forms import FORMS
 from pvtstore.physics.simulation import LIBERATION_GRID, Baseline, Separator
 from pvtstore.physics.slate import Slate
@@ -30,7 +30,7 @@ _LEAST_GAS_GOR_SCF_STB = 100
 class Equilibria:
     """Saturated oils `x` and their gases `y`, a column for each pressure. `oil` is the one that they came from."""
 
-    oil: SaturatedOil
+    oil: SaturatedFluid
     separator: Separator
     pressure_psia: Floats
     x: Floats
@@ -91,7 +91,8 @@ class Equilibria:
     @cached_property
     def dry_share(self) -> Floats:
         """The share of each gas's moles that is still gas at the surface."""
-        dry_lbmol = self._gas_gor_scf_stb * self._from_gas.sto_ft3 / (c.FT3_PER_BBL * c.SCF_PER_LBMOL)
+        with np.errstate(invalid="ignore"):  # a gas with no condensate has an infinite GOR
+            dry_lbmol = self._gas_gor_scf_stb * self._from_gas.sto_ft3 / (c.FT3_PER_BBL * c.SCF_PER_LBMOL)
         return np.asarray(np.nan_to_num(dry_lbmol, nan=1))
 
     @cached_property
@@ -107,7 +108,7 @@ class Equilibria:
 
     def gas_gravity(self, y: Floats) -> Floats:
         """Return the gravity of a gas for each column, against air."""
-        return np.asarray(dot(y, self._mixture.mw) / c.AIR_MOLAR_MASS)
+        return np.asarray(dot(y, self._cubic.mw) / c.AIR_MOLAR_MASS)
 
     def repeated(self, column: int, count: int) -> Self:
         """Return copies of one column."""
@@ -120,25 +121,24 @@ def liberated(slate: Slate, baseline: Baseline, temperature_degF: float, separat
     mixture = characterise(Slate.batch([slate]), FORMS[baseline.form]).tuned(np.array([baseline.kij_offset]))
     pressures = c.STANDARD_PSIA + LIBERATION_GRID * (baseline.psat_psia - c.STANDARD_PSIA)
     with np.errstate(all="ignore"):
-        oil = SaturatedOil.of(mixture, np.array([temperature_degF]), np.array([baseline.psat_psia]))
-        stages = flashes_in_series(oil.cubic, mixture.z, pressures[1:, None], oil.ln_k_at(pressures[1:, None]))
-    x, y = np.hstack([mixture.z, *stages.x]), np.hstack([mixture.z * np.exp(oil.ln_k), *stages.y])
-    return Equilibria(oil, separator, pressures, x, y)
+        oil = SaturatedFluid.of(mixture, np.array([temperature_degF]), np.array([baseline.psat_psia]))
+        stages = differential_liberation(oil, pressures[1:, None])
+    return Equilibria(oil, separator, pressures, stages.x[..., 0].T, stages.y[..., 0].T)
 
 
-def swollen(oil: SaturatedOil, separator: Separator, pressures_psia: Floats) -> Equilibria:
+def swollen(oil: SaturatedFluid, separator: Separator, pressures_psia: Floats) -> Equilibria:
     """Saturate one oil with its own first bubble of gas, at Psat and then at each of some rising pressures above it.
 
     The series ends early where the mixture nears its critical point, past which it has no bubble point.
     """
     mixture, ln_k = oil.mixture, oil.ln_k
-    pressures, x, y = [oil.psat_psia], [mixture.z], [mixture.z * np.exp(ln_k)]
+    pressures, x, y = [oil.psat_psia], [mixture.z], [oil.phases[1]]
     with np.errstate(all="ignore"):
         for pressure in pressures_psia[:, None]:
             ln_k = _saturating_ln_k(oil, pressure, ln_k)
             liquid, vapour = _with_enough_gas(oil, ln_k)
-            oil_density = dot(liquid, mixture.mw) / oil.cubic.molar_volume(liquid, pressure, "liquid")
-            gas_density = dot(vapour, mixture.mw) / oil.cubic.molar_volume(vapour, pressure, "vapour")
+            oil_density = dot(liquid, oil.cubic.mw) / oil.cubic.molar_volume(liquid, pressure, "liquid")
+            gas_density = dot(vapour, oil.cubic.mw) / oil.cubic.molar_volume(vapour, pressure, "vapour")
             if not (gas_density < _NEARLY_CRITICAL * oil_density and liquid[-1] < x[-1][-1]):
                 break
             pressures.append(pressure)
@@ -147,19 +147,19 @@ def swollen(oil: SaturatedOil, separator: Separator, pressures_psia: Floats) -> 
     return Equilibria(oil, separator, np.hstack(pressures), np.hstack(x), np.hstack(y))
 
 
-def _with_enough_gas(oil: SaturatedOil, ln_k: Floats) -> tuple[Floats, Floats]:
+def _with_enough_gas(oil: SaturatedFluid, ln_k: Floats) -> tuple[Floats, Floats]:
     """Return the mixture of the oil z and its first bubble g that is saturated at these K values, and its gas.
 
     x = (1 - f) z + f g,    with f such that sum(K x) = 1
     """
     k, z = np.exp(ln_k), oil.mixture.z
-    bubble = z * np.exp(oil.ln_k)
+    bubble = oil.phases[1]
     share = np.clip((1 - dot(k, z)) / (dot(k, bubble) - dot(k, z)), 0, 0.99)
     x = (1 - share) * z + share * bubble
     return x, k * x / dot(k, x)
 
 
-def _saturating_ln_k(oil: SaturatedOil, pressure: Floats, start: Floats) -> Floats:
+def _saturating_ln_k(oil: SaturatedFluid, pressure: Floats, start: Floats) -> Floats:
     """Find the swollen oil's K values at one pressure, by successive substitution."""
 
     def step(ln_k: Floats) -> Floats:

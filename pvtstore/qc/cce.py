@@ -8,7 +8,7 @@ import numpy as np
 
 from pvtstore.arrays import Bools, Floats, median
 from pvtstore.lab import CcePoint, Study
-from pvtstore.physics.equilibrium import HIGHEST_PSIA
+from pvtstore.physics.constants import HIGHEST_PSIA
 from pvtstore.physics.simulation import Baseline
 from pvtstore.physics.solvers import Misfits
 from pvtstore.physics.tait import HANDBOOK_C, READING_ERROR, Tait, fit_tait, tait_misfits

@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from hashlib import sha256
 
+import numpy as np
+
 from pvtstore.lab import (
     CcePoint,
     DlPoint,
@@ -19,7 +21,7 @@ from pvtstore.lab import (
     Study,
 )
 from pvtstore.physics.characterisation import characterise
-from pvtstore.physics.equilibrium import why_no_bubble_point
+from pvtstore.physics.experiments import SaturatedFluid
 from pvtstore.physics.simulation import Baseline, Simulation
 from pvtstore.physics.slate import Slate
 from pvtstore.qc import condensate, liberation, saturation, separator, surface
@@ -247,7 +249,8 @@ class Review:
             self._flag_no_composition()
 
     def _flag_no_bubble_point(self, slate: Slate) -> None:
-        why = why_no_bubble_point(characterise(Slate.batch([slate])), self.study.temperature_degF)
+        fluid = SaturatedFluid.of(characterise(Slate.batch([slate])), np.array([self.study.temperature_degF]))
+        why = "gas" if fluid.is_one_phase else "gas condensate" if fluid.is_dew_point else "no bubble point"
         if why == "no bubble point":
             message = (
                 "The equation of state finds no bubble point above atmospheric pressure, or cannot expand the "

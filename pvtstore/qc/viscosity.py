@@ -7,7 +7,7 @@ import numpy as np
 
 from pvtstore.arrays import Floats
 from pvtstore.lab import Study, ViscosityPoint
-from pvtstore.physics.equilibrium import HIGHEST_PSIA
+from pvtstore.physics.constants import HIGHEST_PSIA
 from pvtstore.qc.inspection import Inspection, percent_outside, same_pressure
 
 RANGE_CP = (0.02, 1e6)

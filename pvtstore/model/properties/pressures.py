@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 from pvtstore.arrays import Floats, distinct
 from pvtstore.errors import PredictionError
 from pvtstore.model.bands import column_of
-from pvtstore.physics.constants import STANDARD_PSIA
-from pvtstore.physics.equilibrium import HIGHEST_PSIA
+from pvtstore.physics.constants import HIGHEST_PSIA, STANDARD_PSIA
 from pvtstore.physics.simulation import LIBERATION_GRID, Simulation
 
 _STEP_PSI = 500
