@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from pvtstore.model.field import MeasuredSample, disagreements
-from pvtstore.report.messages import sentence_in
 
 BLANK = MeasuredSample._make([None] * len(MeasuredSample._fields))._replace(is_oil=True)
 
@@ -33,13 +32,6 @@ def test_a_graded_column_agrees_with_itself_but_a_sample_that_lost_gas_does_not(
 def test_without_depths_samples_are_set_against_the_median(psat, expected):
     gas_cap = BLANK._replace(fluid_id="gas", psat_psia=9000.0, is_oil=False)
     assert [odd.fluid_id for odd in disagreements([*column(psat, [None] * len(psat)), gas_cap])] == expected
-
-
-def test_a_message_in_metric_changes_only_its_quantities():
-    words = "Well 15/9 F-1 and 9 F-4: Vr of 1.02 at 1,450.4 psia, -40 F, 0.7512 g/cm3 and 561 scf/stb."
-    assert sentence_in(words, "metric") == (
-        "Well 15/9 F-1 and 9 F-4: Vr of 1.02 at 100.00 bara, -40 C, 751.2 kg/m3 and 99.9 Sm3/Sm3."
-    )
 
 
 def test_the_validation_report_names_its_units_and_shows_the_worst(small, run, tmp_path):

@@ -28,7 +28,9 @@ class _Commands(SectionedGroup):
         try:
             return super().invoke(context)
         except PvtstoreError as error:
-            raise click.ClickException(str(error)) from error
+            from pvtstore.messages import sentence_in
+
+            raise click.ClickException(sentence_in(error, context.meta.get("units", "field"))) from error
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

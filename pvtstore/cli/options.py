@@ -40,6 +40,12 @@ def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
+def _remember_units(context: click.Context, _: click.Parameter, system: str) -> str:
+    """Leave the units where an error can be worded in them."""
+    context.meta["units"] = system
+    return system
+
+
 db = click.option(
     "--db", type=FILE, envvar="PVTSTORE_DB", help="The archive. [default: $PVTSTORE_DB, or ./pvtstore.db]"
 )
@@ -57,6 +63,7 @@ units = click.option(
     "--units",
     type=click.Choice(["field", "metric"]),
     default="field",
+    callback=_remember_units,
     help="Units of the results and of numbers that you type: psia, F and g/cm3, or bara, C and kg/m3.",
 )
 temperature = click.option("--temperature", type=float, help="The study's temperature. [default: the reservoir's]")

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pvtstore.arrays import Floats
+from pvtstore.messages import sentence_in
 from pvtstore.model.best_estimate import BestEstimate
-from pvtstore.report.messages import sentence_in
 from pvtstore.report.words import SYNTHETIC, with_unit
 from pvtstore.units import System
 

@@ -25,8 +25,9 @@ from pvtstore.model.derived.rows import (
     StudyKey,
     Summary,
 )
-from pvtstore.model.neighbours.descriptors import describe, field_key, oil_kind
+from pvtstore.model.neighbours.descriptors import describe, oil_kind
 from pvtstore.model.properties import TESTS, predicted_test
+from pvtstore.names import field_key
 from pvtstore.physics.constants import SLATE
 from pvtstore.physics.simulation import DEFAULT_SEPARATOR, Case, Separator, Simulation, format_separator, simulate
 from pvtstore.physics.slate import Slate

@@ -7,6 +7,7 @@ import numpy as np
 
 from pvtstore.errors import PredictionError
 from pvtstore.lab import CcePoint, Fluid, Record, Sample, Saturation, ViscosityPoint
+from pvtstore.messages import Message, quantity
 from pvtstore.model.derived.rows import Derived
 from pvtstore.physics.constants import STANDARD_PSIA
 from pvtstore.qc.checks import CHECKS
@@ -38,7 +39,9 @@ class Given:
             )
         if self.psat_psia is not None and self.psat_psia <= STANDARD_PSIA:
             raise PredictionError(
-                f"A live oil's Psat is above atmospheric pressure, and {self.psat_psia:g} psia is not."
+                Message(
+                    "A live oil's Psat is above atmospheric pressure, and {p_psia:g} is not.", p_psia=self.psat_psia
+                )
             )
 
     def __bool__(self) -> bool:
@@ -53,37 +56,45 @@ class Given:
             raise PredictionError("A relative volume is relative to the volume at Psat. Give Psat too, with --psat.")
 
         def new(
-            words: str, given: float | None, known: float | None, tolerance: float, advice: str = _CORRECT
+            name: str, words: str, given: float | None, known: float | None, tolerance: float, advice: str = _CORRECT
         ) -> float | None:
             if given and known and abs(given / known - 1) > tolerance:
                 raise PredictionError(
-                    f"The given {words} of {given:.6g} contradicts the {known:.6g} that fluid {fluid.fluid_id} has. "
-                    + advice
+                    Message(
+                        "The given {words} of {given} contradicts the {known} that fluid {fluid} has. {advice}",
+                        words=words,
+                        given=quantity(name, given),
+                        known=quantity(name, known),
+                        fluid=fluid.fluid_id,
+                        advice=advice,
+                    )
                 )
             return None if known else given
 
         records: list[Record] = [
             Sample(
-                gor_scf_stb=new("GOR (scf/stb)", self.gor_scf_stb, sample.gor_scf_stb, 0.02, _RECOMBINE),
-                api=new("API", self.api, sample.api, 0.01),
-                gas_gravity=new("gas gravity", self.gas_gravity, sample.gas_gravity, 0.01),
+                gor_scf_stb=new("gor_scf_stb", "GOR", self.gor_scf_stb, sample.gor_scf_stb, 0.02, _RECOMBINE),
+                api=new("api", "API", self.api, sample.api, 0.01),
+                gas_gravity=new("gas_gravity", "gas gravity", self.gas_gravity, sample.gas_gravity, 0.01),
                 field=None if sample.field else self.field,
             ),
             Saturation(
                 temperature_degF=temperature_degF,
-                psat_psia=new("Psat (psia)", self.psat_psia, psat, 0.005, _RECOMBINE),
-                rho_sat_g_cm3=new("density (g/cm3)", self.rho_sat_g_cm3, density, 0.005),
+                psat_psia=new("psat_psia", "Psat", self.psat_psia, psat, 0.005, _RECOMBINE),
+                rho_sat_g_cm3=new("rho_sat_g_cm3", "density", self.rho_sat_g_cm3, density, 0.005),
             ),
         ]
         for pressure, volume in self.points:
             change = abs(volume - 1) / volume
-            if new(f"Vr at {pressure:g} psia", volume, _stored_volume(study, pressure), 3e-4 + 0.03 * change):
+            words = Message("Vr at {p_psia:g}", p_psia=pressure)
+            if new("relative_volume", words, volume, _stored_volume(study, pressure), 3e-4 + 0.03 * change):
                 records.append(
                     CcePoint(temperature_degF=temperature_degF, pressure_psia=pressure, relative_volume=volume)
                 )
         for pressure, viscosity in self.viscosities:
             known = [p.viscosity_cp for p in stored.all(ViscosityPoint) if same_pressure(p.pressure_psia, pressure)]
-            if new(f"viscosity (cP) at {pressure:g} psia", viscosity, known[0] if known else None, 0.03):
+            words = Message("viscosity at {p_psia:g}", p_psia=pressure)
+            if new("viscosity_cp", words, viscosity, known[0] if known else None, 0.03):
                 records.append(
                     ViscosityPoint(temperature_degF=temperature_degF, pressure_psia=pressure, viscosity_cp=viscosity)
                 )
@@ -104,7 +115,7 @@ def refuse_if_unused(before: Derived | None, after: Derived | None) -> None:
         and (flag.check_code, flag.subject) not in known
     ]
     if causes:
-        raise PredictionError(f"A given measurement cannot be used. {' '.join(causes)}")
+        raise PredictionError(Message.joined(["A given measurement cannot be used.", *causes]))
 
 
 def _stored_volume(study: Derived | None, pressure_psia: float) -> float | None:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from pvtstore.arrays import Floats
+from pvtstore.messages import Message
 from pvtstore.model.derived.rows import ALGORITHM_REVISION
 from pvtstore.model.inference.lim import Surroundings
 from pvtstore.model.inference.target import Target
@@ -45,7 +46,7 @@ def target_notes(source: Source, target: Target, *, blind: bool) -> list[str]:
         matters = flag.blocks or flag.check_code == "plus_estimated"
         contaminated = flag.check_code == "mud_contamination" and not (what_if and what_if.cleaned)
         if contaminated or (matters and flag.state != "accepted" and not about_hidden_point):
-            notes.append(f"{'Not used' if flag.blocks else 'QC'}: {flag.message}")
+            notes.append(Message.joined(["Not used:" if flag.blocks else "QC:", flag.message]))
     if source.revision < ALGORITHM_REVISION:
         notes.append(
             f"A newer method than version {source.version}'s is answering, from that version's lab data. The numbers "

@@ -7,6 +7,7 @@ from itertools import islice
 from pvtstore.arrays import slices
 from pvtstore.errors import PredictionError
 from pvtstore.lab import Fluid, Sample, same_temperature
+from pvtstore.messages import Message
 from pvtstore.model.derived.rows import ALGORITHM_REVISION, Derived
 from pvtstore.model.given import Given, refuse_if_unused
 from pvtstore.model.inference.target import Target, WhatIf
@@ -38,7 +39,12 @@ class Conditions:
         low, high = _TEMPERATURE_RANGE_DEGF
         if self.temperature_degF is not None and not low <= self.temperature_degF <= high:
             raise PredictionError(
-                f"{self.temperature_degF:g} F is not a possible reservoir temperature. Give {low} to {high} F."
+                Message(
+                    "{t_degF:g} is not a possible reservoir temperature. Give {low_degF} to {high_degF}.",
+                    t_degF=self.temperature_degF,
+                    low_degF=low,
+                    high_degF=high,
+                )
             )
         check_separator(self.separator or ())
         aims = [aim for aim in (self.recombine_gor_scf_stb, self.recombine_psat_psia) if aim is not None]

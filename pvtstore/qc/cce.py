@@ -8,6 +8,7 @@ import numpy as np
 
 from pvtstore.arrays import Bools, Floats, median
 from pvtstore.lab import CcePoint, Study
+from pvtstore.messages import Message
 from pvtstore.physics.constants import HIGHEST_PSIA
 from pvtstore.physics.simulation import Baseline
 from pvtstore.physics.solvers import Misfits
@@ -74,7 +75,9 @@ def screen_cce(
     for point in study.all(CcePoint):
         inspection.checked.add("pressure_range")
         if not 1 <= point.pressure_psia <= HIGHEST_PSIA:
-            message = f"No PVT cell reaches {point.pressure_psia:g} psia. Check the number and its unit."
+            message = Message(
+                "No PVT cell reaches {p_psia:g}. Check the number and its unit.", p_psia=point.pressure_psia
+            )
             inspection.flag("pressure_range", message, pressure=point.pressure_psia)
         elif point.relative_volume is not None:
             rows.append((point.pressure_psia, point.relative_volume))
@@ -134,7 +137,9 @@ class _Screen:
             if single.sum() >= FEWEST_TO_FIT:
                 screening.tait, screening.tait_c_error = tait, c_error
                 co = float(tait.compressibility(self.psat))
-                message = f"Compressibility at Psat is {1e6 * co:.1f}e-6 per psi. Check the pressure unit and Psat."
+                message: str = Message(
+                    "Compressibility at Psat is {co_per_psi:.3g}. Check the pressure unit and Psat.", co_per_psi=co
+                )
                 off = percent_outside(co, *compressibility_range(baseline))
                 self.inspection.measure("compressibility_range", off, message)
         if two.sum() >= FEWEST_TO_FIT and self.volume[two].max() >= _LEAST_EXPANSION:
@@ -151,13 +156,20 @@ class _Screen:
 
     def _leave_out(self, i: int, code: str, value: float, complaint: str, scale: float = 1) -> None:
         pressure = float(self.pressure[i])
-        message = f"Vr of {self.volume[i]:g} at {pressure:g} psia {complaint}. Compare it with the report."
+        message = Message(
+            "Vr of {vr:g} at {p_psia:g} {complaint}. Compare it with the report.",
+            vr=self.volume[i],
+            p_psia=pressure,
+            complaint=complaint,
+        )
         self.used[i] &= self.inspection.measure(code, value, message, f", Vr {self.volume[i]:g}", pressure, scale)
 
     def _apply_rejections(self) -> None:
         for i, pressure in enumerate(self.pressure.tolist() if self.inspection.overrides else []):
             if (override := self.inspection.decision(pressure)) and override.decision == "reject":
-                message = f"An engineer rejected the point at {pressure:g} psia: {override.reason}"
+                message = Message(
+                    "An engineer rejected the point at {p_psia:g}: {reason}", p_psia=pressure, reason=override.reason
+                )
                 self.used[i] = self.inspection.flag("rejected", message, pressure=pressure)
 
     def check_sides(self) -> None:
@@ -222,7 +234,11 @@ class _Screen:
     def _check_break(self, two: Bools) -> None:
         found, error = break_pressure(self.psat, self.pressure[two], self.volume[two])
         if abs(found - self.psat) > 3 * error:
-            message = f"Psat is given as {self.psat:g} psia, but the curve breaks at {found:.0f} psia. Check Psat."
+            message = Message(
+                "Psat is given as {psat_psia:g}, but the curve breaks at {break_psia:.0f}. Check Psat.",
+                psat_psia=self.psat,
+                break_psia=found,
+            )
             self.inspection.measure("psat_agreement", percent_off(found, self.psat), message, "break")
 
     def _check_share_left_out(self) -> None:

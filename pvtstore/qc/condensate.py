@@ -8,6 +8,7 @@ from itertools import pairwise
 from statistics import median
 
 from pvtstore.lab import CcePoint, Component, CvdPoint, Fluid, Study
+from pvtstore.messages import Message
 from pvtstore.physics.constants import GAS_CONSTANT, RANKINE
 from pvtstore.qc.cce import AT_PSAT
 from pvtstore.qc.inspection import Inspection, percent_off
@@ -44,7 +45,12 @@ def check_cvd_order(inspection: Inspection, study: Study) -> None:
     """Check that the cumulative production of a CVD, of an oil or a condensate, grows as pressure falls."""
     produced = [(s.pressure_psia, s.produced_mol_pct) for s in study.all(CvdPoint) if s.produced_mol_pct is not None]
     for (_, before), (pressure, after) in pairwise(produced):
-        message = f"CVD production falls from {before:g} to {after:g} mol% at {pressure:g} psia. Is it cumulative?"
+        message = Message(
+            "CVD production falls from {before:g} to {after:g} mol% at {p_psia:g}. Is it cumulative?",
+            before=before,
+            after=after,
+            p_psia=pressure,
+        )
         inspection.measure("cvd_reversal", max(before - after, 0), message, f"{pressure:g} psia")
 
 
@@ -60,7 +66,11 @@ def _check_single_phase_z(inspection: Inspection, points: Sequence[CcePoint], de
     usual = median(moles.values())
     for pressure, own in moles.items() if len(moles) > 1 else ():
         off = percent_off(usual, own)
-        message = f"Z at {pressure:g} psia is {off:+.1f}% from what Vr and the other steps give. Check Z and Vr."
+        message = Message(
+            "Z at {p_psia:g} is {off:+.1f}% from what Vr and the other steps give. Check Z and Vr.",
+            p_psia=pressure,
+            off=off,
+        )
         inspection.measure("cce_material_balance", off, message, f"{pressure:g} psia")
     return usual
 
@@ -74,7 +84,12 @@ def _check_dropout(inspection: Inspection, points: Sequence[CcePoint], dew_point
             excess, complaint = liquid, "is above the dew point"
         else:
             excess, complaint = liquid - 100 * (point.relative_volume or float("inf")), "is more than the cell holds"
-        message = f"The liquid dropout of {liquid:g}% at {point.pressure_psia:g} psia {complaint}. Check it."
+        message = Message(
+            "The liquid dropout of {liquid:g}% at {p_psia:g} {complaint}. Check it.",
+            liquid=liquid,
+            p_psia=point.pressure_psia,
+            complaint=complaint,
+        )
         inspection.measure("liquid_dropout", max(excess, 0), message, f"{point.pressure_psia:g} psia")
 
 
@@ -93,9 +108,13 @@ def _check_cvd_stage(inspection: Inspection, stage: CvdPoint, initial_p_over_z: 
 
     def compare(source: str, least: float, most: float) -> None:
         nearest = min(max(left, least), most)
-        message = (
-            f"At {pressure:g} psia the CVD's production leaves {100 * left:.1f} mol% in the cell, but its {source} "
-            f"{100 * nearest:.1f}. Check that row."
+        message = Message(
+            "At {p_psia:g} the CVD's production leaves {left:.1f} mol% in the cell, but its {source} {nearest:.1f}. "
+            "Check that row.",
+            p_psia=pressure,
+            left=100 * left,
+            source=source,
+            nearest=100 * nearest,
         )
         inspection.measure("cvd_material_balance", 100 * (nearest - left), message, f"{source}, {pressure:g} psia")
 

@@ -5,13 +5,17 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pvtstore.lab import Override
+from pvtstore.messages import sentence_in
 from pvtstore.qc.checks import CHECKS, Scope
 
 SAME_PRESSURE = 2e-4
 
 
 class Flag(NamedTuple):
-    """A raised flag. `subject` tells apart flags of one check; `state` is open, accepted or rejected."""
+    """A raised flag. `subject` tells apart flags of one check; `state` is open, accepted or rejected.
+
+    `unit` is that of `value` and `tolerance`. `metric_message` is None if the message has nothing to convert.
+    """
 
     check_code: str
     subject: str
@@ -21,6 +25,8 @@ class Flag(NamedTuple):
     tolerance: float | None
     state: str
     message: str
+    metric_message: str | None
+    unit: str | None
 
     @property
     def blocks(self) -> bool:
@@ -61,9 +67,10 @@ class Inspection:
         value: float | None = None,
         tolerance: float | None = None,
     ) -> bool:
-        """Raise a flag. Returns whether the data may be used."""
+        """Raise a flag, whose message is a `Message` if it has a quantity. Returns whether the data may be used."""
         self.checked.add(code)
         subject = subject if pressure is None else f"{pressure:g} psia{subject}"
+        in_metric = sentence_in(message, "metric")
         flag = Flag(
             check_code=code,
             subject=subject,
@@ -73,6 +80,8 @@ class Inspection:
             tolerance=tolerance,
             state=self._state(code, pressure),
             message=message,
+            metric_message=None if in_metric == message else in_metric,
+            unit=None if value is None else CHECKS[code].unit,
         )
         self.flags.append(flag)
         return not flag.blocks

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Protocol, TypeVar
 
 from pvtstore.lab import BoPoint, DlPoint, Study
+from pvtstore.messages import Message, quantity
 from pvtstore.physics import constants as c
 from pvtstore.physics.simulation import Stage
 from pvtstore.qc.inspection import Inspection, percent_off, percent_outside
@@ -78,15 +79,19 @@ def _check_falls(
     """Check that no value is above the least of those at higher pressures, by more than the error in reading them."""
     known = [(pressure, value) for pressure, value in column if value is not None]
     least = float("inf")
-    unit, rounding = (" scf/stb", _RS_ROUNDING) if is_rs else ("", 0.0)
+    measured, rounding = ("rs_scf_stb", _RS_ROUNDING) if is_rs else ("bo", 0.0)
     for (higher, before), (pressure, after) in pairwise(known):
         if pressure < higher:
             least = min(least, before)
             excess = max(after - least * (1 + READING_TOLERANCE) - rounding, 0)
-            message = f"{name} rises from {least:g}{unit} to {after:g}{unit} as pressure falls to {pressure:g} psia."
-            inspection.measure(
-                "dl_reversal", 100 * excess / max(least, 1), f"{message} Check both.", f"{name} at {pressure:g} psia"
+            message = Message(
+                "{name} rises from {least} to {after} as pressure falls to {p_psia:g}. Check both.",
+                name=name,
+                least=quantity(measured, least),
+                after=quantity(measured, after),
+                p_psia=pressure,
             )
+            inspection.measure("dl_reversal", 100 * excess / max(least, 1), message, f"{name} at {pressure:g} psia")
 
 
 def _check_mass_balance(inspection: Inspection, stages: list[DlPoint]) -> None:
@@ -103,7 +108,11 @@ def _check_mass_balance(inspection: Inspection, stages: list[DlPoint]) -> None:
             misfits.append((percent_off(upper.oil_density_g_cm3, mass / upper.bod), upper.pressure_psia))
     if misfits:
         off, pressure = max(misfits, key=lambda misfit: abs(misfit[0]))
-        message = f"The DL density at {pressure:g} psia is {off:+.1f}% from the mass balance. Check Rs and Bo."
+        message = Message(
+            "The DL density at {p_psia:g} is {off:+.1f}% from the mass balance. Check Rs and Bo.",
+            p_psia=pressure,
+            off=off,
+        )
         inspection.measure("dl_mass_balance", off, message)
 
 
@@ -116,9 +125,16 @@ def _check_gas(inspection: Inspection, stages: list[DlPoint], temperature_degF: 
         ranges["bg_ft3_scf"] = (least_z * ideal_bg, most_z * ideal_bg)
         for name, (low, high) in ranges.items():
             if (value := getattr(stage, name)) and high > 0:
-                where = f"{name} at {stage.pressure_psia:g} psia"
-                message = f"The DL's {where} is {value:g}, and cannot be more than {high:.3g} or less than {low:.3g}."
-                inspection.measure("dl_gas", percent_outside(value, low, high), f"{message} Check its unit.", where)
+                where = Message("{name} at {p_psia:g}", name=name, p_psia=stage.pressure_psia)
+                message = Message(
+                    "The DL's {where} is {value:g}, and cannot be more than {high:.3g} or less than {low:.3g}. "
+                    "Check its unit.",
+                    where=where,
+                    value=value,
+                    high=high,
+                    low=low,
+                )
+                inspection.measure("dl_gas", percent_outside(value, low, high), message, where)
     if inspection.passes("dl gas"):
         return stages
     return [replace(stage, gas_gravity=None, gas_z=None, bg_ft3_scf=None, gas_viscosity_cp=None) for stage in stages]
@@ -131,9 +147,14 @@ def compare_with_simulation(inspection: Inspection, lab: DlPoint, simulated: Sta
         message = f"Bod at Psat is {lab.bod:g}, and the simulation gives {simulated.bod:.3f}. {advice}"
         inspection.measure("dl_vs_eos", percent_off(lab.bod, simulated.bod), message, "Bod", scale=scale * _BOD_SCALE)
     if lab.rsd_scf_stb:
-        message = f"Rsd at Psat is {lab.rsd_scf_stb:g} scf/stb, and simulated {simulated.rsd_scf_stb:.0f} scf/stb."
+        message = Message(
+            "Rsd at Psat is {lab_scf_stb:g}, and simulated {simulated_scf_stb:.0f}. {advice}",
+            lab_scf_stb=lab.rsd_scf_stb,
+            simulated_scf_stb=simulated.rsd_scf_stb,
+            advice=advice,
+        )
         off = gor_percent_outside(lab.rsd_scf_stb, simulated.rsd_scf_stb)
-        inspection.measure("dl_vs_eos", off, f"{message} {advice}", "Rsd", scale=scale)
+        inspection.measure("dl_vs_eos", off, message, "Rsd", scale=scale)
 
 
 def check_reported_bo(inspection: Inspection, study: Study, psat_psia: float | None) -> list[BoPoint]:

@@ -20,6 +20,7 @@ from pvtstore.lab import (
     SeparatorTest,
     Study,
 )
+from pvtstore.messages import Message
 from pvtstore.physics.characterisation import characterise
 from pvtstore.physics.experiments import SaturatedFluid
 from pvtstore.physics.simulation import Baseline, Simulation
@@ -259,7 +260,11 @@ class Review:
             self.inspection.flag("eos_failed", message)
         else:
             self.not_an_oil = why
-            message = f"At {self.study.temperature_degF:g} F this composition is a {why}; pvtstore predicts oils."
+            message = Message(
+                "At {t_degF:g} this composition is a {why}; pvtstore predicts oils.",
+                t_degF=self.study.temperature_degF,
+                why=why,
+            )
             self.inspection.flag("not_an_oil", message)
 
 

@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from pvtstore.lab import Component, Fluid, Sample, Saturation, Study, disagreements
+from pvtstore.messages import Message
 from pvtstore.physics import mud
 from pvtstore.physics.characterisation import boiling_point, watson_k
 from pvtstore.physics.constants import LIGHTS, PLUS_FRACTIONS, SPECIES, specific_gravity
@@ -62,7 +63,7 @@ def _check_study(inspection: Inspection, fluid: Fluid, study: Study) -> None:
     inspection.measure(
         "temperature_range",
         temperature - min(max(temperature, 40), 450),
-        f"{temperature:g} F is not a possible reservoir temperature. Check its unit.",
+        Message("{t_degF:g} is not a possible reservoir temperature. Check its unit.", t_degF=temperature),
     )
     if looks_like_a_condensate(fluid, study):
         sign = "a dew point" if study.saturation.dew_point else "a gas Z factor above Psat"

@@ -4,6 +4,7 @@ from statistics import median
 from typing import NamedTuple
 
 from pvtstore.lab import BoPoint, CcePoint, DlPoint, SeparatorTest, Study
+from pvtstore.messages import Message
 from pvtstore.physics.simulation import Baseline
 from pvtstore.physics.tait import Tait
 from pvtstore.qc.cce import compressibility_range
@@ -23,9 +24,13 @@ def stated_psat(inspection: Inspection, study: Study) -> float | None:
         return _peak([_Row(point.pressure_psia, point.bo, point.rs_scf_stb) for point in study.all(BoPoint)], None)
     (first, psat), *others = found
     for name, other in others:
-        message = (
-            f"Psat is {psat:g} psia in the {first} and {other:g} psia in the {name}. "
-            "Check whether one is a gauge pressure."
+        message = Message(
+            "Psat is {psat_psia:g} in the {first} and {other_psia:g} in the {name}. "
+            "Check whether one is a gauge pressure.",
+            psat_psia=psat,
+            first=first,
+            other_psia=other,
+            name=name,
         )
         inspection.measure("psat_agreement", percent_off(other, psat), message, name)
     return psat
@@ -54,9 +59,12 @@ def _peak(rows: list[_Row], expected_psia: float | None) -> float | None:
 def check_psat(inspection: Inspection, psat_psia: float, untuned: Baseline) -> bool:
     """Compare a measured Psat with the untuned equation of state's. Returns whether it may be used."""
     off = percent_off(untuned.psat_psia, psat_psia)
-    message = (
-        f"The composition gives a Psat of {untuned.psat_psia:.0f} psia, {off:+.0f}% from the lab's "
-        f"{psat_psia:g} psia. Check the units, the temperature, and that the composition is the reservoir fluid's."
+    message = Message(
+        "The composition gives a Psat of {simulated_psia:.0f}, {off:+.0f}% from the lab's {lab_psia:g}. "
+        "Check the units, the temperature, and that the composition is the reservoir fluid's.",
+        simulated_psia=untuned.psat_psia,
+        off=off,
+        lab_psia=psat_psia,
     )
     return inspection.measure("psat_vs_eos", off, message)
 
@@ -80,7 +88,7 @@ def saturated_density(
                 volume = float(baseline.tait.relative_volume(point.pressure_psia))
             else:
                 continue
-            implied[f"CCE at {point.pressure_psia:g} psia"] = point.density_g_cm3 * volume
+            implied[Message("CCE at {p_psia:g}", p_psia=point.pressure_psia)] = point.density_g_cm3 * volume
     from_cce = median(implied.values()) if implied else None
     stages = from_psat_down(study.all(DlPoint), psat_psia)
     if stages and stages[0].oil_density_g_cm3:
@@ -93,16 +101,23 @@ def saturated_density(
         return None
     if implied:
         name, other = max(implied.items(), key=lambda item: abs(item[1] - density))
-        message = f"The saturated density is {density:.4f} g/cm3, but the {name} implies {other:.4f} g/cm3. Check both."
+        message = Message(
+            "The saturated density is {own_g_cm3:.4f}, but the {name} implies {other_g_cm3:.4f}. Check both.",
+            own_g_cm3=density,
+            name=name,
+            other_g_cm3=other,
+        )
         inspection.measure("density_consistency", percent_off(other, density), message)
     return density
 
 
 def compare_density(inspection: Inspection, density_g_cm3: float, baseline: Baseline, scale: float) -> None:
     """Compare the saturated density with the simulated, with tolerances multiplied by `scale`."""
-    message = (
-        f"The saturated density of {density_g_cm3:.4g} g/cm3 is far from the simulated "
-        f"{baseline.rho_sat_g_cm3:.3f} g/cm3. Check its unit, and the plus fraction's molar mass and gravity."
+    message = Message(
+        "The saturated density of {lab_g_cm3:.4g} is far from the simulated {simulated_g_cm3:.3f}. "
+        "Check its unit, and the plus fraction's molar mass and gravity.",
+        lab_g_cm3=density_g_cm3,
+        simulated_g_cm3=baseline.rho_sat_g_cm3,
     )
     inspection.measure("density_vs_eos", percent_off(density_g_cm3, baseline.rho_sat_g_cm3), message, scale=scale)
 
@@ -117,8 +132,11 @@ def check_stated_compressibility(
         low, high = 0.6 * from_cce, 1.3 * from_cce
     else:
         low, high = compressibility_range(baseline)
-    message = (
-        f"The stated compressibility is {co_per_psi:.3g} per psi, outside the expected {low:.3g} per psi to "
-        f"{high:.3g} per psi. Check its unit."
+    message = Message(
+        "The stated compressibility is {co_per_psi:.3g}, outside the expected {low_per_psi:.3g} to "
+        "{high_per_psi:.3g}. Check its unit.",
+        co_per_psi=co_per_psi,
+        low_per_psi=low,
+        high_per_psi=high,
     )
     return inspection.measure("stated_compressibility", percent_outside(co_per_psi, low, high), message)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from pvtstore.lab import DlPoint, Sample, SeparatorTest, Study
+from pvtstore.messages import Message, quantity
 from pvtstore.physics import constants as c
 from pvtstore.physics.simulation import Baseline
 from pvtstore.qc.inspection import Inspection, percent_off, percent_outside
@@ -21,6 +22,7 @@ _SEPARATOR_OVER_DL_BO = (0.5, 1.0)
 _FAR_BELOW_DL_SCALE = 5  # the lower ends are rough, and the upper ends are physics
 _SEPARATOR_MINUS_FLASH_API = (-1.0, 5.0)
 _ANY_GAS_GRAVITY = (0.55, 2.0)
+_QUANTITIES = {"GOR": "gor_scf_stb", "Bo": "bo", "API": "api"}
 
 
 def check_tests(inspection: Inspection, study: Study, sample: Sample, dl: Sequence[DlPoint]) -> list[SeparatorTest]:
@@ -29,9 +31,11 @@ def check_tests(inspection: Inspection, study: Study, sample: Sample, dl: Sequen
     for test in study.all(SeparatorTest):
         name = _name(test)
         if test.stock_tank_bo:
-            message = f"The {name} has a stock-tank Bo of {test.stock_tank_bo:g}; it must be 1."
+            message = Message(
+                "The {name} has a stock-tank Bo of {bo:g}; it must be 1.", name=name, bo=test.stock_tank_bo
+            )
             inspection.measure("stock_tank_bo", percent_off(test.stock_tank_bo, 1), message, name)
-        if not check_ranges(inspection, "separator_range", test, f" in the {name}"):
+        if not check_ranges(inspection, "separator_range", test, Message(" in the {name}", name=name)):
             continue
         results = [_check_mass_balance(inspection, study, test, sample)]
         if test.bo_sat:
@@ -53,15 +57,23 @@ def agrees_with_flash(inspection: Inspection, test: SeparatorTest, flash: Sample
     name, results = _name(test), []
     if test.gor_scf_stb is not None and flash.gor_scf_stb is not None:
         off = gor_percent_outside(test.gor_scf_stb, flash.gor_scf_stb, SEPARATOR_OVER_FLASH_GOR)
-        message = (
-            f"The {name} has a GOR of {test.gor_scf_stb:g} scf/stb, and the flash {flash.gor_scf_stb:g} scf/stb. "
-            "Check the units, and that each stage's gas is counted once."
+        message = Message(
+            "The {name} has a GOR of {test_scf_stb:g}, and the flash {flash_scf_stb:g}. "
+            "Check the units, and that each stage's gas is counted once.",
+            name=name,
+            test_scf_stb=test.gor_scf_stb,
+            flash_scf_stb=flash.gor_scf_stb,
         )
         results.append(inspection.measure("separator_vs_flash", off, message, f"GOR, {name}"))
     if test.api and flash.api:
         heaviest, lightest = (c.specific_gravity(flash.api + gain) for gain in _SEPARATOR_MINUS_FLASH_API)
         off = percent_outside(c.specific_gravity(test.api), lightest, heaviest)
-        message = f"The {name} gives {test.api:g} API, and the flash {flash.api:g}. Check both."
+        message = Message(
+            "The {name} gives {test:g} API, and the flash {flash:g}. Check both.",
+            name=name,
+            test=test.api,
+            flash=flash.api,
+        )
         results.append(inspection.measure("separator_vs_flash", off, message, f"API, {name}", scale=GRAVITY_SCALE))
     return all(results)
 
@@ -75,9 +87,13 @@ def agrees_with_simulation(inspection: Inspection, test: SeparatorTest, baseline
     name, results = _name(test), []
 
     def compare(what: str, lab: float, simulated: float, off: float, own_scale: float) -> None:
-        message = (
-            f"The {name} has {what} {lab:g}{_unit(what)}, and the simulation {simulated:.4g}{_unit(what)}. "
-            "Check its unit, and that the test is this sample's."
+        message = Message(
+            "The {name} has {what} {lab}, and the simulation {simulated}. "
+            "Check its unit, and that the test is this sample's.",
+            name=name,
+            what=what,
+            lab=quantity(_QUANTITIES[what], lab),
+            simulated=quantity(_QUANTITIES[what], simulated, ".4g"),
         )
         results.append(inspection.measure("separator_vs_eos", off, message, f"{what}, {name}", scale=scale * own_scale))
 
@@ -100,13 +116,9 @@ def agrees_with_simulation(inspection: Inspection, test: SeparatorTest, baseline
     return all(results)
 
 
-def _name(test: SeparatorTest) -> str:
-    conditions = " then ".join(f"{psia:g} psia and {degf:g} F" for psia, degf in test.stages)
-    return f"separator test at {conditions or 'unstated conditions'}"
-
-
-def _unit(what: str) -> str:
-    return " scf/stb" if what == "GOR" else ""
+def _name(test: SeparatorTest) -> Message:
+    stages = [Message("{p_psia:g} and {t_degF:g}", p_psia=psia, t_degF=degf) for psia, degf in test.stages]
+    return Message("separator test at {where}", where=Message.joined(stages, " then ") or "unstated conditions")
 
 
 def _check_mass_balance(inspection: Inspection, study: Study, test: SeparatorTest, sample: Sample) -> bool:
@@ -124,7 +136,11 @@ def _check_mass_balance(inspection: Inspection, study: Study, test: SeparatorTes
     )
     feed = density * test.bo_sat
     off = percent_off(min(max(feed, least), most), feed)
-    message = f"The oil and gas from the {_name(test)} weigh {off:+.1f}% against the feed. Check GOR, API and Bo."
+    message = Message(
+        "The oil and gas from the {name} weigh {off:+.1f}% against the feed. Check GOR, API and Bo.",
+        name=_name(test),
+        off=off,
+    )
     return inspection.measure("separator_mass_balance", off, message, _name(test))
 
 
@@ -134,7 +150,14 @@ def _compare_with_dl(inspection: Inspection, test: SeparatorTest, saturated: DlP
 
     def compare(what: str, own: float, dl: float, off: float) -> None:
         advice, scale = ("they are not swapped", 1) if own > dl else ("the units agree", _FAR_BELOW_DL_SCALE)
-        message = f"The {name} has {what} {own:g}{_unit(what)}, and the DL {dl:g}{_unit(what)}. Check that {advice}."
+        message = Message(
+            "The {name} has {what} {own}, and the DL {dl}. Check that {advice}.",
+            name=name,
+            what=what,
+            own=quantity(_QUANTITIES[what], own),
+            dl=quantity(_QUANTITIES[what], dl),
+            advice=advice,
+        )
         results.append(inspection.measure("separator_vs_dl", off, message, f"{what}, {name}", scale=scale))
 
     if test.bo_sat and saturated.bod:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
 from pvtstore.lab import DlPoint, Sample, SeparatorTest
+from pvtstore.messages import Message, quantity
 from pvtstore.physics.constants import api_gravity, specific_gravity
 from pvtstore.physics.correlations import CORRELATIONS
 from pvtstore.physics.simulation import Baseline
@@ -26,12 +27,7 @@ _SMALL_GOR_SCF_STB = 50.0
 _SMALL_PSAT_PSI = 100.0
 _OIL_RANGES = {"gor_scf_stb": (1, 10_000), "api": (4, 75), "gas_gravity": (0.55, 3.5), "sto_mw": (70, 800)}
 _CONDENSATE_RANGES = _OIL_RANGES | {"gor_scf_stb": (1000, 1_000_000), "api": (25, 95)}
-_WORDS = {
-    "gor_scf_stb": ("GOR", " scf/stb"),
-    "api": ("API", ""),
-    "gas_gravity": ("gas gravity", ""),
-    "sto_mw": ("stock-tank molar mass", ""),
-}
+_WORDS = {"gor_scf_stb": "GOR", "api": "API", "gas_gravity": "gas gravity", "sto_mw": "stock-tank molar mass"}
 _TYPICAL_API, _TYPICAL_GAS_GRAVITY = 33.0, 0.85
 
 
@@ -86,8 +82,14 @@ def check_ranges(
     results = []
     for name, (low, high) in (_CONDENSATE_RANGES if is_condensate else _OIL_RANGES).items():
         if (value := getattr(record, name, None)) is not None:
-            words, unit = _WORDS[name]
-            message = f"The {words} of {value:g}{unit}{where} is outside {low}{unit} to {high}{unit}. Check its unit."
+            message = Message(
+                "The {what} of {value}{where} is outside {low} to {high}. Check its unit.",
+                what=_WORDS[name],
+                value=quantity(name, value),
+                where=where,
+                low=quantity(name, low, ""),
+                high=quantity(name, high, ""),
+            )
             results.append(inspection.measure(code, percent_outside(value, low, high), message, name + where))
     return all(results)
 
@@ -114,8 +116,10 @@ def check_flash_gor(
         correlated = gor * (psat_psia / float(standing.psat(gor_scf_stb=gor, **oil))) ** (1 / 0.83)
         misses["Psat"] = gor_percent_outside(gor, correlated, _GOR_OVER_CORRELATED)
     if len(misses) > 1:
-        message = (
-            f"The flash GOR of {gor:g} scf/stb agrees with neither the {' nor the '.join(misses)}. Check its unit."
+        message = Message(
+            "The flash GOR of {gor_scf_stb:g} agrees with neither the {others}. Check its unit.",
+            gor_scf_stb=gor,
+            others=" nor the ".join(misses),
         )
         inspection.measure("flash_vs_tests", min(misses.values(), key=abs), message)
 
@@ -124,9 +128,14 @@ def compare_flash_with_simulation(inspection: Inspection, flash: Sample, baselin
     """Compare the flash GOR and API with those that the composition gives."""
     advice = "Check its unit, and that the composition is the reservoir fluid's."
     if flash.gor_scf_stb:
-        message = f"The flash GOR is {flash.gor_scf_stb:g} scf/stb, and simulated {baseline.gor_scf_stb:.0f} scf/stb."
+        message: str = Message(
+            "The flash GOR is {lab_scf_stb:g}, and simulated {simulated_scf_stb:.0f}. {advice}",
+            lab_scf_stb=flash.gor_scf_stb,
+            simulated_scf_stb=baseline.gor_scf_stb,
+            advice=advice,
+        )
         off = gor_percent_outside(flash.gor_scf_stb, baseline.gor_scf_stb)
-        inspection.measure("flash_vs_eos", off, f"{message} {advice}", "GOR")
+        inspection.measure("flash_vs_eos", off, message, "GOR")
     if flash.api:
         message = f"The flash gives {flash.api:g} API; the composition gives {api_gravity(baseline.sto_sg):.1f}."
         off = percent_off(specific_gravity(flash.api), baseline.sto_sg)
@@ -140,9 +149,12 @@ def check_psat_against_gor(inspection: Inspection, psat_psia: float, surface: Su
     oil = surface.for_correlations(temperature_degF)
     correlated = float(CORRELATIONS["velarde"].psat(gor_scf_stb=surface.gor_scf_stb, **oil))
     ratio = (psat_psia + _SMALL_PSAT_PSI) / (correlated + _SMALL_PSAT_PSI)
-    message = (
-        f"Psat is {psat_psia:g} psia, but an oil of {surface.gor_scf_stb:g} scf/stb usually has about "
-        f"{correlated:.0f} psia. Check the units of both."
+    message = Message(
+        "Psat is {psat_psia:g}, but an oil of {gor_scf_stb:g} usually has about {usual_psia:.0f}. "
+        "Check the units of both.",
+        psat_psia=psat_psia,
+        gor_scf_stb=surface.gor_scf_stb,
+        usual_psia=correlated,
     )
     scale = 1 if surface.api and surface.gas_gravity else 1.5
     inspection.measure("psat_vs_gor", max(ratio, 1 / ratio), message, scale=scale)
@@ -150,7 +162,9 @@ def check_psat_against_gor(inspection: Inspection, psat_psia: float, surface: Su
 
 def check_bo(inspection: Inspection, bo: float, source: str, surface: Surface, temperature_degF: float) -> bool:
     """Check that a Bo at Psat is possible, and near Standing's for its GOR. Returns whether it may be used."""
-    message = f"The {source} has a Bo of {bo:g}. Check that it is not the shrinkage, 1 / Bo."
+    message = Message(
+        "The {source} has a Bo of {bo:g}. Check that it is not the shrinkage, 1 / Bo.", source=source, bo=bo
+    )
     if not inspection.measure("bo_range", percent_outside(bo, 1.001, 6), message, source):
         return False
     if not (surface.gor_scf_stb and _suits_correlations(temperature_degF)):
@@ -158,8 +172,11 @@ def check_bo(inspection: Inspection, bo: float, source: str, surface: Surface, t
     standing, oil = CORRELATIONS["standing"], surface.for_correlations(temperature_degF)
     psat = standing.psat(gor_scf_stb=surface.gor_scf_stb, **oil)
     correlated = float(standing.bo(pressure_psia=psat, rs_scf_stb=surface.gor_scf_stb, **oil))
-    message = (
-        f"The {source} has a Bo of {bo:g}, but an oil of {surface.gor_scf_stb:g} scf/stb usually has about "
-        f"{correlated:.2f}. Check both."
+    message = Message(
+        "The {source} has a Bo of {bo:g}, but an oil of {gor_scf_stb:g} usually has about {usual:.2f}. Check both.",
+        source=source,
+        bo=bo,
+        gor_scf_stb=surface.gor_scf_stb,
+        usual=correlated,
     )
     return inspection.measure("bo_vs_gor", percent_off(bo, correlated), message, source)

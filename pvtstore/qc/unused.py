@@ -1,6 +1,7 @@
 """Lab data that is stored and breaks no rule, but that no answer can use."""
 
 from pvtstore.lab import BoPoint, CcePoint, CvdPoint, DlPoint, SeparatorTest, Study
+from pvtstore.messages import Message
 from pvtstore.qc.inspection import Inspection
 from pvtstore.qc.liberation import from_psat_down
 
@@ -18,7 +19,8 @@ def flag_unused(inspection: Inspection, study: Study, psat_psia: float | None, *
     }
     for table, reason in reasons.items():
         if reason:
-            inspection.flag("unused_data", f"No prediction uses the {table}: {reason}.", "warn", table)
+            message = Message("No prediction uses the {table}: {reason}.", table=table, reason=reason)
+            inspection.flag("unused_data", message, "warn", table)
 
 
 _NO_PSAT = "the study has no Psat"
@@ -40,7 +42,7 @@ def _why_no_dl(study: Study, psat_psia: float | None) -> str | None:
         return "it has no Bod column"
     if psat_psia is None:
         return _NO_PSAT
-    return f"it needs a Bod at Psat, {psat_psia:g} psia, and one below"
+    return Message("it needs a Bod at Psat, {psat_psia:g}, and one below", psat_psia=psat_psia)
 
 
 def _why_no_bo_table(study: Study, psat_psia: float | None) -> str | None:

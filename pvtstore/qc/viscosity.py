@@ -7,6 +7,7 @@ import numpy as np
 
 from pvtstore.arrays import Floats
 from pvtstore.lab import Study, ViscosityPoint
+from pvtstore.messages import Message
 from pvtstore.physics.constants import HIGHEST_PSIA
 from pvtstore.qc.inspection import Inspection, percent_outside, same_pressure
 
@@ -40,7 +41,12 @@ def check_viscosity(inspection: Inspection, study: Study, psat_psia: float | Non
 
 
 def _judge(inspection: Inspection, code: str, point: ViscosityPoint, value: float, complaint: str) -> bool:
-    message = f"The viscosity of {point.viscosity_cp:g} cP at {point.pressure_psia:g} psia {complaint}"
+    message = Message(
+        "The viscosity of {viscosity_cp:g} at {p_psia:g} {complaint}",
+        viscosity_cp=point.viscosity_cp,
+        p_psia=point.pressure_psia,
+        complaint=complaint,
+    )
     return inspection.measure(code, value, message, f", {point.viscosity_cp:g} cP", point.pressure_psia)
 
 

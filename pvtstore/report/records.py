@@ -5,13 +5,13 @@ from math import isnan
 from typing import TYPE_CHECKING, Any
 
 from pvtstore.arrays import Floats, distinct
+from pvtstore.messages import sentence_in
 from pvtstore.model.bands import Table
 from pvtstore.model.evaluation.scoring import compare
 from pvtstore.model.neighbours.distances import NEIGHBOURS
 from pvtstore.model.neighbours.ranking import Neighbour
 from pvtstore.model.properties.prediction import Prediction
 from pvtstore.physics.simulation import format_separator
-from pvtstore.report.messages import sentence_in
 from pvtstore.report.output import Rows
 from pvtstore.report.words import title, written
 from pvtstore.units import System, converted, renamed, shown
@@ -225,6 +225,6 @@ def in_units(record: Any, system: System, *, keep_field: bool = False, name: str
         return result
     if isinstance(record, list | tuple):
         return [in_units(value, system, keep_field=keep_field, name=name) for value in record]
-    if isinstance(record, str) and name in ("message", "notes"):
+    if isinstance(record, str):
         return sentence_in(record, system)
     return converted(name, record, system) if isinstance(record, float) else record

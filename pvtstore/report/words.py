@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from pvtstore.messages import sentence_in
 from pvtstore.physics.simulation import Separator
 from pvtstore.qc.accepted import NO_TEMPERATURE
-from pvtstore.report.messages import sentence_in
 from pvtstore.units import System, converted, shown
 
 SYNTHETIC = "This archive holds synthetic oils, which no lab measured. Do not use these numbers for a real reservoir."
@@ -51,13 +51,19 @@ def written(name: str, value: object, system: System) -> str:
     """Write a value of a quantity, in the units of `system` and without them."""
     if value is None or (name.endswith("_degF") and value == NO_TEMPERATURE):
         return ""
-    if name == "message" and isinstance(value, str):
+    if isinstance(value, str):
         return sentence_in(value, system)
     if not isinstance(value, float):
         return ("yes" if value else "no") if isinstance(value, bool) else str(value)
     default = (".4f",) * 2 if "volume" in name or {"bo", "bod"} & set(name.split("_")) else (".4g",) * 2
     formats = next((found for ending, found in _FORMATS.items() if name.endswith(ending)), default)
     return format(converted(name, value, system), "z" + formats[system == "metric"])
+
+
+def quantity_in(column: str, row: Mapping[str, object]) -> str:
+    """Name the quantity in a cell. That is its column's name, except where each row names its own."""
+    named = row.get("quantity")
+    return named if isinstance(named, str) and column in ("value", "low", "high", "lab_value") else column
 
 
 def columns(rows: Iterable[Mapping[str, object]], only: Sequence[str] = ()) -> dict[str, bool]:

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Literal
 from urllib.parse import quote
@@ -16,8 +16,8 @@ from pvtstore.errors import ArchiveError
 from pvtstore.export.formats import ExportFormat
 from pvtstore.files import encoded
 from pvtstore.qc.accepted import NO_TEMPERATURE
-from pvtstore.report.messages import sentence_in
 from pvtstore.report.output import csv_lines
+from pvtstore.report.words import quantity_in
 from pvtstore.site.place import Place
 from pvtstore.site.served import VISIT
 from pvtstore.units import System, converted, renamed, shown
@@ -91,20 +91,26 @@ async def table_as_csv(datasette: Datasette, request: Request) -> Response:
 
 
 def _in_units(rows: Iterator[Sequence[object]], system: System) -> Iterator[Sequence[object]]:
-    """Convert a header and its rows, and leave the temperature of a fluid that has none blank."""
+    """Convert a header and its rows. A message is given in one wording, that of `system`."""
     names = [str(name) for name in next(rows)]
-    yield [renamed(name, system) for name in names]
-    quantities = {i: name for i, name in enumerate(names) if shown(name, "field").suffix or name == "message"}
-    for row in map(list, rows):
-        for i, name in quantities.items():
-            value = row[i]
-            if name.endswith("_degF") and value == NO_TEMPERATURE:
-                row[i] = None
-            elif isinstance(value, float):
-                row[i] = converted(name, value, system)
-            elif isinstance(value, str):
-                row[i] = sentence_in(value, system)
-        yield row
+    kept = [name for name in names if name != "metric_message"]
+    yield [renamed(name, system) for name in kept]
+    for row in rows:
+        cells = dict(zip(names, row, strict=True))
+        yield [_cell_in(name, cells, system) for name in kept]
+
+
+def _cell_in(name: str, cells: Mapping[str, object], system: System) -> object:
+    value = cells[name]
+    if name == "message" and system == "metric":
+        return cells.get("metric_message") or value
+    if name == "quantity" and isinstance(value, str):
+        return renamed(value, system)
+    if not isinstance(value, float):
+        return value
+    if name.endswith("_degF") and value == NO_TEMPERATURE:
+        return None
+    return converted(quantity_in(name, cells), value, system)
 
 
 def _all_of(rows: Iterator[Sequence[object]]) -> str:

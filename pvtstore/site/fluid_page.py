@@ -55,7 +55,7 @@ def fluid(archive: Archive, place: Place, fluid_id: str, asked_degF: float | Non
         estimate = archive.summary(fluid_id, temperature_degF=temperature)
         (tests,) = archive.predict_tests([fluid_id], TESTS, temperature_degF=temperature)
     except (ArchiveError, PredictionError) as why:
-        return context | {"why_not": str(why)}
+        return context | {"why_not": why}
     notes = records.notes_of(list(estimate.tests.values()))
     return context | {
         "estimate": estimate,

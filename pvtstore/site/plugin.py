@@ -15,9 +15,9 @@ from markupsafe import Markup
 
 from pvtstore.archive import Archive
 from pvtstore.errors import PvtstoreError
+from pvtstore.messages import Message, sentence_in
 from pvtstore.qc.accepted import NO_TEMPERATURE
 from pvtstore.report import html, svg, words
-from pvtstore.report.messages import sentence_in
 from pvtstore.site import downloads, field_page, fluid_page, pages
 from pvtstore.site.metadata import metadata
 from pvtstore.site.pages import Context
@@ -59,7 +59,7 @@ async def _read(work: Callable[[Archive], Any], version: int | None = None) -> A
     try:
         return await visit.read(work, version)
     except PvtstoreError as error:
-        raise NotFound(sentence_in(visit.served.without_path(error), visit.place.units)) from error
+        raise NotFound(visit.served.without_path(error, visit.place.units)) from error
 
 
 def _page(template: str, build: Callable[[Archive, Place, Request], Context]) -> View:
@@ -77,6 +77,7 @@ def _page(template: str, build: Callable[[Archive, Place, Request], Context]) ->
             "written": partial(words.written, system=place.units),
             "with_unit": partial(words.with_unit, system=place.units),
             "sentence": partial(sentence_in, system=place.units),
+            "joined": Message.joined,
             "separator_words": partial(words.separator_words, system=place.units),
             "downloads": list(downloads.FORMATS),
         }
@@ -174,14 +175,13 @@ def render_cell(datasette: Datasette, row: Any, column: str, value: object) -> M
     if address := visit.place.link(column, cells | {column: value}):
         return Markup('<a href="{}">{}</a>').format(address, value)
     units = "field" if visit.runs_own_sql else visit.place.units
-    if column == "message" and isinstance(value, str):
-        return sentence_in(value, units)
+    if column == "message" and units == "metric" and cells.get("metric_message"):
+        return str(cells["metric_message"])
     if not isinstance(value, float):
         return None
     if column.endswith("_degF") and value == NO_TEMPERATURE:
         return Markup("&nbsp;")
-    if column in ("value", "low", "high", "lab_value") and isinstance(cells.get("quantity"), str):
-        column = cells["quantity"]
+    column = words.quantity_in(column, cells)
     stored, wanted = shown(column, "field"), shown(column, units)
     if wanted == stored:
         return f"{value:.7g}"

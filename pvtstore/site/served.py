@@ -13,7 +13,9 @@ from datasette.database import Database
 
 from pvtstore.archive import Archive
 from pvtstore.errors import ArchiveError
+from pvtstore.messages import sentence_in
 from pvtstore.site.place import Place
+from pvtstore.units import System
 
 T = TypeVar("T")
 _COUNTED_UP_TO_FLUIDS = 2000
@@ -101,9 +103,9 @@ class Served:
             else:
                 connection.close()
 
-    def without_path(self, error: Exception) -> str:
+    def without_path(self, error: Exception, system: System = "field") -> str:
         """Word an error without saying where the server keeps the file."""
-        return str(error).replace(str(self.path), self.path.name)
+        return sentence_in(error, system).replace(str(self.path), self.path.name)
 
 
 @dataclass(frozen=True)

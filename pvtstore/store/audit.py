@@ -11,10 +11,10 @@ from pvtstore.arrays import Floats
 from pvtstore.errors import ArchiveError
 from pvtstore.model.derived.rows import Derived, StudyKey
 from pvtstore.model.inference.target import Target
-from pvtstore.model.neighbours.descriptors import field_key
 from pvtstore.model.neighbours.distances import BINS, METRICS, Pair
 from pvtstore.model.neighbours.nodes import Landscape
 from pvtstore.model.neighbours.ranking import Ranked
+from pvtstore.names import field_key
 from pvtstore.qc.accepted import NO_TEMPERATURE
 from pvtstore.qc.inspection import Flag
 from pvtstore.results import Result, Units, frame_of, html_of
@@ -40,6 +40,8 @@ class RaisedFlag(NamedTuple):
     value: float | None
     tolerance: float | None
     message: str
+    unit: str | None
+    """That of `value` and `tolerance`."""
 
     @classmethod
     def of(cls, key: StudyKey, flag: Flag) -> Self:
@@ -54,6 +56,7 @@ class RaisedFlag(NamedTuple):
             value=flag.value,
             tolerance=flag.tolerance,
             message=flag.message,
+            unit=flag.unit,
         )
 
 

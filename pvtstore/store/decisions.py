@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from pvtstore.errors import ArchiveError
 from pvtstore.lab import CcePoint, Override, same_temperature
+from pvtstore.messages import Message, quantity
 from pvtstore.model.derived.rows import SavedEndpoint, SavedPrediction
 from pvtstore.model.evaluation.bo_scoring import BoComparison
 from pvtstore.model.properties.cce import CcePrediction
@@ -48,7 +49,14 @@ def override(opened: Transaction, fluid_id: str, decided: Override) -> int:
         if decided.temperature_degF is None or same_temperature(s.temperature_degF, decided.temperature_degF)
     ]
     if not studies:
-        raise ArchiveError(f"Fluid {fluid_id} has no study at that temperature. It has: {fluid.temperatures} F.")
+        known = Message.joined([quantity("t_degF", temperature) for temperature in fluid.temperatures], ", ")
+        raise ArchiveError(
+            Message(
+                "Fluid {fluid} has no study at that temperature. It has: {known}.",
+                fluid=fluid_id,
+                known=known or "none",
+            )
+        )
     study, pressure, code = studies[0], decided.pressure_psia, decided.check_code
     if code is not None and (pressure is not None or code not in CHECKS or not CHECKS[code].can_accept):
         raise ArchiveError(
@@ -58,9 +66,14 @@ def override(opened: Transaction, fluid_id: str, decided: Override) -> int:
         asked, steps = pressure, [point.pressure_psia for point in study.all(CcePoint)]
         pressure = min(steps, key=lambda step: abs(step - asked), default=0)
         if not abs(pressure - asked) <= max(_NEAR_ENOUGH * asked, 0.5):
+            known = Message.joined([quantity("p_psia", step) for step in steps], ", ")
             raise ArchiveError(
-                f"Fluid {fluid_id} has no CCE point at {asked:g} psia. It has: "
-                f"{', '.join(f'{step:g}' for step in steps) or 'none'}."
+                Message(
+                    "Fluid {fluid} has no CCE point at {p_psia:g}. It has: {known}.",
+                    fluid=fluid_id,
+                    p_psia=asked,
+                    known=known or "none",
+                )
             )
     temperature = None if study.temperature_degF == fluid.temperatures[0] else study.temperature_degF
     record = Override(

@@ -1,17 +1,14 @@
 """Finding fluids by id, well or field."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Boolean, Text, column, false, func, intersect, or_, select, table, type_coerce
 
+from pvtstore.names import plain_words
 from pvtstore.store.selects import OF_LISTED_FLUIDS, listed, typed_select
 from pvtstore.store.snapshot import Snapshot
 
-# Unicode does not take these for a plain letter with an accent, and nor does SQLite's full-text search.
-_PLAIN_LETTERS = str.maketrans({"ø": "o", "æ": "ae", "œ": "oe", "đ": "d", "ð": "d", "ł": "l", "þ": "th", "\u0131": "i"})
 _LAST_LETTER = "\U0010ffff"
 _MOST_WORDS_LOOKED_UP = 8
 
@@ -24,18 +21,6 @@ class Found(NamedTuple):
     field: str | None
     temperature_degF: float | None
     retracted: bool
-
-
-def plain_words(text: str) -> list[str]:
-    """Split text into words without accents or capitals.
-
-    >>> plain_words("Åsgard Ø-1")
-    ['asgard', 'o', '1']
-    """
-    letters = unicodedata.normalize("NFKD", text).casefold()
-    if not letters.isascii():
-        letters = "".join(letter for letter in letters if not unicodedata.combining(letter)).translate(_PLAIN_LETTERS)
-    return re.findall(r"[^\W_]+", letters)
 
 
 def words_of(snapshot: Snapshot, fluid_ids: Sequence[str]) -> list[tuple[str, str]]:

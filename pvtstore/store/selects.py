@@ -26,5 +26,6 @@ def typed_select(types: Mapping[str, Any], source: str | FromClause) -> Select[A
 
 
 def select_fields(row_type: Any, source: str | FromClause) -> Select[Any]:
-    """Select the columns that have the names of a row type's fields."""
-    return typed_select(get_type_hints(row_type), source)
+    """Select the columns that have the names of a row type's fields. A message is stored in two."""
+    types = get_type_hints(row_type)
+    return typed_select(types | {"metric_message": str} if "message" in types else types, source)

@@ -32,6 +32,7 @@ from pvtstore.arrays import Floats
 from pvtstore.errors import ArchiveError
 from pvtstore.intake.component_names import component_named
 from pvtstore.lab import RECORDS, Component, Fluid, Record, data_fields
+from pvtstore.messages import Message
 from pvtstore.model.derived.rows import ALGORITHM_REVISION, Derived, Descriptors, Residuals, StudyKey
 from pvtstore.model.neighbours.distances import Pair, Space
 from pvtstore.model.neighbours.nodes import NeighbourResults, NodeFacts, Nodes
@@ -94,7 +95,10 @@ class Snapshot:
 
     def read(self, row_type: type[R], statement: Executable, parameters: Mapping[str, object] | None = None) -> list[R]:
         """Run a statement, and make a record of each row. Columns go to the fields of the same names."""
-        rows = self._run(statement, parameters).mappings()
+        rows = [dict(row) for row in self._run(statement, parameters).mappings()]
+        for row in rows:
+            if "metric_message" in row:
+                row["message"] = Message.from_wordings(row["message"], row.pop("metric_message"))
         return [row_type(**row) for row in rows]  # type: ignore[call-overload]
 
     def rows(self, source: Table, fluid_ids: Ids = None) -> Sequence[Row[Any]]:
@@ -196,6 +200,10 @@ class Snapshot:
                 getattr(studies[key], name).append(record)
         by_fluid = defaultdict(list)
         for study in sorted(studies.values(), key=lambda study: (not study.summary.is_primary, study.key)):
+            study.qc_flags[:] = [
+                flag._replace(message=Message.from_wordings(flag.message, flag.metric_message))
+                for flag in study.qc_flags
+            ]
             study.slates.sort(key=lambda row: SLATE.index(row.component))
             study.sensitivities.sort(key=lambda row: VARIABLES.index(row.variable))
             by_fluid[study.key.fluid_id].append(study)

@@ -3,7 +3,8 @@ SELECT
     s.fluid_id,
     CAST(nullif(s.temperature_degF, {NO_TEMPERATURE}) AS REAL) AS temperature_degF,
     sample.well,
-    s.field,
+    -- Of a field's spellings, the first stands for all.
+    CAST(ifnull((SELECT min(field) FROM current_studies WHERE field_key = s.field_key), s.field) AS TEXT) AS field,
     sample.sampled_on,
     sample.depth_ft,
     sample.reservoir_pressure_psia,

@@ -1,11 +1,13 @@
 -- When each QC flag was raised, accepted, rejected or cleared, or went with its retracted fluid; by whom and why.
 WITH spans AS NOT MATERIALIZED (
-    SELECT fluid_id, temperature_degF, check_code, subject, severity, state, pressure_psia, message, valid_from, valid_to
+    SELECT
+        fluid_id, temperature_degF, check_code, subject, severity, state, pressure_psia, message, metric_message,
+        valid_from, valid_to
     FROM qc_flags
     UNION ALL
     SELECT
         a.fluid_id, a.temperature_degF, 'duplicate_study', b.fluid_id || ' ' || b.temperature_degF, 'warn', 'open', NULL,
-        'Its CCE or DL is also stored under ' || b.fluid_id || '.',
+        'Its CCE or DL is also stored under ' || b.fluid_id || '.', NULL,
         max(a.valid_from, b.valid_from), coalesce(min(a.valid_to, b.valid_to), a.valid_to, b.valid_to)
     FROM studies AS a
     JOIN studies AS b ON b.cce_hash = a.cce_hash AND b.fluid_id <> a.fluid_id
@@ -37,6 +39,7 @@ SELECT
     CAST(e.check_code AS TEXT) AS check_code,
     CAST(e.severity AS TEXT) AS severity,
     CAST(e.pressure_psia AS REAL) AS pressure_psia,
-    CAST(e.message AS TEXT) AS message
+    CAST(e.message AS TEXT) AS message,
+    CAST(e.metric_message AS TEXT) AS metric_message
 FROM linked AS e
 CROSS JOIN current_versions AS v ON v.version IN (iif(e.is_new, e.valid_from, NULL), iif(e.is_last, e.valid_to, NULL))

@@ -15,7 +15,7 @@ from pvtstore.qc.cce import AT_PSAT, ScreenedPoint
 from pvtstore.qc.inspection import Flag
 from pvtstore.results import Result
 
-ALGORITHM_REVISION = 2
+ALGORITHM_REVISION = 3
 """Raise this with any change that alters a derived row: archives then derive theirs again."""
 _FEWEST_IN_FULL_CCE = 8
 

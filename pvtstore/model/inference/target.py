@@ -8,6 +8,7 @@ import numpy as np
 
 from pvtstore.arrays import Floats
 from pvtstore.errors import PredictionError
+from pvtstore.messages import Message
 from pvtstore.model.derived.rows import Derived
 from pvtstore.model.inference.estimate import Measured
 from pvtstore.model.inference.priors import MISSES, Priors
@@ -66,7 +67,7 @@ class Target:
     def __post_init__(self) -> None:
         if not self.study.baselines:
             causes = [f.message for f in self.study.qc_flags if f.blocks and CHECKS[f.check_code].blocks == "fluid"]
-            raise PredictionError(f"Fluid {self.study.key.fluid_id} cannot be predicted. {' '.join(causes)}")
+            raise PredictionError(Message.joined([f"Fluid {self.study.key.fluid_id} cannot be predicted.", *causes]))
 
     @cached_property
     def simulation(self) -> Simulation:

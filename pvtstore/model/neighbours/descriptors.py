@@ -1,7 +1,6 @@
 """A study's place in fluid space, from its composition, temperature, Psat and flash data."""
 
 from collections.abc import Sequence
-from unicodedata import normalize
 
 import numpy as np
 
@@ -62,16 +61,6 @@ def describe(
         sto_mw=flash.sto_mw or baseline.sto_mw,
         gas_gravity=flash.gas_gravity or baseline.gas_gravity,
     )
-
-
-def field_key(name: str | None) -> str | None:
-    """Return a field's name in the form in which names are compared, or None if it names no field.
-
-    >>> field_key("Åsgard Sør") == field_key("ASGARD-SØR "), field_key("Unknown")
-    (True, None)
-    """
-    key = "".join(filter(str.isalnum, normalize("NFKD", (name or "").casefold())))
-    return None if key in ("", "unknown", "none", "na") else key
 
 
 def oil_kind(descriptors: Descriptors) -> str:

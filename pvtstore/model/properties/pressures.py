@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from pvtstore.arrays import Floats, distinct
 from pvtstore.errors import PredictionError
+from pvtstore.messages import Message
 from pvtstore.model.bands import column_of
 from pvtstore.physics.constants import HIGHEST_PSIA, STANDARD_PSIA
 from pvtstore.physics.simulation import LIBERATION_GRID, Simulation
@@ -79,5 +80,11 @@ def checked_pressures(pressures_psia: ArrayLike) -> Floats:
     """Return pressures in rising order, without repeats."""
     pressure = distinct(np.asarray(pressures_psia, float))
     if not ((pressure >= 1) & (pressure <= HIGHEST_PSIA)).all():
-        raise PredictionError(f"Pressures must be absolute, and between 1 and {HIGHEST_PSIA:,.0f} psia.")
+        raise PredictionError(
+            Message(
+                "Pressures must be absolute, and between {low_psia} and {high_psia:,.0f}.",
+                low_psia=1,
+                high_psia=HIGHEST_PSIA,
+            )
+        )
     return pressure
