@@ -1,16 +1,46 @@
 """Sessions, accounts and the addresses of archives, on a running site."""
 
+import html
 import os
 import re
 import shutil
+import socket
+import ssl
+import subprocess
+import sys
+from contextlib import contextmanager
+from urllib.parse import urlsplit
 
+import httpx
 import pytest
 from site_helpers import PASSWORD, log_in, serving, visitor
 
 from pvtstore import Archive
 from pvtstore.site import sessions
-from pvtstore.site.accounts import add_account
+from pvtstore.site.accounts import add_account, remove_account
 from pvtstore.site.sessions import Sessions
+
+PROXY = "127.0.0.9"
+NGINX = """
+daemon off; master_process off; pid {folder}/nginx.pid; error_log stderr;
+events {{}}
+http {{
+    access_log off;
+    client_body_temp_path {folder}; proxy_temp_path {folder}; fastcgi_temp_path {folder};
+    uwsgi_temp_path {folder}; scgi_temp_path {folder};
+    server {{
+        listen 127.0.0.1:{port} ssl;
+        ssl_certificate {folder}/site.crt; ssl_certificate_key {folder}/site.key;
+        location / {{
+            proxy_pass http://{site};
+            proxy_bind {proxy};
+            proxy_set_header Host $http_host;
+            proxy_set_header X-Forwarded-Proto $scheme;
+            proxy_set_header X-Forwarded-For $proxy_add_x_forwarded_for;
+        }}
+    }}
+}}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -22,12 +52,17 @@ def folder(tmp_path_factory, oils):
         with Archive(folder / name / "pvtstore.db", create=True) as archive:
             archive.add(fluids)
         add_account(folder / "pvtstore-accounts.json", name, PASSWORD, archive.path)
+    for name, file_name in (("west", "west.db"), ("sever", "Север.db")):
+        shutil.copy(folder / "north" / "pvtstore.db", folder / file_name)
+        add_account(folder / "pvtstore-accounts.json", name, PASSWORD, folder / file_name)
+    (folder / "west.db").unlink()
     return folder
 
 
 @pytest.fixture(scope="module")
 def link(folder):
-    with serving(folder, env=os.environ | {"PVTSTORE_DB": str(folder / "north" / "pvtstore.db")}) as link:
+    environment = os.environ | {"PVTSTORE_DB": str(folder / "north" / "pvtstore.db")}
+    with serving(folder, "--proxy", PROXY, env=environment) as link:
         yield link
 
 
@@ -73,16 +108,108 @@ def test_a_new_password_or_a_removed_account_ends_its_sessions_with_no_restart(f
     assert fluids_seen(guest) == 3
     run("remove-account", "guest")
     assert fluids_seen(guest) == 403
-    assert "It has: north, south" in run("remove-account", "guest", fails=True)
+    assert "It has: north, south, west, sever" in run("remove-account", "guest", fails=True)
+
+
+def test_add_account_says_what_it_did_and_to_which_file(folder, run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    words = ["add-account", "north", "--db", folder / "north" / "pvtstore.db", "--password", PASSWORD]
+    added, changed = run(*words), run(*words)
+    assert added.startswith(f"Added the account north in {tmp_path / 'pvtstore-accounts.json'}.")
+    assert changed.startswith(f"Changed the account north in {tmp_path / 'pvtstore-accounts.json'}.")
+    assert ("ended" in added, "ended" in changed) == (False, True)
+
+
+def test_a_missing_archive_shuts_out_only_its_own_account(folder, link):
+    refusal = log_in(visitor(link, "nobody"), "west")
+    assert (refusal.status_code, str(folder) in refusal.text, "west.db" in refusal.text) == (503, False, True)
+    assert fluids_seen(visitor(link, "south")) == 3
+
+
+def test_a_form_outlasts_a_restart_and_one_without_its_cookie_is_offered_again(link):
+    client = visitor(link, "nobody")
+    form = {"username": "south", "password": PASSWORD, "csrftoken": "signed-by-an-earlier-server"}
+    again = client.post("/-/login", data=form)
+    assert (again.status_code, "out of date" in again.text, "<form" in again.text) == (403, True, True)
+    assert fluids_seen(client) == 403
+    client.cookies.clear()
+    client.post("/-/login", data=form, headers={"cookie": f"ds_csrftoken={form['csrftoken']}"})
+    assert fluids_seen(client) == 3
+
+
+def test_only_the_reader_who_left_lands_on_their_own_query(folder, link):
+    add_account(folder / "pvtstore-accounts.json", "colleague", PASSWORD, folder / "north" / "pvtstore.db")
+    client, query = visitor(link, "north"), "/pvtstore?sql=select+1"
+    for name, landed in (("north", query), ("colleague", "/")):
+        client.post("/-/logout")
+        assert client.get(query).status_code == 403
+        assert log_in(client, name).url.raw_path.decode() == landed
+    remove_account(folder / "pvtstore-accounts.json", "colleague")
+
+
+def test_a_file_keeps_its_name_in_any_script(link):
+    client = visitor(link, "nobody")
+    client.get("/Север--metric/fluids")
+    page = log_in(client, "sever")
+    assert (page.status_code, page.url.path, "<b>Север</b>" in page.text) == (200, "/Север--metric/fluids", True)
+    addresses = set(re.findall(r'(?:href|action)="(/(?:Север|~D0)[^"]*)"', page.text))
+    assert any(address.startswith("/~D0") for address in addresses)
+    assert {client.get(html.unescape(address)).status_code for address in addresses} == {200}
+    assert "UTF-8''%D0%A1" in client.get("/Север/fluids.csv").headers["content-disposition"]
 
 
 def test_a_mistyped_file_of_accounts_is_refused(small, run):
     assert "no file of accounts at acounts.json" in run("serve", "--accounts", "acounts.json", fails=True)
 
 
-def test_sign_in_attempts_are_limited(link):
+def test_sign_in_attempts_are_limited_until_there_is_a_new_password(folder, link):
     client = visitor(link, "nobody")
-    assert [log_in(client, "someone", "a guess").status_code for _ in range(6)] == [403] * 5 + [429]
+    assert [log_in(client, "sever", "a guess").status_code for _ in range(6)] == [403] * 5 + [429]
+    assert log_in(client, "sever").status_code == 429
+    add_account(folder / "pvtstore-accounts.json", "sever", PASSWORD, folder / "Север.db")
+    assert log_in(client, "sever").status_code == 200
+
+
+@contextmanager
+def tls_proxy(link, folder):
+    """Run nginx in front of the site. Yields a function that makes a client at one of this computer's addresses."""
+    nginx = shutil.which("nginx", path=os.environ["PATH"] + os.pathsep + "/usr/sbin")
+    if not (nginx and shutil.which("openssl") and sys.platform == "linux"):
+        pytest.skip("needs nginx and openssl, on Linux")
+    certify = (
+        "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -keyout site.key -out site.crt "
+        "-subj /CN=pvtstore -addext subjectAltName=IP:127.0.0.1"
+    )
+    subprocess.run(certify.split(), cwd=folder, check=True, capture_output=True)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    (folder / "nginx.conf").write_text(NGINX.format(folder=folder, port=port, site=urlsplit(link).netloc, proxy=PROXY))
+    trust = ssl.create_default_context(cafile=folder / "site.crt")
+
+    def client_at(address):
+        transport = httpx.HTTPTransport(verify=trust, local_address=address, retries=6)  # while nginx starts
+        return httpx.Client(base_url=f"https://127.0.0.1:{port}", transport=transport, follow_redirects=True)
+
+    with subprocess.Popen([nginx, "-e", "stderr", "-c", folder / "nginx.conf"]) as proxy:
+        try:
+            yield client_at
+        finally:
+            proxy.terminate()
+
+
+def test_behind_a_tls_proxy_cookies_are_secure_and_each_address_has_its_own_limit(link, tmp_path):
+    with tls_proxy(link, tmp_path) as client_at:
+        guesser, reader = client_at("127.0.0.2"), client_at("127.0.0.3")
+        statuses = []
+        for i in range(sessions.ATTEMPTS_FROM_AN_ADDRESS + 1):
+            guesser.headers["x-forwarded-for"] = f"127.0.1.{i}"
+            statuses.append(log_in(guesser, f"name {i}", "a guess").status_code)
+        assert statuses == [403] * sessions.ATTEMPTS_FROM_AN_ADDRESS + [429]
+        log_in(reader, "south")
+        assert fluids_seen(reader) == 3
+        assert "pvtstore_session" in reader.cookies
+        assert all(cookie.secure for cookie in reader.cookies.jar)
+        assert 'href="http://127' not in reader.get("/pvtstore/fluids").text
 
 
 def test_sessions_run_out_and_attempts_are_forgotten():

@@ -12,8 +12,8 @@ accounts_file = click.option(
     "--accounts",
     type=options.FILE,
     default="pvtstore-accounts.json",
-    show_default=True,
-    help="The file of password accounts.",
+    envvar="PVTSTORE_ACCOUNTS",
+    help="The file of password accounts. [default: $PVTSTORE_ACCOUNTS, or ./pvtstore-accounts.json]",
 )
 
 
@@ -27,8 +27,17 @@ accounts_file = click.option(
     show_default=True,
     help="The address to listen on. Any but this computer's needs password accounts.",
 )
+@click.option(
+    "--proxy",
+    "proxies",
+    metavar="ADDRESS",
+    multiple=True,
+    help="The IP address of the proxy that adds TLS, if it is on another computer; may be repeated.",
+)
 @accounts_file
-def serve(archives: tuple[Path, ...], db: Path | None, port: int, host: str, accounts: Path) -> None:
+def serve(
+    archives: tuple[Path, ...], db: Path | None, port: int, host: str, proxies: tuple[str, ...], accounts: Path
+) -> None:
     """Browse archives in Datasette, read-only and private.
 
     It prints a link that signs you in to all of them. A password account sees only its own. Unless you name
@@ -40,11 +49,11 @@ def serve(archives: tuple[Path, ...], db: Path | None, port: int, host: str, acc
     from pvtstore.site.server import serve
 
     source_of = click.get_current_context().get_parameter_source
-    if source_of("accounts") == ParameterSource.COMMANDLINE and not accounts.exists():
+    if source_of("accounts") != ParameterSource.DEFAULT and not accounts.exists():
         raise click.ClickException(f"There is no file of accounts at {accounts}. Make it with pvtstore add-account.")
     named = bool(archives) or source_of("db") == ParameterSource.COMMANDLINE
     paths = archives or ([] if db is None and read_accounts(accounts) else [to_read(db)])
-    serve(paths, accounts, host, port, every_account=not named, announce=click.echo, note=note)
+    serve(paths, accounts, host, port, every_account=not named, proxies=proxies, announce=click.echo, note=note)
 
 
 @click.command("add-account")
@@ -59,8 +68,16 @@ def add_account(name: str, db: Path, password: str, accounts: Path) -> None:
     """
     from pvtstore.site.accounts import add_account
 
-    add_account(accounts, name, password, db)
-    click.echo(f"{name} may now sign in to {db}, by {accounts}. Any earlier session of that name has ended.")
+    is_new_file = not accounts.exists()
+    done = add_account(accounts, name, password, db)
+    click.echo(f"{done.capitalize()} the account {name} in {accounts.resolve()}. It sees {db.resolve()}.")
+    if done == "changed":
+        click.echo("On a server that uses this file, its sessions have ended.")
+    if is_new_file:
+        note(
+            "That file is new. A server that uses another one does not know of this account: to change its accounts, "
+            "name its file with --accounts."
+        )
 
 
 @click.command("remove-account")
@@ -74,4 +91,6 @@ def remove_account(name: str, accounts: Path) -> None:
     from pvtstore.site.accounts import remove_account
 
     remove_account(accounts, name)
-    click.echo(f"{name} is removed from {accounts}, and signed out.")
+    click.echo(
+        f"Removed the account {name} from {accounts.resolve()}. On a server that uses this file, it is signed out."
+    )

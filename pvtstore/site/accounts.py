@@ -3,7 +3,7 @@
 import json
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pvtstore.archive import Archive
 from pvtstore.errors import ArchiveError
@@ -33,8 +33,8 @@ def read_accounts(path: Path) -> list[Account]:
         raise ArchiveError(f"{path} is not a file of accounts that pvtstore add-account wrote ({error}).") from error
 
 
-def add_account(path: Path, name: str, password: str, archive: Path) -> None:
-    """Add an account, or replace the one of that name."""
+def add_account(path: Path, name: str, password: str, archive: Path) -> Literal["added", "changed"]:
+    """Add an account, or replace the one of that name, and say which was done."""
     from datasette_auth_passwords.utils import hash_password
 
     if not re.fullmatch(r"[\w.@-]+", name):
@@ -43,14 +43,16 @@ def add_account(path: Path, name: str, password: str, archive: Path) -> None:
         raise ArchiveError(f"A password needs at least {SHORTEST_PASSWORD} characters.")
     with Archive(archive) as opened:
         opened.status()  # refuses a foreign file, and brings an old one up to date
-    _write(path, [*read_accounts(path), Account(name, hash_password(password), archive.resolve())])
+    before = read_accounts(path)
+    _write(path, [*before, Account(name, hash_password(password), archive.resolve())])
+    return "changed" if any(account.name == name for account in before) else "added"
 
 
 def remove_account(path: Path, name: str) -> None:
     """Remove an account."""
     accounts = read_accounts(path)
     if name not in (names := [account.name for account in accounts]):
-        raise ArchiveError(f"{path} has no account {name!r}. It has: {', '.join(names) or 'none'}.")
+        raise ArchiveError(f"{path.resolve()} has no account {name!r}. It has: {', '.join(names) or 'none'}.")
     _write(path, [account for account in accounts if account.name != name])
 
 

@@ -13,10 +13,12 @@ from dataclasses import replace
 from pathlib import Path
 from string import punctuation
 from typing import Any
+from unicodedata import normalize
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
 from datasette import Request, Response
 from datasette.plugins import pm
+from datasette.utils import tilde_decode, tilde_encode
 
 from pvtstore.errors import PvtstoreError
 from pvtstore.report import html
@@ -37,7 +39,7 @@ _HEADERS = {
     b"x-content-type-options": b"nosniff",
     b"cache-control": b"no-store",
 }
-_WANTED, _WANTED_SECONDS = "pvtstore_wanted", 900
+_WANTED_SECONDS = 900
 _ADDRESS = re.compile(r"/(?P<route>[^/.]*)(?P<page>.*)", re.DOTALL)
 
 
@@ -66,10 +68,12 @@ class Gate:
         request = Request(scope, receive)
         if request.path == "/favicon.ico" or request.path.startswith("/-/static/"):
             await self._lobby_app(scope, receive, send)
-        elif request.path in sign_in.PATHS:
-            await self._lobby_app(scope, receive, _hardened(send))
-        elif response := await self._answer(request, _hardened(send)):
-            await response.asgi_send(_hardened(send))
+            return
+        send = _hardened(send, is_https=request.scheme == "https")
+        if request.path in sign_in.PATHS:
+            await self._lobby_app(scope, receive, send)
+        elif response := await self._answer(request, send):
+            await response.asgi_send(send)
 
     async def _answer(self, request: Request, send: Send) -> Response | None:
         """Return the gate's own answer, or else let an archive's Datasette send one."""
@@ -80,7 +84,7 @@ class Gate:
             return _remembering_address(await self.lobby.signed_out(), request)
         own = self._archives_of(session)
         by_any_name = own | {_long_name(path): path for path in own.values()}
-        if request.path == "/" and request.cookies.get(_WANTED):
+        if request.path == "/" and request.cookies.get(sign_in.WANTED_COOKIE):
             return _to_remembered_address(request, by_any_name)
         if not own or (request.path == "/" and len(own) > 1):
             return await self.lobby.page(200 if own else 403, signed_in=True, archives=list(own))
@@ -115,7 +119,7 @@ class Gate:
         self, request: Request, send: Send, session: Session, own: dict[str, Path]
     ) -> Response | None:
         """Answer with the reader's first archive: its overview, one of Datasette's pages about itself, or an error."""
-        name, path = next(iter(own.items()))
+        name, path = max(own.items(), key=lambda named: named[1].exists())
         site = self._site(path)
         standing = await asyncio.to_thread(site.served.standing, None)
         VISIT.set(Visit(session.reader, len(own) > 1, site.served, Place(name), standing, "/-/overview", []))
@@ -142,7 +146,7 @@ class Gate:
             VISIT.set(replace(visit, place=place.at(None)))
             return await site.not_found(f"There is no such version. The latest is {standing.latest}.")
         VISIT.set(visit)
-        path = f"/{place.route}{page}"
+        path = f"/{tilde_encode(place.route)}{page}"
         scope = request.scope | {
             "path": path,
             "raw_path": path.encode(),
@@ -156,22 +160,24 @@ class Gate:
 
 def _place_and_page(address: str) -> tuple[Place, str]:
     found = _ADDRESS.match(address)
-    return (Place.of_route(found["route"]), found["page"]) if found else (Place(""), "")
+    return (Place.of_route(tilde_decode(unquote(found["route"]))), found["page"]) if found else (Place(""), "")
 
 
 def _remembering_address(response: Response, request: Request) -> Response:
     """Have the browser keep the address that it was refused, to go there once its reader has signed in."""
     if request.path != "/" and request.headers.get("sec-fetch-dest", "document") == "document":
-        response.set_cookie(_WANTED, quote(request.full_path, safe=""), max_age=_WANTED_SECONDS, httponly=True)
+        response.set_cookie(
+            sign_in.WANTED_COOKIE, quote(request.full_path, safe=""), max_age=_WANTED_SECONDS, httponly=True
+        )
     return response
 
 
 def _to_remembered_address(request: Request, own: Container[str]) -> Response:
     """Lead to the address that was refused, if it is in one of the reader's own archives."""
-    wanted = quote(unquote(request.cookies[_WANTED]), safe=punctuation)
+    wanted = quote(unquote(request.cookies[sign_in.WANTED_COOKIE]), safe=punctuation)
     place, _ = _place_and_page(wanted.partition("?")[0])
     response = Response.redirect(wanted if place.database in own else "/")
-    response.set_cookie(_WANTED, "", expires=0, max_age=0)
+    response.set_cookie(sign_in.WANTED_COOKIE, "", expires=0, max_age=0)
     return response
 
 
@@ -186,8 +192,8 @@ def _with_choices(place: Place, chosen: dict[str, str]) -> Place:
 
 
 def _name(path: Path) -> str:
-    """Name an archive after its file, in letters that need no escaping in an address."""
-    return re.sub(r"[^A-Za-z0-9_]+", "-", path.stem).strip("-_") or "archive"
+    """Name an archive after its file, in letters and digits of any script, and single hyphens."""
+    return re.sub(r"\W+", "-", normalize("NFC", path.stem)).strip("-_") or "archive"
 
 
 def _long_name(path: Path) -> str:
@@ -195,12 +201,17 @@ def _long_name(path: Path) -> str:
     return f"{_name(path)}-{hashlib.sha256(bytes(path)).hexdigest()[:6]}"
 
 
-def _hardened(send: Send) -> Send:
-    """Keep pages from loading anything from elsewhere, and browsers from keeping them."""
+def _hardened(send: Send, *, is_https: bool) -> Send:
+    """Keep pages from loading anything from elsewhere, browsers from keeping them, and cookies from leaving HTTPS."""
+    cookie_ending = b"; Secure" if is_https else b""
 
     async def hardened(message: Message) -> None:
         if message["type"] == "http.response.start":
-            headers = [(name, value) for name, value in message["headers"] if name.lower() not in _HEADERS]
+            headers = [
+                (name, value + cookie_ending if name.lower() == b"set-cookie" else value)
+                for name, value in message["headers"]
+                if name.lower() not in _HEADERS
+            ]
             message = message | {"headers": [*headers, *_HEADERS.items()]}
         await send(message)
 

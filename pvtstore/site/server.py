@@ -3,6 +3,7 @@
 import socket
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from ipaddress import ip_address
 from pathlib import Path
 
 import uvicorn
@@ -25,21 +26,31 @@ def serve(
     port: int,
     *,
     every_account: bool,
+    proxies: Sequence[str],
     announce: Callable[[str], None],
     note: Callable[[str], None],
 ) -> None:
     """Serve archives until interrupted; with `every_account`, those of the accounts too.
 
-    `announce` is given the link that signs in, once the port is open.
+    `announce` is given the link that signs in, once the port is open. Only this computer and the `proxies` are
+    believed when they say who a reader is, and whether they came by HTTPS.
     """
-    accounts, served = read_accounts(accounts_file), [path.resolve() for path in paths]
-    if every_account:
-        served += [account.archive for account in accounts]
+    accounts, named = read_accounts(accounts_file), [path.resolve() for path in paths]
+    served = [*named, *(account.archive for account in accounts if every_account)]
     if left_out := [account.name for account in accounts if account.archive not in served]:
         note(f"These accounts will see nothing, as their archives are not among those named: {', '.join(left_out)}.")
+    if accounts:
+        note(f"The accounts are those in {accounts_file.resolve()}.")
     for path in dict.fromkeys(served):
-        with Archive(path) as archive:
-            archive.status()  # refuses a foreign file, and brings a stale one up to date
+        try:
+            with Archive(path) as archive:
+                archive.status()  # refuses a foreign file, and brings a stale one up to date
+        except ArchiveError as error:
+            if path in named:
+                raise
+            owners = ", ".join(account.name for account in accounts if account.archive == path)
+            note(f"These accounts will see nothing until their archive is mended: {owners}. {error}")
+    trusted = ["127.0.0.1", "::1", *map(_checked_address, proxies)]
     # Where it finds Rich, Datasette prints a page of traceback for every mistyped address.
     pm.get_plugin("datasette.handle_exception").rich = None
     sessions = Sessions(accounts_file)
@@ -65,4 +76,14 @@ def serve(
                     "The site speaks plain HTTP. Put it behind a proxy that adds TLS, or passwords cross the "
                     "network in the clear."
                 )
-            uvicorn.Server(uvicorn.Config(gate, lifespan="off", log_level="warning", access_log=False)).run([listener])
+            config = uvicorn.Config(
+                gate, lifespan="off", log_level="warning", access_log=False, forwarded_allow_ips=trusted
+            )
+            uvicorn.Server(config).run([listener])
+
+
+def _checked_address(text: str) -> str:
+    try:
+        return str(ip_address(text))
+    except ValueError as error:
+        raise ArchiveError(f"--proxy takes an IP address, such as 10.0.0.5, and {text!r} is not one.") from error

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from pvtstore.errors import ArchiveError
 from pvtstore.site.accounts import Account, read_accounts
@@ -30,6 +31,13 @@ class Session:
         return self.account.name if self.account else "owner"
 
 
+class _Attempt(NamedTuple):
+    when: float
+    name: str
+    account: Account | None
+    address: str
+
+
 class Sessions:
     """The sessions of one server, and its recent failures to sign in."""
 
@@ -37,7 +45,7 @@ class Sessions:
         self.accounts_file, self.clock = accounts_file, clock
         self.link_token = secrets.token_urlsafe(24)
         self._sessions: dict[str, Session] = {}
-        self._attempts: list[tuple[float, str, str]] = []
+        self._attempts: list[_Attempt] = []
 
     def accounts(self) -> dict[str, Account]:
         """Read the accounts afresh, so that a change needs no restart. A file that cannot be read lets nobody in."""
@@ -73,16 +81,19 @@ class Sessions:
         return now - session.last_seen > IDLE_SECONDS or now - session.began > LONGEST_SECONDS
 
     def may_attempt(self, name: str, address: str) -> bool:
-        """Count an attempt to sign in, unless there have been too many of late on that name or from that address."""
-        now = self.clock()
-        self._attempts = [(when, on, by) for when, on, by in self._attempts if now - when < ATTEMPTS_WINDOW_SECONDS]
-        on_name = sum(other == name for _, other, _ in self._attempts)
-        from_address = sum(other == address for _, _, other in self._attempts)
+        """Count an attempt to sign in, unless there have been too many of late on that name or from that address.
+
+        Attempts on an account as it was before a change, such as a new password, do not count against its name.
+        """
+        now, account = self.clock(), self.accounts().get(name)
+        self._attempts = [attempt for attempt in self._attempts if now - attempt.when < ATTEMPTS_WINDOW_SECONDS]
+        on_name = sum((attempt.name, attempt.account) == (name, account) for attempt in self._attempts)
+        from_address = sum(attempt.address == address for attempt in self._attempts)
         if on_name >= ATTEMPTS_ON_A_NAME or from_address >= ATTEMPTS_FROM_AN_ADDRESS:
             return False
-        self._attempts.append((now, name, address))
+        self._attempts.append(_Attempt(when=now, name=name, account=account, address=address))
         return True
 
     def forgive(self, name: str) -> None:
         """Forget the attempts on a name, once its password has been given."""
-        self._attempts = [(when, other, address) for when, other, address in self._attempts if other != name]
+        self._attempts = [attempt for attempt in self._attempts if attempt.name != name]

@@ -3,17 +3,22 @@
 import asyncio
 import secrets
 from collections.abc import Awaitable, Callable
-from typing import Any
+from hashlib import sha256
 
 from datasette import Request, Response, hookimpl
 from datasette.app import Datasette
 from datasette_auth_passwords.utils import hash_password, verify_password
 
+from pvtstore.site.accounts import Account
 from pvtstore.site.sessions import ATTEMPTS_WINDOW_SECONDS, Sessions
 
 COOKIE = "pvtstore_session"
+WANTED_COOKIE = "pvtstore_wanted"
+"""The address that a browser was refused, to go to once its reader has signed in."""
 SIGN_IN_PATH = "/-/sign-in"
 PATHS = ("/-/login", "/-/logout", SIGN_IN_PATH)
+_LAST_READER_COOKIE, _LAST_READER_SECONDS = "pvtstore_last_reader", 90 * 24 * 3600
+_FORM_COOKIE = "ds_csrftoken"
 
 
 class Lobby(Datasette):  # type: ignore[misc]
@@ -33,17 +38,22 @@ class Lobby(Datasette):  # type: ignore[misc]
         return await self.page(403, signed_out=True, has_accounts=bool(self.sessions.accounts()))
 
 
-def _entered(lobby: Lobby, request: Request, key: str) -> Response:
+def _entered(lobby: Lobby, request: Request, account: Account | None) -> Response:
+    """Begin a session. If another reader had this browser last, the address that it was refused is theirs."""
     lobby.sessions.end(request.cookies.get(COOKIE, ""))
     response = Response.redirect("/")
-    response.set_cookie(COOKIE, key, httponly=True, samesite="lax", secure=request.scheme == "https")
+    response.set_cookie(COOKIE, lobby.sessions.begin(account), httponly=True)
+    reader = sha256(account.name.encode() if account else b"").hexdigest()[:16]
+    if request.cookies.get(_LAST_READER_COOKIE, reader) != reader:
+        response.set_cookie(WANTED_COOKIE, "", expires=0, max_age=0)
+    response.set_cookie(_LAST_READER_COOKIE, reader, max_age=_LAST_READER_SECONDS, httponly=True)
     return response
 
 
 async def _by_link(datasette: Lobby, request: Request) -> Response:
     if not secrets.compare_digest(request.args.get("token", "").encode(), datasette.sessions.link_token.encode()):
         return await datasette.signed_out()
-    return _entered(datasette, request, datasette.sessions.begin(None))
+    return _entered(datasette, request, None)
 
 
 async def _by_password(datasette: Lobby, request: Request) -> Response:
@@ -54,6 +64,10 @@ async def _by_password(datasette: Lobby, request: Request) -> Response:
     name, password = form.get("username", "")[:200], form.get("password", "")
     if request.headers.get("sec-fetch-site") == "cross-site":
         return await datasette.signed_out()
+    token = request.cookies.get(_FORM_COOKIE, "")
+    if not (token and secrets.compare_digest(form.get("csrftoken", "").encode(), token.encode())):
+        error = "This form was out of date, or the browser keeps no cookies. Sign in again."
+        return await datasette.page(403, request, form=True, error=error)
     address, _ = request.scope.get("client") or ("", 0)
     if not sessions.may_attempt(name, address):
         error = f"There have been too many attempts. Wait {ATTEMPTS_WINDOW_SECONDS // 60} minutes, and try again."
@@ -63,7 +77,7 @@ async def _by_password(datasette: Lobby, request: Request) -> Response:
         await asyncio.to_thread(hash_password, password)  # so that the delay does not tell which names exist
     elif await asyncio.to_thread(verify_password, password, account.password_hash):
         sessions.forgive(name)
-        return _entered(datasette, request, sessions.begin(account))
+        return _entered(datasette, request, account)
     return await datasette.page(403, request, form=True, error="The name or the password is wrong.")
 
 
@@ -86,6 +100,10 @@ def register_routes(datasette: Datasette) -> list[tuple[str, Callable[..., Await
 
 
 @hookimpl  # type: ignore[untyped-decorator]
-def skip_csrf(datasette: Datasette, scope: dict[str, Any]) -> bool:
-    """Let any page log out, even an error page, which has no token. Another site's form carries no session."""
-    return isinstance(datasette, Lobby) and scope.get("path") == "/-/logout"
+def skip_csrf(datasette: Datasette) -> bool:
+    """Turn off Datasette's check, whose tokens do not outlast a restart.
+
+    The form to sign in is checked against its cookie here instead. Any page may log out, even an error page, which has
+    no token: another site's form carries no session.
+    """
+    return isinstance(datasette, Lobby)
