@@ -186,10 +186,15 @@ def test_a_fluid_with_no_prediction_still_has_its_page(link, fluid_id, words):
 
 
 @pytest.mark.parametrize(
-    "route", ["fluid/none", "fluid/10325?version=99", "fluid/10325?version=x", "version/0", "fluid/gas/pvto"]
+    "route", ["fluid/none", "fluid/10325?version=99", "fluid/10325?version=x", "version/0", "fluid/none/pvto"]
 )
 def test_what_is_not_there_is_not_found(link, route):
     assert visitor(link).get(f"/north/-/{route}").status_code == 404
+
+
+def test_a_deck_that_cannot_be_written_says_why(link):
+    response = visitor(link).get("/north/-/fluid/half/pvto")
+    assert (response.status_code, "no composition" in response.text, "Log out" in response.text) == (422, True, True)
 
 
 def test_an_empty_archive_fills_while_it_is_served(tmp_path, oils):

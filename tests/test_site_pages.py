@@ -142,11 +142,10 @@ def test_qc_history_has_duplicates_and_retractions(client):
 def test_what_is_not_an_oil_has_no_tier_and_no_temperature_is_blank(client):
     listed = {row["fluid_id"]: row for row in rows(client, "/field/fluids")}
     assert (listed["half"]["temperature_degF"], listed["half"]["tier"], listed["condensate"]["tier"]) == (None,) * 3
-    for page in ("/fluids", "/studies", "/studies.csv", "/open_flags", "/qc_history", "/-/fluid/half"):
-        response = client.get(f"/field{page}").raise_for_status()
-        assert "459.67" not in re.sub(r"<td class=\"col-Link.*?</td>|<pre.*?</pre>", "", response.text, flags=re.S), (
-            page
-        )
+    (row_page,) = {a.removeprefix("/field") for a in links_of(client.get("/field/studies")) if "/studies/half" in a}
+    tables = ("/fluids", "/studies", "/studies.csv", "/qc_flags", "/open_flags", "/qc_history")
+    for page in (*tables, row_page, "/-/fluid/half"):
+        assert "459.67" not in text_of(client.get(f"/field{page}").raise_for_status()), page
 
 
 def test_a_row_for_a_second_temperature_opens_and_downloads_that_study(client):
@@ -207,7 +206,22 @@ def test_search_puts_an_exact_match_first_ignores_accents_and_finds_the_retracte
         assert archive.search("asgard o-1")[0].fluid_id == ASGARD
         assert [(found.fluid_id, found.retracted) for found in archive.search("LEAK")] == [("leaked", True)]
         assert archive.search("?") == []
+        assert archive.search("o1")[0].fluid_id == ASGARD
         assert archive.search("half")[0].temperature_degF is None
+
+
+@pytest.mark.parametrize(("typed", "found"), [("half", ["half"]), ("O1", [ASGARD]), ("?", [])])
+def test_the_view_of_fluids_is_searched_as_the_menu_searches(client, typed, found):
+    assert [row["fluid_id"] for row in rows(client, "/field/fluids", _search=typed)] == found
+    assert 'name="_search"' in client.get("/field/fluids").text
+
+
+def test_saved_predictions_are_in_metric_in_a_csv(client):
+    def psat(route):
+        found = csv.DictReader(io.StringIO(client.get(f"/{route}/endpoint_outcomes.csv").content.decode("utf-8-sig")))
+        return next((row["quantity"], float(row["value"])) for row in found if row["quantity"].startswith("psat"))
+
+    assert psat("field--metric") == ("psat_bara", pytest.approx(psat("field")[1] / 14.5037738))
 
 
 def test_downloads_are_the_files_that_export_writes_under_names_that_keep_accents(client, path, run, tmp_path):

@@ -45,17 +45,18 @@ def _points(study: Derived) -> tuple[Floats, Floats, Bools]:
     return column_of(points, "pressure_psia"), column_of(points, "relative_volume"), column_of(points, "used") > 0
 
 
-def _lab_series(x: Floats, y: Floats, used: Bools, *, sound_may_be_off_chart: bool = False) -> list[Series]:
+def _lab_series(x: Floats, y: Floats, used: Bools) -> list[Series]:
     return [
-        Series("points", x[used], y[used], BLACK, "Lab", may_be_off_chart=sound_may_be_off_chart),
+        Series("points", x[used], y[used], BLACK, "Lab"),
         Series("crosses", x[~used], y[~used], RED, "Left out by QC", may_be_off_chart=True),
     ]
 
 
 def prediction_charts(prediction: Prediction[Any], system: System) -> list[Chart]:
-    """Draw each column of each of a test's tables, with its band and the lab's points."""
+    """Draw each column of each of a test's tables, with its band, out to the last of the lab's sound points."""
     lab, psat = prediction.lab, prediction.psat_psia
-    lowest = min(table.pressure_psia.min(initial=psat) for table in prediction.tables)
+    every = np.concatenate([lab.pressure_psia[lab.used], *(table.pressure_psia for table in prediction.tables)])
+    lowest = max(every.min(initial=psat), 1.0)
     highest = max(lab.pressure_psia[lab.used].max(initial=0), psat + _SHOWN_ABOVE_PSAT_PSI)
     below = lowest + (psat * (1 - 1e-6) - lowest) * np.linspace(0, 1, 40) ** 2
     tables = prediction.tables_at(np.append(below, np.linspace(psat, highest, 25)))
@@ -94,7 +95,7 @@ def column_chart(table: Table, name: str, lab: LabTable, beside: Bools, system: 
     if name in lab.columns:
         drawn = beside & np.isfinite(lab.columns[name])
         lab_x, lab_y = _pressure(lab.pressure_psia[drawn], system), scale * lab.columns[name][drawn]
-        chart.series += _lab_series(lab_x, lab_y, lab.used[drawn], sound_may_be_off_chart=True)
+        chart.series += _lab_series(lab_x, lab_y, lab.used[drawn])
     return chart
 
 

@@ -22,6 +22,7 @@ _STYLES = {
 }
 _MARKS = {"points": "M{:.1f} {:.1f}h0", "crosses": "M{:.1f} {:.1f}m-4 -4l8 8m0 -8l-8 8"}
 _MANY_POINTS, _FEW_LINKS = 400, 40
+_NARROWEST_AXIS = 1e-4  # of its values; the ticks of a narrower one would all read the same
 
 
 def ticks(low: float, high: float) -> Floats:
@@ -29,8 +30,10 @@ def ticks(low: float, high: float) -> Floats:
 
     >>> ticks(0.3, 9.2)
     array([ 0.,  2.,  4.,  6.,  8., 10.])
+    >>> ticks(371.9999, 372)
+    array([320., 340., 360., 380., 400., 420.])
     """
-    if high - low <= 1e-9 * abs(high):
+    if high - low <= _NARROWEST_AXIS * abs(high):
         low, high = low - (abs(low) / 10 or 1), high + (abs(low) / 10 or 1)
     decade = 10 ** np.floor(np.log10((high - low) / 6))
     step = next(factor * decade for factor in (1, 2, 5, 10) if (high - low) / (factor * decade) <= 6)
@@ -100,10 +103,10 @@ def _frame(chart: Chart, across: _Axis, up: _Axis) -> Iterator[str]:
             turned = f"translate({x + 4:.1f} {_BOTTOM + 6}) rotate(-90)"
             yield f'<text transform="{turned}" text-anchor="end">{escape(chart.x_names[i])}</text>'
         else:
-            yield f'<text x="{x:.1f}" y="{_BOTTOM + 16}" text-anchor="middle">{across.ticks[i]:z.6g}</text>'
+            yield f'<text x="{x:.1f}" y="{_BOTTOM + 16}" text-anchor="middle">{across.ticks[i]:z.9g}</text>'
     for y, tick in zip(up.pixels(up.ticks), up.ticks, strict=True):
         yield f'<path class="grid" d="M{_LEFT} {y:.1f}H{_RIGHT}"/>'
-        yield f'<text x="{_LEFT - 6}" y="{y + 4:.1f}" text-anchor="end">{tick:z.6g}</text>'
+        yield f'<text x="{_LEFT - 6}" y="{y + 4:.1f}" text-anchor="end">{tick:z.9g}</text>'
     yield f'<text x="{(_LEFT + _RIGHT) / 2}" y="{_HEIGHT - 8}" text-anchor="middle">{escape(chart.x_label)}</text>'
     turned = f"translate(13 {(_TOP + _BOTTOM) / 2}) rotate(-90)"
     yield f'<text transform="{turned}" text-anchor="middle">{escape(chart.y_label)}</text>'

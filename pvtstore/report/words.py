@@ -27,7 +27,7 @@ _TITLES = {
 _FORMATS = {
     "_psia": (".1f", ".2f"), "_per_psi": (".3e", ".3e"), "_degF": (".1f", ".1f"), "_g_cm3": (".4f", ".1f"),
     "_scf_stb": (".1f", ".2f"), "mol_pct": (".3f",) * 2, "_pct": (".2f",) * 2, "percentile": (".1f",) * 2,
-    "weight": (".3f",) * 2, "distance": (".2f",) * 2,
+    "weight": (".3f",) * 2, "distance": (".2f",) * 2, "_ft": (".1f",) * 2,
 }  # fmt: skip
 
 
@@ -48,7 +48,11 @@ def title(name: str, system: System, joint: str = " ") -> str:
 
 
 def written(name: str, value: object, system: System) -> str:
-    """Write a value of a quantity, in the units of `system` and without them."""
+    """Write a value of a quantity, in the units of `system` and without them.
+
+    >>> written("depth_ft", 12840.0, "field"), written("viscosity_cp", 12840.3, "field")
+    ('12840.0', '12840')
+    """
     if value is None or (name.endswith("_degF") and value == NO_TEMPERATURE):
         return ""
     if isinstance(value, str):
@@ -57,7 +61,8 @@ def written(name: str, value: object, system: System) -> str:
         return ("yes" if value else "no") if isinstance(value, bool) else str(value)
     default = (".4f",) * 2 if "volume" in name or {"bo", "bod"} & set(name.split("_")) else (".4g",) * 2
     formats = next((found for ending, found in _FORMATS.items() if name.endswith(ending)), default)
-    return format(converted(name, value, system), "z" + formats[system == "metric"])
+    number, spec = converted(name, value, system), formats[system == "metric"]
+    return format(number, "z.0f" if spec == ".4g" and 1000 <= abs(number) < 1e12 else f"z{spec}")
 
 
 def quantity_in(column: str, row: Mapping[str, object]) -> str:

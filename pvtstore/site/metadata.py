@@ -6,7 +6,7 @@ from pvtstore.site.served import Served
 
 _FACETS_UP_TO_FLUIDS = 10_000
 _EXTRAS: dict[str, dict[str, Any]] = {
-    "fluids": {"facets": ["field", "kind", "qc_state"], "fts_table": "samples_fts", "fts_pk": "sample_id"},
+    "fluids": {"facets": ["field", "kind", "qc_state"]},
     "open_flags": {"facets": ["field", "well", "check_code", "severity"]},
     "flags": {"facets": ["field", "well", "check_code", "state"]},
     "qc_history": {"facets": ["event", "check_code"], "sort_desc": "version"},

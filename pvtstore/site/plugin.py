@@ -1,5 +1,6 @@
 """The Datasette plugin: the pages and downloads of one archive. On any other Datasette it does nothing."""
 
+import json
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 from math import isfinite
@@ -10,20 +11,20 @@ from datasette import NotFound, Request, Response, hookimpl
 from datasette.app import Datasette
 from datasette.filters import FilterArguments
 from datasette.utils import tilde_decode
+from datasette.views.base import DatasetteError
 from jinja2 import Environment
 from markupsafe import Markup
 
 from pvtstore.archive import Archive
-from pvtstore.errors import PvtstoreError
+from pvtstore.errors import ArchiveError, PvtstoreError
 from pvtstore.messages import Message, sentence_in
 from pvtstore.qc.accepted import NO_TEMPERATURE
 from pvtstore.report import html, svg, words
-from pvtstore.site import downloads, field_page, fluid_page, pages
+from pvtstore.site import cells, downloads, field_page, fluid_page, pages
 from pvtstore.site.metadata import metadata
 from pvtstore.site.pages import Context
 from pvtstore.site.place import Place
 from pvtstore.site.served import VISIT, Served, VisitedDatabase
-from pvtstore.units import converted, shown
 
 View = Callable[..., Awaitable[Response]]
 
@@ -55,11 +56,15 @@ class Site(Datasette):  # type: ignore[misc]
 
 
 async def _read(work: Callable[[Archive], Any], version: int | None = None) -> Any:
+    """Do some work on the archive. What it lacks is not found; what it has but cannot answer is unprocessable."""
     visit = VISIT.get()
     try:
         return await visit.read(work, version)
     except PvtstoreError as error:
-        raise NotFound(visit.served.without_path(error, visit.place.units)) from error
+        why = visit.served.without_path(error, visit.place.units)
+        if isinstance(error, ArchiveError):
+            raise NotFound(why) from error
+        raise DatasetteError(why, title="This cannot be written", status=422) from error
 
 
 def _page(template: str, build: Callable[[Archive, Place, Request], Context]) -> View:
@@ -150,40 +155,49 @@ def actor_from_request(datasette: Datasette) -> dict[str, str] | None:
 def prepare_jinja2_environment(datasette: Datasette, env: Environment) -> None:
     """Give every template, even that of an error, what the menu and the notices need."""
     if isinstance(datasette, Site):
-        env.globals.update(current_visit=VISIT.get, synthetic_notice=words.SYNTHETIC)
+        env.globals.update(
+            current_visit=VISIT.get,
+            synthetic_notice=words.SYNTHETIC,
+            no_temperature=NO_TEMPERATURE,
+            key_words=cells.key_words,
+            with_readable_keys=cells.with_readable_keys,
+        )
 
 
-@hookimpl  # type: ignore[untyped-decorator]
-def filters_from_request(datasette: Datasette, table: str) -> FilterArguments | None:
-    """At an earlier version, leave out the rows of a table that were written later. Views do that by themselves."""
-    if not isinstance(datasette, Site) or (version := VISIT.get().place.version) is None:
+@hookimpl(trylast=True)  # type: ignore[untyped-decorator]
+def filters_from_request(datasette: Datasette, request: Request, table: str) -> Awaitable[Any] | FilterArguments | None:
+    """At an earlier version, leave out the rows of a table that were written later. Views do that by themselves.
+
+    The view `fluids` is searched as the menu searches, which also finds a fluid that has no sample row.
+    """
+    if not isinstance(datasette, Site):
         return None
-    declared = datasette.served.browser.tables.get(table.lower())
-    if declared and (written_in := declared.written_in):
+    if table == "fluids":
+        return _fluids_found(request.args.get("_search", ""))
+    version, declared = VISIT.get().place.version, datasette.served.browser.tables.get(table.lower())
+    if version is not None and declared and (written_in := declared.written_in):
         return FilterArguments([f"{written_in} <= {version}"], human_descriptions=[f"written by version {version}"])
     return None
 
 
+async def _fluids_found(words: str) -> FilterArguments:
+    context = {"supports_search": True, "search": words}
+    if not words.strip():
+        return FilterArguments([], extra_context=context)
+    found = await VISIT.get().read(lambda archive: archive.search(words, archive.snapshot.size))
+    return FilterArguments(
+        ["fluid_id IN (SELECT value FROM json_each(:found))"],
+        {"found": json.dumps([fluid.fluid_id for fluid in found])},
+        [f'search matches "{words}"'],
+        context,
+    )
+
+
 @hookimpl  # type: ignore[untyped-decorator]
 def render_cell(datasette: Datasette, row: Any, column: str, value: object) -> Markup | str | None:
-    """Link fluids, fields and versions to their pages, round long numbers, and show quantities in the chosen units."""
+    """Show a cell of one of Datasette's own pages."""
     if not isinstance(datasette, Site):
         return None
-    visit = VISIT.get()
-    cells = {name: cell["value"] if isinstance(cell, dict) else cell for name, cell in dict(row).items()}
-    value = value["value"] if isinstance(value, dict) else value
-    if address := visit.place.link(column, cells | {column: value}):
-        return Markup('<a href="{}">{}</a>').format(address, value)
-    units = "field" if visit.runs_own_sql else visit.place.units
-    if column == "message" and units == "metric" and cells.get("metric_message"):
-        return str(cells["metric_message"])
-    if not isinstance(value, float):
-        return None
-    if column.endswith("_degF") and value == NO_TEMPERATURE:
-        return Markup("&nbsp;")
-    column = words.quantity_in(column, cells)
-    stored, wanted = shown(column, "field"), shown(column, units)
-    if wanted == stored:
-        return f"{value:.7g}"
-    both = Markup('{:.6g}&nbsp;{} <small class="stored">{:.7g}&nbsp;{}</small>')
-    return both.format(converted(column, value, units), wanted.label, value, stored.label)
+    labelled = dict(row) | {column: value}
+    plain = {name: cell["value"] if isinstance(cell, dict) else cell for name, cell in labelled.items()}
+    return cells.shown_cell(VISIT.get(), column, plain)

@@ -1,5 +1,6 @@
 """Finding fluids by id, well or field."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -23,6 +24,15 @@ class Found(NamedTuple):
     retracted: bool
 
 
+def _words(text: str) -> list[str]:
+    """Split a name into runs of letters and runs of digits, so that A1 has the words of A-1.
+
+    >>> _words("15/9-F4 Sør")
+    ['15', '9', 'f', '4', 'sor']
+    """
+    return [run for word in plain_words(text) for run in re.findall(r"\d+|\D+", word)]
+
+
 def words_of(snapshot: Snapshot, fluid_ids: Sequence[str]) -> list[tuple[str, str]]:
     """Return each word in the id, well and field of some fluids, with the fluid's id."""
     samples = typed_select({"fluid_id": str, "well": str, "field": str}, "current_samples").where(OF_LISTED_FLUIDS)
@@ -30,36 +40,33 @@ def words_of(snapshot: Snapshot, fluid_ids: Sequence[str]) -> list[tuple[str, st
     names += [
         (f"{row.well or ''} {row.field or ''}", row.fluid_id) for row in snapshot.execute(samples, listed(fluid_ids))
     ]
-    return sorted({(word, fluid_id) for name, fluid_id in names for word in plain_words(name)})
+    return sorted({(word, fluid_id) for name, fluid_id in names for word in _words(name)})
 
 
-def search(snapshot: Snapshot, words: str, count: int) -> list[Found]:
-    """Find the fluids, retracted or not, in whose names each word begins a word. The closest matches come first."""
-    wanted = plain_words(words)
+def search(snapshot: Snapshot, typed: str, count: int) -> list[Found]:
+    """Find the fluids, retracted or not, in one of whose names each typed term begins. The closest come first."""
+    typed = typed.strip()
+    terms = [words for term in typed.split() if (words := " ".join(_words(term)))]
     ranked = [
         (closeness, fluid)
-        for fluid in _candidates(snapshot, words.strip(), wanted)
-        if (closeness := _closeness(fluid, words.strip(), wanted))
+        for fluid in _candidates(snapshot, typed, _words(typed))
+        if (closeness := _closeness(fluid, typed, terms))
     ]
     ranked.sort(key=lambda match: (-match[0], match[1].retracted, match[1].fluid_id))
     return [fluid for _, fluid in ranked[:count]]
 
 
-def _closeness(fluid: Found, typed: str, wanted: list[str]) -> int:
+def _closeness(fluid: Found, typed: str, terms: list[str]) -> int:
     """Score a match: 0 for none, and most for the id just as it was typed."""
     if fluid.fluid_id == typed:
         return 5
-    if not wanted:
+    names = own_id, *_ = [" ".join(_words(name or "")) for name in (fluid.fluid_id, fluid.well, fluid.field)]
+    if not (terms and all(any(f" {term}" in f" {name}" for name in names) for term in terms)):
         return 0
-    names = [plain_words(name or "") for name in (fluid.fluid_id, fluid.well, fluid.field)]
-    own = [word for name in names for word in name]
-    if not all(any(word.startswith(start) for word in own) for start in wanted):
-        return 0
-    if wanted == plain_words(fluid.fluid_id):
-        return 4
-    if wanted in names:
-        return 3
-    return 2 if any(" ".join(name).startswith(" ".join(wanted)) for name in names) else 1
+    whole = " ".join(terms)
+    if whole in names:
+        return 4 if whole == own_id else 3
+    return 2 if any(name.startswith(whole) for name in names) else 1
 
 
 def _candidates(snapshot: Snapshot, typed: str, wanted: list[str]) -> list[Found]:
