@@ -9,6 +9,8 @@ from pvtstore.arrays import Floats
 from pvtstore.lab import Fluid, SeparatorTest, Study, ViscosityPoint
 from pvtstore.model.derived.rows import Derived
 from pvtstore.qc.accepted import NO_TEMPERATURE
+from pvtstore.qc.checks import CHECKS
+from pvtstore.qc.inspection import Flag
 
 FEWEST_SAMPLES = 3
 _FEWEST_DEPTHS = 5
@@ -40,16 +42,22 @@ class MeasuredSample(NamedTuple):
     api: float | None
     rho_sat_g_cm3: float | None
     viscosity_sat_cp: float | None
+    left_out: frozenset[str] = frozenset()
+    """The quantities that an engineer or QC has set aside."""
+
+    def sound(self, quantity: str) -> float | None:
+        """Return a measurement, unless it is set aside."""
+        return None if quantity in self.left_out else getattr(self, quantity)
 
 
-class Disagreement(NamedTuple):
-    """A measurement that is far from what the other samples give, at its depth if `by_depth`."""
+def is_gas(derived: Derived, fluid: Fluid) -> bool:
+    """Say whether a study is of a gas or a condensate."""
+    return "gas" in derived.summary.kind or bool(fluid.study(derived.key.temperature_degF).saturation.dew_point)
 
-    fluid_id: str
-    quantity: str
-    measured: float
-    expected: float
-    by_depth: bool
+
+def is_rejected(flags: Sequence[Flag]) -> bool:
+    """Say whether an engineer has rejected a whole study."""
+    return any(flag.check_code == "rejected" and flag.pressure_psia is None for flag in flags)
 
 
 def measured_sample(fluid: Fluid, derived: Derived) -> MeasuredSample:
@@ -59,10 +67,18 @@ def measured_sample(fluid: Fluid, derived: Derived) -> MeasuredSample:
     separator = next(iter(study.all(SeparatorTest)), SeparatorTest())
     psat = summary.psat_psia or study.saturation.psat_psia
     gor, gor_from = (sample.gor_scf_stb, "flash") if sample.gor_scf_stb else (separator.gor_scf_stb, "separator")
+    failed = {CHECKS[flag.check_code].blocks for flag in derived.qc_flags if flag.blocks}
+    scopes = {
+        "psat_psia": "psat",
+        "gor_scf_stb": gor_from,
+        "api": "flash" if sample.api else "separator",
+        "rho_sat_g_cm3": "density",
+    }
+    left_out = frozenset(name for name, scope in scopes.items() if scope in failed)
     return MeasuredSample(
         fluid_id=fluid.fluid_id,
         temperature_degF=None if temperature == NO_TEMPERATURE else temperature,
-        is_oil=not (summary.kind.startswith("gas") or study.saturation.dew_point),
+        is_oil=not is_gas(derived, fluid),
         depth_ft=sample.depth_ft,
         reservoir_pressure_psia=sample.reservoir_pressure_psia,
         psat_psia=psat,
@@ -71,6 +87,7 @@ def measured_sample(fluid: Fluid, derived: Derived) -> MeasuredSample:
         api=sample.api or separator.api,
         rho_sat_g_cm3=summary.rho_sat_g_cm3 or study.saturation.rho_sat_g_cm3,
         viscosity_sat_cp=study.saturation.viscosity_sat_cp or _viscosity_at(study, psat),
+        left_out=frozenset(SMALLEST_DISAGREEMENT) if is_rejected(derived.qc_flags) else left_out,
     )
 
 
@@ -82,47 +99,119 @@ def _viscosity_at(study: Study, psat_psia: float | None) -> float | None:
     return min(near, key=lambda point: abs(point.pressure_psia - psat_psia)).viscosity_cp if near else None
 
 
-def disagreements(samples: Sequence[MeasuredSample]) -> list[Disagreement]:
-    """Find the oils' measurements that stand apart from the rest, the farthest first.
+class Trend(NamedTuple):
+    """The logarithm y of a quantity against depth D, and how far from it a sample may lie.
 
-    The logarithm y of each quantity is compared with the median of the oils or, where five or more depths have it,
-    with Theil and Sen's line against depth, so that a graded column does not disagree with itself. A residual r is
-    reported if it is above `SMALLEST_DISAGREEMENT` and its modified z-score (Iglewicz and Hoaglin, 1993) is above 3.5:
+        y = ln_middle + slope (D - D_middle),    limit = sqrt(scatter_limit^2 + (slope_limit (D - D_middle))^2)
 
-        |r| / (1.4826 median |r|) > 3.5
+    That is a line's prediction interval, with robust measures of the scatter and of the spread of the depths.
     """
-    found = []
-    for quantity, smallest in SMALLEST_DISAGREEMENT.items():
-        oils = [sample for sample in samples if sample.is_oil and (getattr(sample, quantity) or 0) > 0]
-        if len(oils) < FEWEST_SAMPLES:
-            continue
-        y = np.log([getattr(oil, quantity) for oil in oils])
-        depth = np.array([oil.depth_ft for oil in oils], float)
-        expected = np.full(len(y), np.median(y))
-        limit = np.full(len(y), _limit(y - expected, smallest))
-        on_trend = np.isfinite(depth) & (len(np.unique(depth[np.isfinite(depth)])) >= _FEWEST_DEPTHS)
-        if on_trend.any():
-            expected[on_trend] = _theil_sen_line(depth[on_trend], y[on_trend])
-            limit[on_trend] = _limit((y - expected)[on_trend], smallest)
-        excess = np.abs(y - expected) / limit
-        for i in np.flatnonzero(excess > 1).tolist():
-            odd = Disagreement(
-                fluid_id=oils[i].fluid_id,
-                quantity=quantity,
-                measured=getattr(oils[i], quantity),
-                expected=float(np.exp(expected[i])),
-                by_depth=bool(on_trend[i]),
-            )
-            found.append((-excess[i], odd))
-    return [odd for _, odd in sorted(found)]
+
+    middle_ft: float
+    ln_middle: float
+    slope_per_ft: float
+    scatter_limit: float
+    slope_limit_per_ft: float
+
+    @classmethod
+    def fitted(cls, depth_ft: Floats, y: Floats, smallest: float) -> "Trend":
+        """Fit Theil and Sen's line. A slope that is within its own limit is taken to be none.
+
+        With n distinct depths, slope_limit = scatter_limit / (sqrt(n) 1.4826 MAD of those depths). So samples from a
+        few feet of a well say little about one that is far below them.
+        """
+        from scipy.stats import theilslopes
+
+        depths = np.unique(depth_ft)
+        middle = float(np.median(depths))
+        lever_ft = np.sqrt(len(depths)) * _SD_PER_MAD * float(np.median(np.abs(depths - middle)))
+
+        def with_slope(slope: float) -> "Trend":
+            level = y - slope * (depth_ft - middle)
+            limit = _limit(level - np.median(level), smallest)
+            return cls(middle, float(np.median(level)), slope, limit, limit / lever_ft)
+
+        line = with_slope(float(theilslopes(y, depth_ft).slope))
+        return line if abs(line.slope_per_ft) > line.slope_limit_per_ft else with_slope(0.0)
+
+    def at(self, depth_ft: Floats) -> Floats:
+        """Return y at some depths."""
+        return self.ln_middle + self.slope_per_ft * (depth_ft - self.middle_ft)
+
+    def limit_at(self, depth_ft: Floats) -> Floats:
+        """Return the limit at some depths."""
+        return np.asarray(np.hypot(self.scatter_limit, self.slope_limit_per_ft * (depth_ft - self.middle_ft)))
+
+
+class Disagreement(NamedTuple):
+    """A measurement that is far from what the other samples give, at its depth if `by_depth`."""
+
+    fluid_id: str
+    quantity: str
+    measured: float
+    expected: float
+    by_depth: bool
+    excess: float
+    """How many times its limit it is off by."""
+
+
+class Agreement(NamedTuple):
+    """One quantity among the oils, or among the gases: how many have a sound value, and which of those disagree."""
+
+    quantity: str
+    of_oils: bool
+    samples: int
+    trend: Trend | None
+    disagreements: list[Disagreement]
+
+
+def agreements(samples: Sequence[MeasuredSample]) -> list[Agreement]:
+    """Compare each quantity among the oils, and among the gases. Fewer than `FEWEST_SAMPLES` cannot disagree.
+
+    The logarithm of each is compared with the median or, where five or more depths have it, with its `Trend`, so that
+    a graded column does not disagree with itself. The limit on a residual r is `SMALLEST_DISAGREEMENT` or, if that is
+    more, a modified z-score (Iglewicz and Hoaglin, 1993) of 3.5:
+
+        limit = 3.5 x 1.4826 median |r|
+    """
+    return [
+        _agreement([one for one in samples if one.is_oil == of_oils and (one.sound(name) or 0) > 0], name, of_oils)
+        for of_oils in sorted({sample.is_oil for sample in samples}, reverse=True)
+        for name in SMALLEST_DISAGREEMENT
+    ]
+
+
+def disagreements(compared: Sequence[Agreement]) -> list[Disagreement]:
+    """List the measurements that stand apart from the rest, the farthest first."""
+    return sorted((odd for one in compared for odd in one.disagreements), key=lambda odd: -odd.excess)
+
+
+def _agreement(samples: Sequence[MeasuredSample], quantity: str, of_oils: bool) -> Agreement:
+    if len(samples) < FEWEST_SAMPLES:
+        return Agreement(quantity, of_oils, len(samples), trend=None, disagreements=[])
+    smallest, trend = SMALLEST_DISAGREEMENT[quantity], None
+    y = np.log([getattr(sample, quantity) for sample in samples])
+    expected = np.full(len(y), np.median(y))
+    limit = np.full(len(y), _limit(y - expected, smallest))
+    depth = np.array([sample.depth_ft for sample in samples], float)
+    placed = np.isfinite(depth)
+    if len(np.unique(depth[placed])) >= _FEWEST_DEPTHS:
+        trend = Trend.fitted(depth[placed], y[placed], smallest)
+        expected[placed], limit[placed] = trend.at(depth[placed]), trend.limit_at(depth[placed])
+    excess = np.abs(y - expected) / limit
+    found = [
+        Disagreement(
+            fluid_id=samples[i].fluid_id,
+            quantity=quantity,
+            measured=getattr(samples[i], quantity),
+            expected=float(np.exp(expected[i])),
+            by_depth=bool(trend and placed[i]),
+            excess=float(excess[i]),
+        )
+        for i in np.flatnonzero(excess > 1).tolist()
+    ]
+    return Agreement(quantity, of_oils, len(samples), trend, found)
 
 
 def _limit(residuals: Floats, smallest: float) -> float:
     return max(_OUTLYING_SCORE * _SD_PER_MAD * float(np.median(np.abs(residuals))), smallest)
-
-
-def _theil_sen_line(x: Floats, y: Floats) -> Floats:
-    """Return, at each x, the line whose slope is the median of the slopes between all pairs of points."""
-    first, second = np.nonzero(x[:, None] < x)
-    slope = np.median((y[second] - y[first]) / (x[second] - x[first]))
-    return np.asarray(np.median(y - slope * x) + slope * x)

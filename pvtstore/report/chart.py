@@ -19,15 +19,15 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW = (
 )
 BLACK, GREY = "#222222", "#c4c4c4"
 PALETTE = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW)  # Okabe and Ito's, which colour-blind readers can tell apart
-OFTEN_WIDE = ("viscosity_cp", "bg_ft3_scf")
-"""The endings of the quantities whose curves may need a logarithmic axis."""
+LONG_PALETTE = (*PALETTE, "#332288", "#882255", "#117733", "#8a5a00", "#777777")  # and five darker ones
+_WIDEST_LINEAR = {"viscosity_cp": 30, "bg_ft3_scf": 30, "relative_volume": 5}
 OFF_THE_CHART = "Off the chart"
 
 
 class Series(NamedTuple):
     """Something drawn on a chart. NaN breaks a line, and a band's points are its outline."""
 
-    kind: Literal["line", "dashed", "points", "crosses", "band"]
+    kind: Literal["line", "dashed", "points", "squares", "rings", "crosses", "band"]
     x: Floats
     y: Floats
     colour: str
@@ -85,7 +85,12 @@ def lines(
     return Series(kind, x, y, colour, label)
 
 
-def spans_decades(values: Floats) -> bool:
+def spans_decades(values: Floats, ratio: float = 30) -> bool:
     """Say whether some values are all positive, and so spread out that only a logarithmic axis shows them."""
     known = values[np.isfinite(values)]
-    return bool(len(known) and known.min() > 0 and known.max() > 30 * known.min())
+    return bool(len(known) and known.min() > 0 and known.max() > ratio * known.min())
+
+
+def needs_logarithm(quantity: str, values: Floats) -> bool:
+    """Say whether a curve needs a logarithmic axis. Only those of a few quantities ever do."""
+    return any(quantity.endswith(ending) and spans_decades(values, ratio) for ending, ratio in _WIDEST_LINEAR.items())

@@ -20,7 +20,8 @@ from pvtstore.units import System
 MOST_ROWS = 8
 _CHARTS_A_ROW = 4
 _SUFFIXES = (".png", ".svg", ".pdf")
-_STYLES = {"line": "-", "dashed": "--", "points": "o", "crosses": "x"}
+_STYLES = {"line": "-", "dashed": "--", "points": "o", "squares": "s", "rings": "o", "crosses": "x"}
+_SIZES = {"crosses": 7, "rings": 10}
 
 
 def save_predictions(predictions: Sequence[Prediction[Any]], path: Path, system: System) -> None:
@@ -37,6 +38,8 @@ def save_predictions(predictions: Sequence[Prediction[Any]], path: Path, system:
 def save_charts(rows: Sequence[Sequence[Chart]], path: Path, caption: str = "") -> None:
     """Draw rows of charts into one file, whose suffix gives its format. An earlier picture is replaced."""
     _check_count(len(rows))
+    if not any(rows):
+        raise ExportError("There is nothing to draw: these fluids have no such table.")
     _save(rows, path, caption)
 
 
@@ -82,8 +85,11 @@ def draw(chart: Chart, axes: Axes) -> Axes:
             continue
         x, y = series.x.clip(*chart.span("x")), series.y.clip(*chart.span("y"))
         off = np.isfinite(x + y) & ((x != series.x) | (y != series.y))
-        size = 7 if series.kind == "crosses" else 4
-        axes.plot(x[~off], y[~off], _STYLES[series.kind], color=series.colour, markersize=size, label=series.label)
+        marks: dict[str, Any] = {
+            "markersize": _SIZES.get(series.kind, 4),
+            "fillstyle": "none" if series.kind == "rings" else "full",
+        }
+        axes.plot(x[~off], y[~off], _STYLES[series.kind], color=series.colour, label=series.label, **marks)
         if off.any():
             axes.plot(x[off], y[off], "^", color=series.colour, markersize=8, label=OFF_THE_CHART)
     handles, labels = axes.get_legend_handles_labels()

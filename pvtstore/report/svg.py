@@ -1,6 +1,6 @@
 """Charts as inline SVG. They need no script, take a millisecond, and their points can be links."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import isfinite
 from typing import NamedTuple
 
@@ -17,10 +17,16 @@ _STYLES = {
     "dashed": 'fill="none" stroke-width="1.2" stroke-dasharray="5 4"',
     "band": 'fill="{colour}" fill-opacity="0.22" stroke-width="0"',
     "points": 'stroke-linecap="round" stroke-width="{size}" stroke-opacity="0.8"',
-    "links": 'fill="{colour}" fill-opacity="0.8" stroke-width="0"',
+    "squares": 'stroke-linecap="square" stroke-width="{size}" stroke-opacity="0.8"',
+    "rings": 'fill="none" stroke-width="1.6"',
     "crosses": 'fill="none" stroke-width="2"',
 }
-_MARKS = {"points": "M{:.1f} {:.1f}h0", "crosses": "M{:.1f} {:.1f}m-4 -4l8 8m0 -8l-8 8"}
+_MARKS = {
+    "points": "M{:.1f} {:.1f}h0",
+    "squares": "M{:.1f} {:.1f}h0",
+    "rings": "M{:.1f} {:.1f}m-8 0a8 8 0 1 0 16 0a8 8 0 1 0 -16 0",
+    "crosses": "M{:.1f} {:.1f}m-4 -4l8 8m0 -8l-8 8",
+}
 _MANY_POINTS, _FEW_LINKS = 400, 40
 _NARROWEST_AXIS = 1e-4  # of its values; the ticks of a narrower one would all read the same
 
@@ -66,6 +72,11 @@ def _axes(chart: Chart) -> tuple[_Axis, _Axis]:
         x_ticks = np.arange(len(chart.x_names), dtype=float)
     first, last = (_TOP, _BOTTOM) if chart.y_downward else (_BOTTOM, _TOP)
     return _Axis(x_ticks, _LEFT, _RIGHT, chart.x_logarithmic), _Axis(y_ticks, first, last, chart.y_logarithmic)
+
+
+def figures(charts: Sequence[Chart], *, wide: bool = False) -> Markup:
+    """Draw charts side by side, in as many rows as they need."""
+    return Markup('<div class="charts{}">{}</div>').format(" wide" * wide, Markup().join(map(figure, charts)))
 
 
 def figure(chart: Chart) -> Markup:
@@ -124,15 +135,15 @@ def _edge_mark(series: Series, point: int, x: float, y: float) -> str:
 
 
 def _drawn(series: Series, xs: list[float], ys: list[float]) -> Iterator[str]:
-    size = 6 if len(xs) < _MANY_POINTS else 4
-    style = _STYLES["links" if series.links else series.kind].format(colour=series.colour, size=size)
+    size = 8 if 0 < len(series.links) < _FEW_LINKS else 6 if len(xs) < _MANY_POINTS else 4
+    style = _STYLES[series.kind].format(colour=series.colour, size=size)
     yield f'<g stroke="{series.colour}" {style}>'
     if series.links:
         # The keyboard skips these, which may be thousands: the tables have the same links.
         for x, y, (address, words) in zip(xs, ys, series.links, strict=True):
             yield (
                 f'<a href="{escape(address)}" tabindex="-1"><title>{escape(words)}</title>'
-                f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{4 if len(xs) < _FEW_LINKS else 2.5}"/></a>'
+                f'<path d="{_MARKS[series.kind].format(x, y)}"/></a>'
             )
     else:
         steps, pen = [], "M"

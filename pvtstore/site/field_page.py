@@ -5,19 +5,24 @@ from collections.abc import Sequence
 
 from pvtstore.archive import Archive
 from pvtstore.errors import ArchiveError
-from pvtstore.lab import EXPERIMENTS, Component, Fluid
+from pvtstore.lab import EXPERIMENTS, Fluid
 from pvtstore.model.derived.rows import Derived
-from pvtstore.model.field import FEWEST_SAMPLES, disagreements, measured_sample
-from pvtstore.physics.constants import SLATE
-from pvtstore.report.chart import GREY, PALETTE
-from pvtstore.report.field_charts import Drawn, composition_chart, cuts_chart, depth_charts, experiment_charts
+from pvtstore.model.field import FEWEST_SAMPLES, Agreement, agreements, disagreements, is_rejected, measured_sample
+from pvtstore.names import squeezed
+from pvtstore.report.chart import GREY, LONG_PALETTE, PALETTE
+from pvtstore.report.field_charts import Drawn, experiment_charts
+from pvtstore.report.output import Rows
+from pvtstore.report.sample_charts import LUMPS, composition_chart, cuts_chart, depth_charts, lumped_composition
 from pvtstore.report.words import title, with_unit, written
 from pvtstore.site.pages import Context
 from pvtstore.site.place import Place
+from pvtstore.units import System, shown
 
 MOST_SAMPLES = 1000
 MOST_OVERLAID = 60
 MOST_FIELDS = 300
+_MOST_SUGGESTED = 12
+_DEPTHS = {"vertical": ("depth_ft", "true vertical depth"), "measured": ("measured_depth_ft", "measured depth")}
 
 
 def fields(archive: Archive) -> Context:
@@ -25,93 +30,141 @@ def fields(archive: Archive) -> Context:
     return {"fields": archive.fields(MOST_FIELDS), "most": MOST_FIELDS}
 
 
-def field(archive: Archive, place: Place, name: str) -> Context:
-    """Set a field's samples side by side."""
+def field(archive: Archive, place: Place, name: str, depth: str | None) -> Context:
+    """Set a field's samples side by side, against the `depth` that is "vertical" or "measured"."""
     members = archive.fluids_of_field(name)
     if not members:
         raise ArchiveError(f"There is no field {name!r} at version {archive.as_of}.")
-    context = _side_by_side(archive, place, members)
-    spellings = sorted({row["field"] for row in context["samples"]})
-    flags = {"field": spellings[0]} if len(spellings) == 1 else {"field__in": json.dumps(spellings)}
-    return context | {"field": name, "flag_filter": flags}
+    spelling = archive.listing(members[:1])[0].field
+    return _side_by_side(archive, place, members, depth) | {
+        "field": spelling,
+        "flag_filter": {"field": spelling},
+        "at_depth": lambda depth: f"{place.field(name)}?depth={depth}#depth",
+    }
 
 
-def compare(archive: Archive, place: Place, typed: Sequence[str]) -> Context:
-    """Set any fluids side by side. An id that has no study is named, and left out."""
+def compare(archive: Archive, place: Place, typed: Sequence[str], depth: str | None) -> Context:
+    """Set any fluids side by side. Each is typed as its id or its well. What names no study is left out, and said."""
     asked = list(dict.fromkeys(filter(None, map(str.strip, typed))))
     stored = {study.fluid_id for study in archive.listing(asked)}
-    known = [fluid_id for fluid_id in asked if fluid_id in stored]
-    return _side_by_side(archive, place, known) | {
-        "unknown": [fluid_id for fluid_id in asked if fluid_id not in stored],
+    meant = {words: [words] if words in stored else _fluids_called(archive, words) for words in asked[:MOST_SAMPLES]}
+    known = list(dict.fromkeys(fluid_id for ids in meant.values() for fluid_id in ids))
+    return _side_by_side(archive, place, known, depth) | {
+        "unknown": [words for words, ids in meant.items() if not ids],
         "flag_filter": {"fluid_id__in": json.dumps(known)},
+        "at_depth": lambda depth: place.url("compare", fluid=known, depth=depth) + "#depth",
     }
 
 
-def _side_by_side(archive: Archive, place: Place, every_id: Sequence[str]) -> Context:
-    fluid_ids = every_id[:MOST_SAMPLES]
+def _fluids_called(archive: Archive, words: str) -> list[str]:
+    """Find the fluids whose id or well is some words, but for letter case and punctuation."""
+    return [
+        found.fluid_id
+        for found in archive.search(words)
+        if not found.retracted and squeezed(words) in (squeezed(found.fluid_id), squeezed(found.well or ""))
+    ]
+
+
+def suggestions(archive: Archive, words: str) -> Rows:
+    """Offer the ids that a reader may be typing, each with its well and field."""
+    return [
+        {"fluid_id": found.fluid_id, "about": ", ".join(filter(None, (found.well, found.field)))}
+        for found in archive.search(words, _MOST_SUGGESTED)
+        if not found.retracted
+    ]
+
+
+def _side_by_side(archive: Archive, place: Place, every_id: Sequence[str], depth: str | None) -> Context:
+    fluid_ids, system = every_id[:MOST_SAMPLES], place.units
     labs = {fluid_id: archive.fluid(fluid_id) for fluid_id in fluid_ids}
     studies = archive.studies(fluid_ids)
-    main_studies = [study for study in studies if study.summary.is_primary]
-    samples = [measured_sample(labs[study.key.fluid_id], study) for study in main_studies]
-    depth = "true vertical depth"
-    if all(sample.depth_ft is None for sample in samples):
-        depth = "measured depth"
-        samples = [one._replace(depth_ft=labs[one.fluid_id].sample.measured_depth_ft) for one in samples]
-    odd = disagreements(samples)
-    # Colours are few, so they go first to the samples that disagree.
-    by_interest = list(dict.fromkeys([*(one.fluid_id for one in odd), *fluid_ids]))[:MOST_OVERLAID]
-    colours = dict(zip(by_interest, PALETTE, strict=False))
-    overlaid = [
-        _drawn(labs[one.key.fluid_id], one, colours, place) for one in studies if one.key.fluid_id in by_interest
-    ]
-    compositions = {
-        study.key.fluid_id: {row.component: 100 * row.mole_fraction for row in study.slates}
-        for study in main_studies
-        if study.slates and labs[study.key.fluid_id].all(Component)
+    with_depth = {
+        kind: sum(getattr(lab.sample, name) is not None for lab in labs.values()) for kind, (name, _) in _DEPTHS.items()
     }
+    if depth not in _DEPTHS:
+        depth = "vertical" if with_depth["vertical"] else "measured"
+    depth_name, depth_words = _DEPTHS[depth]
+    samples = [
+        measured_sample(lab := labs[study.key.fluid_id], study)._replace(depth_ft=getattr(lab.sample, depth_name))
+        for study in studies
+        if study.summary.is_primary
+    ]
+    compared = agreements(samples)
+    odd = [one.fluid_id for one in disagreements(compared)]
+    # If there are too few colours to go round, they go first to the samples that disagree.
+    has_enough = len(fluid_ids) <= len(LONG_PALETTE)
+    drawn_ids = fluid_ids if has_enough else list(dict.fromkeys([*odd, *fluid_ids]))[:MOST_OVERLAID]
+    colours = dict(zip(drawn_ids, LONG_PALETTE if has_enough else PALETTE, strict=False))
+    overlaid = [
+        _drawn(labs[one.key.fluid_id], one, colours, system) for one in studies if one.key.fluid_id in drawn_ids
+    ]
     flags = [flag for flag in archive.qc(fluid_ids) if flag.state == "open"] if fluid_ids else []
+    depth_title = f"{depth_words.capitalize()} ({shown('_ft', system).label})"
     return {
         "count": len(every_id),
         "most": MOST_SAMPLES,
         "most_overlaid": MOST_OVERLAID,
-        "fewest": FEWEST_SAMPLES,
-        "samples": _sample_rows(archive, labs, studies),
-        "disagreements": [
-            {
-                "fluid_id": one.fluid_id,
-                "quantity": title(one.quantity, place.units),
-                "measured": written(one.quantity, one.measured, place.units),
-                "expected": written(one.quantity, one.expected, place.units),
-                "compared_with": "the trend with depth" if one.by_depth else "the median",
-            }
-            for one in odd
-        ],
+        "samples": _sample_rows(archive, labs, studies, depth_name),
+        **_agreement(compared, system),
         "depth": depth,
-        "without_depth": sum(sample.depth_ft is None for sample in samples),
-        "depth_charts": depth_charts(samples, odd, place.units, place.fluid),
-        "curves": {
-            kind.title: charts for kind in EXPERIMENTS if (charts := experiment_charts(kind, overlaid, place.units))
-        },
-        "composition_charts": [
-            composition_chart({i: compositions[i] for i in by_interest if i in compositions}, colours),
-            cuts_chart([labs[fluid_id] for fluid_id in by_interest], colours),
-        ],
-        "compositions": [{"fluid_id": fluid_id} | mol_pct for fluid_id, mol_pct in compositions.items()],
-        "component_titles": {name: name for name in SLATE},
+        "depth_words": depth_words,
+        "other_depths": {kind: words for kind, (_, words) in _DEPTHS.items() if kind != depth and with_depth[kind]},
+        "without_depth": len(labs) - with_depth[depth],
+        "depth_charts": depth_charts(samples, compared, colours, system, depth_title=depth_title, address=place.fluid),
+        "curves": {kind.title: charts for kind in EXPERIMENTS if (charts := experiment_charts(kind, overlaid, system))},
+        **_compositions(labs, drawn_ids, colours),
         "flags": [flag._asdict() | {"well": labs[flag.fluid_id].sample.well} for flag in flags],
     }
 
 
-def _drawn(lab: Fluid, derived: Derived, colours: dict[str, str], place: Place) -> Drawn:
+def _agreement(compared: Sequence[Agreement], system: System) -> Context:
+    """List what disagrees, and say what was compared and what too few samples have."""
+    tested: list[str] = []
+    untested: dict[str, list[str]] = {}
+    for one in compared:
+        name = title(one.quantity.removesuffix(shown(one.quantity, "field").suffix), system)
+        kind = "oils" if one.of_oils else "gases"
+        if one.samples >= FEWEST_SAMPLES:
+            tested.append(f"{name} of {one.samples} {kind}")
+        else:
+            untested.setdefault(kind, []).append(name)
+    rows = [
+        {
+            "fluid_id": odd.fluid_id,
+            "quantity": title(odd.quantity, system),
+            "measured": written(odd.quantity, odd.measured, system),
+            "expected": written(odd.quantity, odd.expected, system),
+            "compared_with": "the trend with depth" if odd.by_depth else "the median",
+        }
+        for odd in disagreements(compared)
+    ]
+    return {"disagreements": rows, "tested": tested, "untested": untested, "fewest": FEWEST_SAMPLES}
+
+
+def _compositions(labs: dict[str, Fluid], drawn_ids: Sequence[str], colours: dict[str, str]) -> Context:
+    lumped = {fluid_id: amounts for fluid_id, lab in labs.items() if (amounts := lumped_composition(lab))}
+    charts = [
+        composition_chart({fluid_id: lumped[fluid_id] for fluid_id in drawn_ids if fluid_id in lumped}, colours),
+        cuts_chart([labs[fluid_id] for fluid_id in drawn_ids], colours),
+    ]
+    return {
+        "composition_charts": [chart for chart in charts if any(len(series.x) for series in chart.series)],
+        "compositions": [{"fluid_id": fluid_id} | amounts for fluid_id, amounts in lumped.items()],
+        "component_titles": {name: name for name in LUMPS},
+        "without_composition": [fluid_id for fluid_id in labs if fluid_id not in lumped],
+    }
+
+
+def _drawn(lab: Fluid, derived: Derived, colours: dict[str, str], system: System) -> Drawn:
     """Name and colour a study. One at another temperature than the reservoir's is dashed."""
     study = lab.study(derived.key.temperature_degF)
     if lab.fluid_id not in colours:
         return Drawn("Others", GREY, study, derived.qc_flags)
-    label = f"{lab.fluid_id} at {with_unit('_degF', study.temperature_degF, place.units)}"
+    label = f"{lab.fluid_id} at {with_unit('_degF', study.temperature_degF, system)}"
     return Drawn(label, colours[lab.fluid_id], study, derived.qc_flags, dashed=not derived.summary.is_primary)
 
 
-def _sample_rows(archive: Archive, labs: dict[str, Fluid], studies: Sequence[Derived]) -> list[Context]:
+def _sample_rows(archive: Archive, labs: dict[str, Fluid], studies: Sequence[Derived], depth_name: str) -> Rows:
     """Return a row for each study, the shallowest first."""
     listed = {(one.fluid_id, one.temperature_degF): one for one in archive.listing(list(labs))}
     rows = []
@@ -119,5 +172,6 @@ def _sample_rows(archive: Archive, labs: dict[str, Fluid], studies: Sequence[Der
         lab = labs[study.key.fluid_id]
         measured = measured_sample(lab, study)
         about = listed[measured.fluid_id, measured.temperature_degF]
-        rows.append(lab.sample.values() | measured._asdict() | {"kind": about.kind, "qc_state": about.qc_state})
-    return sorted(rows, key=lambda row: (row["depth_ft"] is None, row["depth_ft"] or 0, row["fluid_id"]))
+        state = "rejected" if is_rejected(study.qc_flags) else about.qc_state
+        rows.append(lab.sample.values() | measured._asdict() | {"kind": about.kind, "qc_state": state})
+    return sorted(rows, key=lambda row: (row.get(depth_name) is None, row.get(depth_name) or 0, row["fluid_id"]))

@@ -127,6 +127,7 @@ class ListedStudy(NamedTuple):
     kind: str
     tier: int | None
     qc_state: str
+    field: str | None
 
 
 def status(snapshot: Snapshot) -> Status:
