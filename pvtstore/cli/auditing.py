@@ -36,19 +36,20 @@ def qc(
 ) -> None:
     """List and summarise QC flags.
 
-    --plot draws the Tait residuals and the Y-function, with the points that were left out.
+    --plot draws an oil's Tait residuals and Y-function, or a gas's Z and liquid dropout, with the points that were
+    left out.
 
     Example: pvtstore qc --fluid 10325 --plot qc.png
     """
     with opened(to_read(db), as_of) as archive:
         flags = archive.qc(fluid_ids or None)
         if plot:
-            from pvtstore.report.fluid_charts import qc_charts
             from pvtstore.report.image import MOST_ROWS, save_charts
+            from pvtstore.report.qc_charts import qc_charts
 
             flagged = list(dict.fromkeys(flag.fluid_id for flag in flags if flag.pressure_psia)) or archive.fluid_ids()
-            studies = archive.studies(fluid_ids or flagged[:MOST_ROWS])
-            save_charts([qc_charts(study, units) for study in studies[: None if fluid_ids else MOST_ROWS]], plot)
+            studies = archive.studies(fluid_ids or flagged[:MOST_ROWS])[: None if fluid_ids else MOST_ROWS]
+            save_charts([qc_charts(study, archive.fluid(study.key.fluid_id), units) for study in studies], plot)
             note(f"Wrote {plot}, of {', '.join(dict.fromkeys(study.key.fluid_id for study in studies))}.")
         unchecked = {study.key: study.summary.not_checked for study in archive.studies(fluid_ids)}
     rows = [flag._asdict() for flag in flags]
@@ -185,14 +186,19 @@ def history(
 
 
 def _archive_history(archive: Archive, output_format: str, units: System, *, every_tier: bool) -> None:
+    from pvtstore.report.edits import archive_edit_rows, edit_rows
+
     versions = _rows(archive.versions(_LISTED if output_format == "table" else -1))
     if output_format == "csv" or not versions:
         print_rows(versions, output_format)
         return
     changes = archive.changes(every_tier=every_tier)
     writes, gained, tiers = _rows(changes.writes), _rows(changes.gained_neighbours), _rows(changes.changed_tiers)
+    edits, archive_edits = edit_rows(changes.row_edits, units), archive_edit_rows(changes.archive_edits)
     if output_format == "json":
         effects = {
+            "edits": edits,
+            "archive_edits": archive_edits,
             "writes": writes,
             "fluid_ids": changes.fluid_ids,
             "gained_neighbours": gained,
@@ -208,6 +214,8 @@ def _archive_history(archive: Archive, output_format: str, units: System, *, eve
         caption="Versions",
         only=("version", "created_at", "author", "action", "reason", "fluids", "rows_added", "sources"),
     )
+    for rows in filter(None, (archive_edits, edits)):
+        print_rows(rows[:_LISTED], "table", caption=f"Changes in version {number}: {len(rows)}")
     print_rows(writes, "table", caption=f"Rows written by version {number}")
     for rows, what in ((gained, "Neighbours gained"), (tiers, "Tiers changed")):
         print_rows(rows[:_LISTED], "table", units, f"{what} by other fluids in version {number}: {len(rows)}")

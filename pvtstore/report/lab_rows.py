@@ -1,25 +1,36 @@
-"""A study's lab rows with where each was read, and its saved predictions beside the lab's later results."""
+"""A study's lab rows with where each value was read, and its saved predictions beside the lab's later results."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
+from math import isclose
 from typing import NamedTuple
 
-from pvtstore.lab import RECORDS, Fluid, LabField, Measurement, Record, Study, lab_fields
+from pvtstore.lab import RECORDS, Fluid, LabField, Measurement, Record, Sample, Saturation, Study, filled, lab_fields
+from pvtstore.lab.lineage import Lineage, Origin
 from pvtstore.report.output import Rows
-from pvtstore.report.words import title, written
+from pvtstore.report.words import title, with_unit, written
 from pvtstore.units import System, shown
+
+TYPED = "Typed, and in no file"
+_MOST_COLUMNS = 9
 
 
 class LabRows(NamedTuple):
-    """The rows of one of the lab's tables, and the headings of its columns. ``row`` is a stored row's id."""
+    """One of the lab's tables, and the headings of its columns. ``row`` is a stored row's id."""
 
     kind: type[Record]
+    heading: str
+    records: Sequence[Record]
     rows: Rows
     titles: dict[str, str]
 
 
 def field_title(field: LabField, system: System) -> str:
     """Title a lab field by its declared label, with its unit."""
-    unit = "%" if "pct" in field.name.split("_") else shown(field.name, system).label
+    if field.name == "mol_pct":  # whatever the lab gave, it is stored as this
+        return "Mole %"
+    shares = {"_mol_pct": "mol%", "_wt_pct": "wt%", "_pct": "%"}
+    unit = next((unit for part, unit in shares.items() if part in field.name), shown(field.name, system).label)
     return f"{field.label} ({unit})" if unit else field.label
 
 
@@ -30,16 +41,90 @@ def study_at(fluid: Fluid, temperature_degF: float | None) -> Study:
     return fluid.study(temperature_degF)
 
 
-def lab_tables(fluid: Fluid, study: Study, system: System) -> list[LabRows]:
-    """List the sample's own rows, and the measurements of one of its studies."""
-    tables = []
+def cited(origin: Origin) -> str:
+    """Say where a value is from.
+
+    >>> cited(Origin("cce.csv, row 5", 2)), cited(Origin(None, 3))
+    ('cce.csv, row 5 (version 2)', 'Entered in version 3, from no file')
+    """
+    if origin.version is None:
+        return origin.source or TYPED
+    if origin.source is None:
+        return f"Entered in version {origin.version}, from no file"
+    return f"{origin.source} (version {origin.version})"
+
+
+def lab_tables(fluid: Fluid, temperature_degF: float | None, lineage: Lineage, system: System) -> list[LabRows]:
+    """List the sample's own rows, and the measurements of its study at a temperature.
+
+    A table of many columns, such as the sample's, is turned on its side: it has a line for each value.
+    """
+    tables, study = [], study_at(fluid, temperature_degF)
     for kind in RECORDS:
         found: list[Record] = list(study.all(kind) if issubclass(kind, Measurement) else fluid.all(kind))
+        found = list(filter(_holds_data, found))
+        if not found:
+            continue
+        heading = kind.title
+        if issubclass(kind, Measurement) and temperature_degF is not None:
+            heading += f", at {with_unit('_degF', temperature_degF, system)}"
         titles = {field.name: field_title(field, system) for field in lab_fields(kind)}
-        rows = [{name: getattr(one, name) for name in titles} | {"source": one.source, "row": one.id} for one in found]
-        if rows:
-            tables.append(LabRows(kind, rows, titles | {"row": "Stored row"}))
+        if kind in (Sample, Saturation) or len(filled(found[0], found).values()) > _MOST_COLUMNS + len(found):
+            rows = [row for record in found for row in _line_for_each_value(record, lineage, titles, system)]
+            titles = {}
+        else:
+            rows = [_one_line(record, lineage, titles) for record in found]
+        tables.append(LabRows(kind, heading, found, rows, titles | {"row": "Stored row", "cells": "Converted from"}))
     return tables
+
+
+def _holds_data(record: Record) -> bool:
+    """Say whether a row has more than the temperature of its test."""
+    return bool(record.values().keys() - ({"temperature_degF"} if isinstance(record, Measurement) else set()))
+
+
+def _line_for_each_value(record: Record, lineage: Lineage, titles: Mapping[str, str], system: System) -> Rows:
+    origins = lineage.of(record)
+    return [
+        {
+            "quantity": titles[name],
+            "value": written(name, value, system),
+            "source": cited(origins[name]),
+            "row": record.id,
+        }
+        for name, value in record.values().items()
+    ]
+
+
+def _one_line(record: Record, lineage: Lineage, titles: Mapping[str, str]) -> dict[str, object]:
+    """Lay out a row. If its values are from several places, each place is followed by those that it holds."""
+    holds: dict[str, list[str]] = {}
+    for name, origin in lineage.of(record).items():
+        if name not in (*record.key, "temperature_degF") or len(record.values()) == 1:
+            holds.setdefault(cited(origin), []).append(titles[name].partition(" (")[0])
+    sources = holds if len(holds) < 2 else (f"{place}: {', '.join(names)}" for place, names in holds.items())
+    values = {name: getattr(record, name) for name in titles}
+    cells = _if_converted(record, values["mol_pct"]) if "mol_pct" in values else None
+    return values | {"cells": cells, "source": "; ".join(sources), "row": record.id}
+
+
+def _if_converted(record: Record, mol_pct: float) -> str | None:
+    """Give the lab's own cells if the amount is not among them, as when it was by weight or is a sum of rows."""
+    try:
+        parsed = json.loads(record.as_reported or "")
+        cells = [pair for row in (parsed if isinstance(parsed, list) else [parsed]) for pair in row.items()]
+    except (ValueError, AttributeError):  # there are none, or another program wrote them in its own way
+        return record.as_reported
+    if any(_reads_as(cell, mol_pct) for _, cell in cells):
+        return None
+    return "; ".join(f"{label}: {cell}" for label, cell in cells)
+
+
+def _reads_as(cell: object, number: float) -> bool:
+    try:
+        return isclose(float(str(cell)), number)
+    except ValueError:
+        return False
 
 
 def written_outcomes(outcomes: Sequence[NamedTuple], system: System) -> Rows:

@@ -7,6 +7,7 @@ import numpy as np
 
 from pvtstore.archive import Archive
 from pvtstore.report.chart import GREY, PALETTE, Chart, Series
+from pvtstore.report.edits import archive_edit_rows, edit_rows
 from pvtstore.report.fluid_charts import fingerprint_chart
 from pvtstore.report.output import Rows
 from pvtstore.report.words import title
@@ -66,9 +67,16 @@ def _map(studies: Rows, place: Place, colour: str) -> Chart:
     return chart
 
 
-def version(archive: Archive) -> Context:
+def version(archive: Archive, place: Place) -> Context:
     """Say who made the version that the archive is at, when and why, and what it changed."""
-    return {"changes": archive.changes(most_ids=MOST_LISTED), "most": MOST_LISTED}
+    changes = archive.changes(most_ids=MOST_LISTED)
+    return {
+        "changes": changes,
+        "edits": edit_rows(changes.row_edits, place.units),
+        "more_edited": len({edit.fluid_id for edit in changes.row_edits}) >= MOST_LISTED,
+        "archive_edits": archive_edit_rows(changes.archive_edits),
+        "most": MOST_LISTED,
+    }
 
 
 def search(archive: Archive, words: str) -> Context:

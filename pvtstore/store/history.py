@@ -1,5 +1,6 @@
 """An archive's past: its versions, what each changed, and one fluid over time."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,6 +8,8 @@ from sqlalchemy import Executable, column, func, literal, or_, select, table, te
 
 from pvtstore.arrays import slices
 from pvtstore.errors import ArchiveError
+from pvtstore.lab import RECORDS, Fluid, Record
+from pvtstore.lab.lineage import Edition, LabFile, replacements
 from pvtstore.results import Result
 from pvtstore.store.selects import OF_LISTED_FLUIDS, listed, select_fields, typed_select
 from pvtstore.store.snapshot import Snapshot
@@ -58,6 +61,23 @@ class TierChange(NamedTuple):
     tier: int
 
 
+class RowEdit(NamedTuple):
+    """A lab row as it was and as it became. One that was added or removed has None for the other."""
+
+    fluid_id: str
+    before: Record | None
+    after: Record | None
+
+
+class ArchiveEdit(NamedTuple):
+    """A setting, a label's meaning or a fluid's retraction, as it was and as it became."""
+
+    table_name: str
+    name: str
+    before: object
+    after: object
+
+
 @dataclass(frozen=True, repr=False)
 class Changes(Result):
     """What one version did: the rows it wrote, the fluids it derived again, and its effect on the others."""
@@ -69,6 +89,9 @@ class Changes(Result):
     changed_tiers: list[TierChange]
     every_tier_compared: bool
     """If not, `changed_tiers` leaves out any fluid whose tier moved only because the archive's percentiles did."""
+    row_edits: list[RowEdit]
+    """Those of the fluids that were stored before, as far as `most_ids` of them."""
+    archive_edits: list[ArchiveEdit]
 
 
 class LabChange(NamedTuple):
@@ -142,6 +165,7 @@ class FluidHistory(Result):
     qc: list[QcEvent]
     predictions: list[Outcome]
     endpoints: list[EndpointOutcome]
+    editions: list[Edition]
 
 
 def versions(snapshot: Snapshot, count: int) -> list[Version]:
@@ -149,11 +173,28 @@ def versions(snapshot: Snapshot, count: int) -> list[Version]:
     return snapshot.read(Version, select_fields(Version, "version_log").order_by(column("version").desc()).limit(count))
 
 
-def versions_of_fluid(snapshot: Snapshot, fluid_id: str) -> list[Version]:
-    """Return the versions that wrote a fluid's lab data, oldest first."""
-    numbers = {change.version for change in snapshot.read(LabChange, _lab_changes(fluid_id))}
-    log = select_fields(Version, "version_log").where(column("version").in_(numbers))
-    return snapshot.read(Version, log.order_by("version"))
+def versions_of_fluid(snapshot: Snapshot, fluid_id: str) -> list[Edition]:
+    """Return a fluid as each version that wrote its lab data left it, oldest first."""
+    return _editions(snapshot, fluid_id, snapshot.read(LabChange, _lab_changes(fluid_id)))
+
+
+def _editions(snapshot: Snapshot, fluid_id: str, changes: Sequence[LabChange]) -> list[Edition]:
+    editions = []
+    for number, change in {change.version: change for change in changes}.items():
+        files = select_fields(LabFile, "version_sources").where(column("version") == number).order_by("file_name")
+        lab = Snapshot(snapshot.connection, number).lab([fluid_id], provenance=True)
+        editions.append(
+            Edition(
+                version=number,
+                created_at=change.created_at,
+                author=change.author,
+                action=change.action,
+                reason=change.reason,
+                files=snapshot.read(LabFile, files),
+                fluid=lab.get(fluid_id, Fluid(fluid_id)),
+            )
+        )
+    return editions
 
 
 def changes(snapshot: Snapshot, *, every_tier: bool = False, most_ids: int = -1) -> Changes:
@@ -176,12 +217,50 @@ def changes(snapshot: Snapshot, *, every_tier: bool = False, most_ids: int = -1)
             earlier, snapshot, sorted({fluid_id for fluid_id, _ in was}.intersection(touched))
         ),
         every_tier_compared=every_tier,
+        row_edits=_row_edits(earlier, snapshot, most_ids),
+        archive_edits=_archive_edits(earlier, snapshot),
         changed_tiers=[
             TierChange(fluid_id=fluid_id, temperature_degF=temperature, tier_before=before, tier=tier)
             for (fluid_id, temperature), tier in now.items()
             if (before := was.get((fluid_id, temperature), tier)) != tier
         ],
     )
+
+
+def _row_edits(earlier: Snapshot, snapshot: Snapshot, most_ids: int) -> list[RowEdit]:
+    ids = {"fluid_id": str}
+    first = typed_select({"first_version": int}, "fluid_ids").where(
+        text("fluid_ids.fluid_id = version_fluids.fluid_id")
+    )
+    stored_before = typed_select(ids, "version_fluids").where(
+        column("version") == snapshot.version, first.scalar_subquery() < snapshot.version
+    )
+    is_written = or_(column("valid_from") == snapshot.version, column("valid_to") == snapshot.version)
+    written = union(
+        *(typed_select(ids, kind.table).where(column("fluid_id").in_(stored_before), is_written) for kind in RECORDS)
+    )
+    edited = [row.fluid_id for row in snapshot.execute(written.order_by("fluid_id").limit(most_ids))]
+    before, after = earlier.lab(edited, provenance=True), snapshot.lab(edited, provenance=True)
+    return [
+        RowEdit(fluid_id, *pair)
+        for fluid_id in edited
+        for pair in replacements(before.get(fluid_id, Fluid(fluid_id)), after.get(fluid_id, Fluid(fluid_id)))
+    ]
+
+
+def _archive_edits(earlier: Snapshot, snapshot: Snapshot) -> list[ArchiveEdit]:
+    def state(at: Snapshot) -> Mapping[str, Mapping[str, object]]:
+        labels = at.execute(typed_select({"label": str, "meaning": str}, "current_labels"))
+        meanings = {row.label: row.meaning for row in labels}
+        return {"settings": at.settings, "labels": meanings, "retractions": at.retractions()}
+
+    before, after = state(earlier), state(snapshot)
+    return [
+        ArchiveEdit(table_name=table_name, name=name, before=was.get(name), after=after[table_name].get(name))
+        for table_name, was in before.items()
+        for name in sorted({*was, *after[table_name]})
+        if was.get(name) != after[table_name].get(name)
+    ]
 
 
 def _tiers(snapshot: Snapshot, fluid_ids: list[str] | None) -> dict[tuple[str, float], int]:
@@ -217,9 +296,11 @@ def fluid_history(snapshot: Snapshot, fluid_id: str) -> FluidHistory:
     events = select_fields(QcEvent, "qc_history").where(of_fluid)
     outcomes = select_fields(Outcome, "prediction_outcomes").where(of_fluid)
     endpoints = select_fields(EndpointOutcome, "endpoint_outcomes").where(of_fluid)
+    data = snapshot.read(LabChange, _lab_changes(fluid_id))
     found = FluidHistory(
         fluid_id=fluid_id,
-        data=snapshot.read(LabChange, _lab_changes(fluid_id)),
+        data=data,
+        editions=_editions(snapshot, fluid_id, data),
         qc=snapshot.read(QcEvent, events.order_by("version", "check_code", "temperature_degF", "message")),
         predictions=snapshot.read(Outcome, outcomes.order_by("version", "temperature_degF")),
         endpoints=snapshot.read(EndpointOutcome, endpoints.order_by("version", "temperature_degF", "test", "quantity")),
