@@ -4,10 +4,17 @@ import re
 
 import numpy as np
 import pytest
+from helpers import fresh
 
-from pvtstore.model.field import MeasuredSample, disagreements
+from pvtstore.methods import CCE_METHODS
+from pvtstore.model import field
+from pvtstore.model.field import MeasuredSample, agreements
 
-BLANK = MeasuredSample._make([None] * len(MeasuredSample._fields))._replace(is_oil=True)
+BLANK = MeasuredSample._make([None] * len(MeasuredSample._fields))._replace(is_oil=True, left_out=frozenset())
+
+
+def disagreements(samples):
+    return field.disagreements(agreements(samples))
 
 
 def column(psat, depths):
@@ -25,6 +32,22 @@ def test_a_graded_column_agrees_with_itself_but_a_sample_that_lost_gas_does_not(
     assert odd.expected == pytest.approx(true, rel=0.02)
 
 
+@pytest.mark.parametrize("cluster", [5, 20])
+@pytest.mark.parametrize("far", [[2515], [2515, 2530]])
+def test_samples_from_a_few_feet_do_not_condemn_sound_ones_far_below(cluster, far):
+    depths = [*np.linspace(9000, 9052, cluster), *(9600 + 10 * np.arange(len(far)))]
+    psat = [*np.linspace(2500, 2550, cluster), *far]
+    assert disagreements(column(psat, depths)) == []
+    psat[2] = 2000
+    assert [odd.fluid_id for odd in disagreements(column(psat, depths))] == ["2"]
+
+
+def test_a_rejected_sample_is_neither_judged_nor_a_witness():
+    samples = column([3000, 3010, 2400], [None] * 3)
+    samples[0] = samples[0]._replace(left_out=frozenset({"psat_psia"}))
+    assert (disagreements(samples), agreements(samples)[0].samples) == ([], 2)
+
+
 @pytest.mark.parametrize(
     ("psat", "expected"),
     [([3000, 3010, 2400], ["2"]), ([3000, 3001, 3060], []), ([3000, 2000], []), ([2000, 3000, 4000, 5000], [])],
@@ -32,6 +55,16 @@ def test_a_graded_column_agrees_with_itself_but_a_sample_that_lost_gas_does_not(
 def test_without_depths_samples_are_set_against_the_median(psat, expected):
     gas_cap = BLANK._replace(fluid_id="gas", psat_psia=9000.0, is_oil=False)
     assert [odd.fluid_id for odd in disagreements([*column(psat, [None] * len(psat)), gas_cap])] == expected
+
+
+def test_the_validation_report_gives_each_method_one_colour_and_says_what_it_leaves_out(oils):
+    archive = fresh(oils[:8])
+    page = archive.report(archive.validate(tests=["psat", "cce"]))
+    keys = set(re.findall(r'style="color:(#\w+)"></i>([\w-]+)(?:<|: worst)', page.partition("Fingerprint")[0]))
+    assert sorted(method for _, method in keys) == sorted(CCE_METHODS)
+    assert len({colour for colour, _ in keys}) == len(CCE_METHODS)
+    assert re.search(r"Written on \d{4}-\d\d-\d\d", page)
+    assert "Vr below Psat: Points above 2 are not scored" in page
 
 
 def test_the_validation_report_names_its_units_and_shows_the_worst(small, run, tmp_path):

@@ -27,7 +27,7 @@ def test_an_auditors_page_has_the_results_their_sources_and_the_track_record(emp
     assert all(prediction.title in words for prediction in estimate.tests.values())
     assert hashlib.sha256((folder / "dl.csv").read_bytes()).hexdigest() in words
     assert empty.fluid("10001").all(DlPoint)[0].source in words
-    assert "the 4 nearest stored oils" in words
+    assert "P2 measured 4 " in words
     assert "synthetic" in words
     assert "&lt;b&gt;report" in page
     assert not re.search(r"\d psia|\(psia\)|src=|https?:|<script", page)
@@ -40,6 +40,15 @@ def test_summary_writes_the_page_of_an_oil_that_is_not_stored_and_replaces_nothi
     words = text_of(Path("oil.html").read_text(encoding="utf-8"))
     assert all(said in words for said in ("composition is inferred", "not stored", "this is not known"))
     assert "--force" in run(*asked, fails=True)
+
+
+def test_an_auditors_page_shows_a_converted_amount_and_the_temperature_of_a_what_ifs_lab_data(empty, tmp_path):
+    facts = "Fluid,W-1\nReservoir temperature (F),200\nPsat (psia),2900\n\n"
+    (tmp_path / "by-weight.csv").write_text(facts + "Component,Weight %,MW,SG\nC1,7,,\nC3,5,,\nC7+,88,220,0.85")
+    empty.import_files([tmp_path / "by-weight.csv"])
+    words = text_of(empty.report(empty.summary("W-1", temperature_degF=150.0)))
+    wanted = ("at 150.0 F: a what-if", "Saturation point, at 200.0 F", "Component Mole % ", "Weight %: 88")
+    assert [said for said in wanted if said not in words] == []
 
 
 def test_a_plot_of_every_test_takes_as_many_oils_as_a_plot_of_one(small, run):

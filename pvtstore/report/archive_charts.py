@@ -38,10 +38,12 @@ def among_neighbours(source: Source, landscape: Landscape, prediction: CcePredic
     ]
 
 
-def result_page(source: Source, landscape: Landscape, validation: Validation | BoComparison) -> str:
+def result_page(
+    source: Source, landscape: Landscape, validation: Validation | BoComparison, archive_name: str = "the archive"
+) -> str:
     """Write a result's page. A validation's also has the fingerprint, and an example from each of the best tiers."""
     if isinstance(validation, BoComparison):
-        return bo_page(validation)
+        return bo_page(validation, archive_name)
     sections = [
         Section(
             "Fingerprint",
@@ -64,4 +66,4 @@ def result_page(source: Source, landscape: Landscape, validation: Validation | B
         )
         charts = [*prediction_charts(prediction, "field"), *among_neighbours(source, landscape, prediction)]
         sections.append(Section(f"Example from tier {tier}: fluid {trial.fluid_id}", charts=charts))
-    return validation_page(validation, sections)
+    return validation_page(validation, sections, archive_name)

@@ -9,16 +9,14 @@ from pvtstore.arrays import Bools, Floats
 from pvtstore.lab import MOST_SEPARATOR_STAGES
 from pvtstore.model.bands import LabTable, Table, column_of
 from pvtstore.model.derived.normalised import GRID, normalised
-from pvtstore.model.derived.rows import CceFit, Derived
+from pvtstore.model.derived.rows import CceFit
 from pvtstore.model.neighbours.distances import BIN_EDGES
 from pvtstore.model.properties.prediction import Prediction
-from pvtstore.physics.y_function import y_values
 from pvtstore.report.chart import (
     BLACK,
     BLUE,
     GREEN,
     GREY,
-    OFTEN_WIDE,
     ORANGE,
     RED,
     SKY,
@@ -26,7 +24,7 @@ from pvtstore.report.chart import (
     Series,
     band,
     lines,
-    spans_decades,
+    needs_logarithm,
 )
 from pvtstore.report.words import title
 from pvtstore.units import System, shown
@@ -40,24 +38,20 @@ def _pressure(values: Floats, system: System) -> Floats:
     return values * shown("_psia", system).scale
 
 
-def _points(study: Derived) -> tuple[Floats, Floats, Bools]:
-    points = study.screened_points
-    return column_of(points, "pressure_psia"), column_of(points, "relative_volume"), column_of(points, "used") > 0
-
-
-def _lab_series(x: Floats, y: Floats, used: Bools) -> list[Series]:
+def lab_series(x: Floats, y: Floats, used: Bools) -> list[Series]:
+    """Draw the lab's points, with a cross for each that QC left out."""
     return [
         Series("points", x[used], y[used], BLACK, "Lab"),
         Series("crosses", x[~used], y[~used], RED, "Left out by QC", may_be_off_chart=True),
     ]
 
 
-def prediction_charts(prediction: Prediction[Any], system: System) -> list[Chart]:
+def prediction_charts(prediction: Prediction[Any], system: System, up_to_psia: float | None = None) -> list[Chart]:
     """Draw each column of each of a test's tables, with its band, out to the last of the lab's sound points."""
     lab, psat = prediction.lab, prediction.psat_psia
     every = np.concatenate([lab.pressure_psia[lab.used], *(table.pressure_psia for table in prediction.tables)])
     lowest = max(every.min(initial=psat), 1.0)
-    highest = max(lab.pressure_psia[lab.used].max(initial=0), psat + _SHOWN_ABOVE_PSAT_PSI)
+    highest = max(lab.pressure_psia[lab.used].max(initial=0), psat + _SHOWN_ABOVE_PSAT_PSI, up_to_psia or 0)
     below = lowest + (psat * (1 - 1e-6) - lowest) * np.linspace(0, 1, 40) ** 2
     tables = prediction.tables_at(np.append(below, np.linspace(psat, highest, 25)))
     charts = []
@@ -91,41 +85,12 @@ def column_chart(table: Table, name: str, lab: LabTable, beside: Bools, system: 
         if column.has_band:
             chart.series.append(band(x[known], low, high, BLUE))
         chart.series.append(Series("line", x[known], value, BLUE, "Predicted"))
-        chart.y_logarithmic = spans_decades(value) and name.endswith(OFTEN_WIDE)
+        chart.y_logarithmic = needs_logarithm(name, value)
     if name in lab.columns:
         drawn = beside & np.isfinite(lab.columns[name])
         lab_x, lab_y = _pressure(lab.pressure_psia[drawn], system), scale * lab.columns[name][drawn]
-        chart.series += _lab_series(lab_x, lab_y, lab.used[drawn])
+        chart.series += lab_series(lab_x, lab_y, lab.used[drawn])
     return chart
-
-
-def qc_charts(study: Derived, system: System) -> list[Chart]:
-    """Draw the residuals of the Tait fit and the Y-function, with the points that QC left out."""
-    pressure, volume, used = _points(study)
-    at_one = pressure[volume == 1]
-    psat = study.summary.psat_psia or (at_one[0] if len(at_one) else np.nan)
-    axis, fit = title("pressure_psia", system), study.fit
-    tait = Chart(f"{study.key.fluid_id}: Tait residuals", axis, "Lab Vr less the fit (%)")
-    y_chart = Chart("Y-function", axis, "Y = (Psat - P) / (P (Vr - 1))")
-    above, below = pressure >= psat, (pressure < psat) & (volume > 1)
-    if fit and fit.tait:
-        x = _pressure(pressure[above], system)
-        tait.series = [
-            Series("line", x, 0 * x, BLUE, "Fit"),
-            *_lab_series(x, 100 * (volume[above] / fit.tait.relative_volume(pressure[above]) - 1), used[above]),
-        ]
-    else:
-        tait.title, tait.y_label = f"{study.key.fluid_id}: above Psat, with no fit", "Vr"
-        tait.series = _lab_series(_pressure(pressure[~below], system), volume[~below], used[~below])
-    if fit and fit.y_function and below.any():
-        smooth = np.linspace(pressure[below].min(), psat, 30)
-        y_chart.series = [
-            Series("line", _pressure(smooth, system), fit.y_function.at_depletion(1 - smooth / psat), BLUE, "Fit")
-        ]
-    y_chart.series += _lab_series(
-        _pressure(pressure[below], system), y_values(psat, pressure[below], volume[below]), used[below]
-    )
-    return [tait, y_chart]
 
 
 def shape_charts(name: str, own: CceFit, neighbours: Sequence[CceFit], archive: Sequence[CceFit]) -> list[Chart]:

@@ -1,7 +1,9 @@
 """Tables and self-contained reports in HTML. Every value is escaped."""
 
 from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime
 from functools import cache
+from importlib.metadata import version
 from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader
@@ -9,7 +11,7 @@ from markupsafe import Markup
 
 from pvtstore.report.chart import Chart
 from pvtstore.report.output import Rows
-from pvtstore.report.svg import figure
+from pvtstore.report.svg import figures
 from pvtstore.report.words import SYNTHETIC, columns, title, written
 from pvtstore.units import System
 
@@ -31,7 +33,7 @@ class Section(NamedTuple):
 @cache
 def _templates() -> Environment:
     environment = Environment(loader=PackageLoader("pvtstore.report"), autoescape=True)
-    environment.globals.update(columns=columns, title=title, written=written, figure=figure, table=table)
+    environment.globals.update(columns=columns, title=title, written=written, figures=figures, table=table)
     return environment
 
 
@@ -52,10 +54,17 @@ def stylesheet() -> Markup:
     return Markup(_templates().get_template("style.css").render())
 
 
-def report(heading: str, sections: Sequence[Section], *, synthetic: bool, system: System = "field") -> str:
-    """Write a page that needs no other file."""
-    return (
-        _templates()
-        .get_template("report.html")
-        .render(heading=heading, sections=sections, system=system, notice=SYNTHETIC if synthetic else "")
+def report(
+    heading: str, sections: Sequence[Section], *, archive: str, synthetic: bool, system: System = "field"
+) -> str:
+    """Write a page that needs no other file. It names its date, this release and the `archive` that it is from."""
+    template = _templates().get_template("report.html")
+    return template.render(
+        heading=heading,
+        today=datetime.now(UTC).date().isoformat(),
+        release=version("pvtstore"),
+        archive=archive,
+        notice=SYNTHETIC if synthetic else "",
+        sections=sections,
+        system=system,
     )

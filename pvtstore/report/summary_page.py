@@ -1,83 +1,137 @@
-"""One oil's best estimate as a self-contained page, with all that a reserves auditor would ask to see."""
+"""One fluid's best estimate as a self-contained page, with all that a reserves auditor would ask to see."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from math import isclose
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
+from pvtstore.lab import Fluid
+from pvtstore.lab.lineage import Edition, LabFile, Lineage, Origin
+from pvtstore.model.bands import Z_90
 from pvtstore.model.best_estimate import BestEstimate
 from pvtstore.model.evaluation.validation import Validation
+from pvtstore.model.key_results import KeyResult
 from pvtstore.model.properties.prediction import Prediction
 from pvtstore.report import records
-from pvtstore.report.fluid_charts import prediction_charts, qc_charts
+from pvtstore.report.fluid_charts import prediction_charts
 from pvtstore.report.html import Section, report
-from pvtstore.report.lab_rows import lab_tables
+from pvtstore.report.lab_rows import LabRows, lab_tables
 from pvtstore.report.output import Rows
-from pvtstore.report.records import endpoint_rows
+from pvtstore.report.qc_charts import qc_charts
 from pvtstore.report.summaries import written_results
-from pvtstore.report.validation import PERCENT_TITLES, overall_rows
-from pvtstore.report.words import separator_words, with_unit
+from pvtstore.report.track_record import track_record_section
+from pvtstore.report.words import TERMS, separator_words, with_unit, written
 from pvtstore.units import System
 
+_Z_80 = NormalDist().inv_cdf(0.9)
 _FLAG_COLUMNS = ("check", "severity", "state", "message")
-_VERSION_COLUMNS = ("version", "created_at", "author", "action", "reason", "sources")
+_VERSION_COLUMNS = ("version", "created_at", "author", "action", "reason")
+_BASES = (
+    "A measured value rests on the data under Sources. A typed one was given with the question, and is in no file. "
+    "A predicted one has a 90% band, which should hold a lab's result 9 times in 10.",
+    "P90 is the low value, which is exceeded 9 times in 10; P50 is the median, and P10 the high value. They are each "
+    "property's own, and do not all happen together. For a consistent low or high case, export a deck. Other terms "
+    "are explained at the end.",
+)
 
 
 def summary_page(
     estimate: BestEstimate,
     track_record: Validation,
     flags: Sequence[NamedTuple],
-    versions: Sequence[NamedTuple],
+    editions: Sequence[Edition],
     system: System,
 ) -> str:
-    """Write the page. `flags` are the study's, and `versions` are those that wrote the oil's lab data."""
-    cce, study = estimate.cce, estimate.study
-    about = [
-        f"From archive version {cce.archive_version}, using all of this oil's own data. It is a {cce.family.kind}, in "
-        f"tier {cce.tier.number} of 6: {cce.tier.meaning}.",
-        f"Bo and Rs are for this separator: {separator_words(estimate.bo.separator or (), system)}.",
-        "A measured value is the lab's. A predicted one has a band, which should hold the lab's result 9 times in 10.",
-        *records.notes_of(list(estimate.tests.values()), system),
-    ]
+    """Write the page. `flags` are the study's, and `editions` are the versions that wrote the fluid's lab data."""
+    first, study, lineage = lead_test(estimate), estimate.study, Lineage(editions)
+    tables = lab_tables(estimate.fluid, study.key.temperature_degF, lineage, system)
     sections = [
-        Section("Best estimate", about),
-        *(Section(caption, rows=rows, level=3) for caption, rows in written_results(estimate, system).items()),
-        _track_record(track_record),
+        Section("Best estimate", [*about(estimate, system), *records.notes_of(list(estimate.tests.values()), system)]),
+        *(Section(caption, rows=rows, level=3) for caption, rows in result_tables(estimate, system).items()),
+        Section("How to read these", _BASES, level=3),
+        track_record_section(estimate, track_record),
         Section(
             "Quality control",
             ["A flag that fails, and is not accepted, keeps its data out of this estimate."],
             _only(flags, _FLAG_COLUMNS),
-            qc_charts(study, system) if study.screened_points else (),
+            qc_charts(study, estimate.fluid, system),
         ),
-        *(section for prediction in estimate.tests.values() for section in _test(prediction, system)),
-        Section(
-            "Sources",
-            ["Each version that wrote this oil's lab data, with its files and their SHA-256."]
-            if versions
-            else ["This oil is not stored in the archive."],
-            _only(versions, _VERSION_COLUMNS) or None,
-        ),
+        *(section for prediction in estimate.tests.values() for section in _test(prediction, estimate, system)),
+        *_sources(estimate.fluid, tables, lineage, editions),
+        *(Section(table.heading, rows=_without_ids(table.rows), titles=table.titles, level=3) for table in tables),
+        Section("Terms", rows=TERMS),
     ]
-    for table in lab_tables(estimate.fluid, estimate.fluid.study(study.key.temperature_degF), system):
-        rows = [{name: value for name, value in row.items() if name != "row"} for row in table.rows]
-        sections.append(Section(f"Lab data: {table.kind.title}", rows=rows, titles=table.titles, level=3))
-    heading = f"Fluid {cce.fluid_id} at {with_unit('_degF', cce.temperature_degF, system)}"
-    return report(heading, sections, synthetic=cce.synthetic, system=system)
+    well = estimate.fluid.sample.well
+    name = f"Well {well}, fluid {first.fluid_id}," if well and well != first.fluid_id else f"Fluid {first.fluid_id}"
+    heading = f"{name} at {with_unit('_degF', first.temperature_degF, system)}"
+    return report(
+        f"{heading}: a what-if" if first.target.what_if else heading,
+        sections,
+        archive=f"archive version {first.archive_version}",
+        synthetic=first.synthetic,
+        system=system,
+    )
 
 
-def _only(found: Sequence[NamedTuple], columns: Sequence[str]) -> Rows:
+def lead_test(estimate: BestEstimate) -> Prediction[Any]:
+    """Return an estimate's first test. Every test has the fluid's id, temperature, type and tier."""
+    return next(iter(estimate.tests.values()))
+
+
+def about(estimate: BestEstimate, system: System) -> list[str]:
+    """Say what kind of fluid an estimate is of, how near its neighbours are, and which separator it is for."""
+    first = lead_test(estimate)
+    trains = [test.separator or () for test in estimate.tests.values() if test.uses_separator]
+    return [
+        f"By the method {first.method}, from all of this fluid's own data. It is a {first.family.kind}. Tier "
+        f"{first.tier.number} of 6: {first.tier.meaning}.",
+        *(f"Surface volumes are for this separator: {separator_words(train, system)}." for train in trains[:1]),
+    ]
+
+
+def result_tables(estimate: BestEstimate, system: System) -> dict[str, Rows]:
+    """Write the key results under a caption for each pressure, with their percentiles, and which were typed."""
+    typed = [
+        value
+        for record in estimate.fluid.records
+        if record.id is None and record.source is None
+        for value in record.values().values()
+        if isinstance(value, int | float)
+    ]
+    is_all_typed = not any(record.id or record.source for record in estimate.fluid.records)
+    tables = written_results(estimate, system)
+    for row, result in zip((row for rows in tables.values() for row in rows), estimate.results, strict=True):
+        basis = row.pop("basis")
+        is_typed = is_all_typed or any(isclose(value, result.value, rel_tol=1e-6) for value in typed)
+        row |= {name: written(result.quantity, value, system) for name, value in percentiles(result).items()}
+        row["basis"] = "typed" if basis == "measured" and is_typed else basis
+    return tables
+
+
+def percentiles(result: KeyResult) -> dict[str, float | None]:
+    """Return a result's P90, P50 and P10: the values that are exceeded with those probabilities.
+
+    A band is lognormal, with its ends 1.645 standard deviations from the median. These are at 1.282:
+
+        P90 = P50 (low / P50)^(1.282 / 1.645),    P10 = P50 (high / P50)^(1.282 / 1.645)
+    """
+    if result.low is None or result.high is None or not result.value:
+        return dict.fromkeys(("p90", "p50", "p10"))
+    p90, p10 = (result.value * (end / result.value) ** (_Z_80 / Z_90) for end in (result.low, result.high))
+    return {"p90": p90, "p50": result.value, "p10": p10}
+
+
+def _only(found: Iterable[NamedTuple], columns: Sequence[str]) -> Rows:
     return [{name: getattr(record, name) for name in columns} for record in found]
 
 
-def _track_record(validation: Validation) -> Section:
-    heading, oils = "How well this archive predicts such oils", {trial.fluid_id for trial in validation.trials}
-    if not validation.scores:
-        return Section(heading, ["The archive has no other oil with results to check against, so this is not known."])
-    words = f"The results of the {len(oils)} nearest stored oils were hidden and predicted, one oil at a time."
-    return Section(heading, [words], overall_rows(validation, "fluid"), titles=PERCENT_TITLES)
+def _without_ids(rows: Rows) -> Rows:
+    return [{name: value for name, value in row.items() if name != "row"} for row in rows]
 
 
-def _test(prediction: Prediction[Any], system: System) -> list[Section]:
-    charts = prediction_charts(prediction, system)
-    sections = [Section(prediction.title, rows=endpoint_rows(prediction, system), charts=charts)]
+def _test(prediction: Prediction[Any], estimate: BestEstimate, system: System) -> list[Section]:
+    charts = prediction_charts(prediction, system, estimate.reservoir_pressure_psia)
+    sections = [Section(prediction.title, rows=records.endpoint_rows(prediction, system), charts=charts)]
     heaviest, others = records.heaviest_neighbours(prediction)
     if heaviest:
         quantity = prediction.weights_in
@@ -85,3 +139,23 @@ def _test(prediction: Prediction[Any], system: System) -> list[Section]:
         rows = _only(heaviest, ("fluid_id", "temperature_degF", "distance", "weight"))
         sections.append(Section(f"The neighbours with the most weight in {quantity}", rest, rows, level=3))
     return sections
+
+
+def _sources(fluid: Fluid, tables: Sequence[LabRows], lineage: Lineage, editions: Sequence[Edition]) -> list[Section]:
+    """List the versions that wrote the fluid's data, and only those files that hold a value on this page."""
+    origins = {origin for table in tables for record in table.records for origin in lineage.of(record).values()}
+    files = [row for edition in editions for row in _cited_files(edition.files, edition.version, origins)]
+    files += _cited_files(getattr(fluid, "files", ()), None, origins)
+    words = "These versions wrote this fluid's data." if editions else "This fluid is not stored in the archive."
+    sections = [Section("Sources", [words], _only(editions, _VERSION_COLUMNS) or None)]
+    if files:
+        is_ambiguous = len({(row["version"], row["file"]) for row in files}) < len(files)
+        remark = ["Files of one name were read together, so a value is in one of those."] if is_ambiguous else []
+        sections.append(Section("Files", remark, files, titles={"sha256": "SHA-256"}, level=3))
+    return sections
+
+
+def _cited_files(files: Sequence[LabFile], version: int | None, origins: set[Origin]) -> Rows:
+    own = [origin for origin in origins if origin.version == version]
+    cited = [file for file in dict.fromkeys(files) if any(origin.is_in(file) for origin in own)]
+    return [{"file": file.file_name, "version": version, "sha256": file.sha256} for file in cited]

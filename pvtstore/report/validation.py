@@ -1,6 +1,7 @@
 """The tables and charts of a CCE validation and of a Bo comparison."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import cycle
 
@@ -12,10 +13,10 @@ from pvtstore.model.evaluation.scoring import Comparison
 from pvtstore.model.evaluation.validation import Split, Validation
 from pvtstore.model.properties.prediction import Score
 from pvtstore.physics.forms import FORMS
-from pvtstore.report.chart import BLACK, BLUE, GREY, PALETTE, RED, Chart, Series, lines, spans_decades
+from pvtstore.report.chart import BLACK, GREY, LONG_PALETTE, RED, Chart, Series, lines, spans_decades
 from pvtstore.report.html import Section, report
 from pvtstore.report.output import Rows
-from pvtstore.report.words import title
+from pvtstore.report.words import TERMS, title
 from pvtstore.units import System, shown
 
 _TEMPERATURE_RANGES = 4
@@ -51,11 +52,16 @@ def bo_score_rows(comparison: BoComparison) -> Rows:
     ]
 
 
-def _parity(heading: str, label: str, pairs: dict[str, tuple[Floats, Floats]]) -> Chart:
+def _colours(methods: Iterable[str]) -> dict[str, str]:
+    """Give each method of a report a colour of its own, which it has in every chart."""
+    return dict(zip(dict.fromkeys(methods), cycle(LONG_PALETTE)))
+
+
+def _parity(heading: str, label: str, pairs: dict[str, tuple[Floats, Floats]], colours: dict[str, str]) -> Chart:
     """Draw every point of each method against the lab's value."""
     chart = Chart(heading, f"Lab {label}", f"Predicted {label}")
-    for (name, (lab, predicted)), colour in reversed(list(zip(pairs.items(), cycle(PALETTE)))):
-        chart.series.append(Series("points", lab, predicted, colour, name))
+    for name, (lab, predicted) in reversed(pairs.items()):
+        chart.series.append(Series("points", lab, predicted, colours[name], name))
     measured = np.concatenate([lab for lab, _ in pairs.values()])
     ends = np.array([measured.min(), measured.max()])
     chart.series.append(Series("dashed", ends, ends, BLACK))
@@ -63,7 +69,7 @@ def _parity(heading: str, label: str, pairs: dict[str, tuple[Floats, Floats]]) -
     return chart
 
 
-def _distributions(errors: dict[str, Floats], label: str, of: str) -> list[Chart]:
+def _distributions(errors: dict[str, Floats], label: str, of: str, colours: dict[str, str]) -> list[Chart]:
     """Draw a histogram and a cumulative frequency of each method's errors, out to the largest.
 
     The histogram's bins grow by equal factors, so that the bulk and the tail can both be seen. The first bin also
@@ -75,9 +81,10 @@ def _distributions(errors: dict[str, Floats], label: str, of: str) -> list[Chart
     edges = np.geomspace(least, largest, 31)
     histogram = Chart("Error histogram", label, f"{of} (%)", x_logarithmic=True)
     cumulative = Chart("Cumulative frequency", label, f"{of} (%)", x_logarithmic=True)
-    for (name, values), colour in zip(errors.items(), cycle(PALETTE)):
+    for name, values in errors.items():
         if not len(values):
             continue
+        colour = colours[name]
         share = 100 * np.histogram(values.clip(least, largest), edges)[0] / len(values)
         histogram.series.append(Series("line", np.repeat(edges, 2)[1:-1], np.repeat(share, 2), colour, name))
         at = np.geomspace(least, largest, 120)
@@ -108,9 +115,10 @@ def _titles(score: Score) -> dict[str, str]:
     return PERCENT_TITLES | {"mae": f"Mean deviation ({unit})", "max_deviation": f"Largest deviation ({unit})"}
 
 
-def validation_page(validation: Validation, context: Sequence[Section]) -> str:
+def validation_page(validation: Validation, context: Sequence[Section], archive_name: str) -> str:
     """Write the report of a validation. `context` has the fingerprint and the example curves."""
     rows, sections = validation_rows(validation), []
+    colours = _colours(trial.method for trial in validation.trials)
     for split in dict.fromkeys(trial.split for trial in validation.trials):
         words = (
             f"Each study is predicted with its {'sample' if split == 'fluid' else 'whole field'} left out. "
@@ -130,14 +138,35 @@ def validation_page(validation: Validation, context: Sequence[Section]) -> str:
                 errors = {method: np.array([fluid.mape for fluid in fluids]) for method, fluids in found.items()}
                 charts = [
                     parity_chart(validation, split, name, "field"),
-                    *_distributions(errors, "Mean error of a fluid (%)", "Fluids"),
+                    *_distributions(errors, "Mean error of a fluid (%)", "Fluids", colours),
                 ]
-                sections.append(Section(f"{score.title}, by {split}", (), by_tier, charts, _titles(score)))
+                sections.append(Section(f"{score.title}, by {split}", _limits(score), by_tier, charts, _titles(score)))
+    terms = Section("Terms", rows=TERMS)
     return report(
-        f"Validation of archive version {validation.archive_version}",
-        [*sections, *context],
+        f"Validation of {archive_name}",
+        [_not_scored(validation), *sections, *context, terms],
+        archive=f"version {validation.archive_version} of {archive_name}",
         synthetic=validation.synthetic,
     )
+
+
+def _not_scored(validation: Validation) -> Section:
+    words = [
+        "A test is scored only where the lab ran it in full, and then at the lab's own pressures. These points are "
+        "not scored: those that failed QC or were rejected; a CCE's point at Psat, and the one point above Psat that "
+        "its prediction is given; and values of zero, which have no percentage error.",
+        *(f"{score.title}: {limit}" for score in validation.scores.values() for limit in _limits(score)),
+    ]
+    unanswered = Counter((trial.method, trial.split) for trial in validation.unanswered())
+    words += [
+        f"The method {method} had no answer for {count} of the studies, with one {split} left out."
+        for (method, split), count in unanswered.items()
+    ]
+    return Section("What is not scored", words)
+
+
+def _limits(score: Score) -> list[str]:
+    return [f"Points above {score.up_to:g} are not scored."] if np.isfinite(score.up_to) else []
 
 
 def _by_method(validation: Validation, split: Split, code: str) -> dict[str, list[Comparison]]:
@@ -161,10 +190,11 @@ def parity_chart(validation: Validation, split: Split, code: str, system: System
         )
         for method, fluids in _by_method(validation, split, code).items()
     }
-    return replace(_parity("Parity", label, pairs), quantity=code)
+    colours = _colours(trial.method for trial in validation.trials)
+    return replace(_parity("Parity", label, pairs, colours), quantity=code)
 
 
-def bo_page(comparison: BoComparison) -> str:
+def bo_page(comparison: BoComparison, archive_name: str) -> str:
     """Write the report of a Bo comparison."""
     data = comparison.data
     by_fluid = {
@@ -176,9 +206,10 @@ def bo_page(comparison: BoComparison) -> str:
     for method in by_fluid:
         kinds.setdefault(method if method.startswith("lim") else "eos" if method in FORMS else "learner", method)
     leaders = {method: by_fluid[method] for method in kinds.values()}
+    colours = dict.fromkeys(by_fluid, GREY) | _colours(leaders)
     errors: dict[str, Floats] = {method: 100 * (1 - predicted / data.bo) for method, predicted in leaders.items()}
     scatter = [
-        Chart(method, "Lab Bo", "Relative error (%)", [Series("points", data.bo, error, BLUE)])
+        Chart(method, "Lab Bo", "Relative error (%)", [Series("points", data.bo, error, colours[method])])
         for method, error in errors.items()
     ]
     sizes = {method: np.abs(error[np.isfinite(error)]) for method, error in errors.items()}
@@ -193,19 +224,24 @@ def bo_page(comparison: BoComparison) -> str:
         ),
         Section(
             "Cross-plots",
-            charts=[_parity(method, "Bo", {method: (data.bo, predicted)}) for method, predicted in by_fluid.items()],
+            charts=[
+                _parity(method, "Bo", {method: (data.bo, predicted)}, colours) for method, predicted in by_fluid.items()
+            ],
         ),
         Section(
             "Error distributions",
             ["The best method of each kind."],
-            charts=[*scatter, *_distributions(sizes, "Absolute error (%)", "Points")],
+            charts=[*scatter, *_distributions(sizes, "Absolute error (%)", "Points", colours)],
         ),
         _by_temperature(data.temperature_degF, errors),
         Section("Trends with pressure", charts=[_trend(comparison, leaders, share) for share in (0.1, 0.5, 0.9)]),
         _williams(comparison),
     ]
     return report(
-        f"Bo comparison of archive version {comparison.archive_version}", sections, synthetic=comparison.synthetic
+        f"Bo comparison of {archive_name}",
+        sections,
+        archive=f"version {comparison.archive_version} of {archive_name}",
+        synthetic=comparison.synthetic,
     )
 
 
@@ -217,7 +253,8 @@ def _by_temperature(temperature: Floats, errors: dict[str, Floats]) -> Section:
     rows: Rows = [
         {"range": f"{edges[g]:.0f} to {edges[g + 1]:.0f} F", "points": int((group == g).sum())} for g in present
     ]
-    for (method, error), colour in zip(errors.items(), cycle(PALETTE)):
+    for method, colour in _colours(errors).items():
+        error = errors[method]
         known = np.isfinite(error)
         means = np.array(
             [np.abs(error[known & (group == g)]).sum() / max((known & (group == g)).sum(), 1) for g in present]
@@ -235,8 +272,8 @@ def _trend(comparison: BoComparison, leaders: dict[str, Floats], share: float) -
     point = np.argsort(data.temperature_degF, kind="stable")[int(share * len(data.bo))]
     rows = data.study == data.study[point]
     series = [
-        Series("line", data.pressure_psia[rows], predicted[rows], colour, method)
-        for (method, predicted), colour in zip(leaders.items(), PALETTE, strict=False)
+        Series("line", data.pressure_psia[rows], leaders[method][rows], colour, method)
+        for method, colour in _colours(leaders).items()
     ]
     lab = Series("points", data.pressure_psia[rows], data.bo[rows], BLACK, "Lab")
     return Chart(

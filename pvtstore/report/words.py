@@ -9,6 +9,21 @@ from pvtstore.units import System, converted, shown
 
 SYNTHETIC = "This archive holds synthetic oils, which no lab measured. Do not use these numbers for a real reservoir."
 
+_TERMS = {
+    "lim": "The default method. It simulates each test with an equation of state, and corrects the result by how far "
+    "that simulation is from the lab's results on similar stored fluids, the neighbours.",
+    "Tier": "How near the neighbours are, from 1 (nearest) to 6.",
+    "Distance, weight": "How unlike this fluid a neighbour is, and its share in the correction.",
+    "Psat": "The saturation pressure: an oil's bubble point, or a condensate's dew point.",
+    "Vr": "Relative volume: the fluid's volume over its volume at Psat.",
+    "P2": "The pressure at which the fluid has twice its volume at Psat. It sums up the expansion below Psat, and is "
+    "not a percentile.",
+    "co": "The oil's compressibility.",
+    "P90, P50, P10": "The values that are exceeded 9 times, 5 times and once in 10. So P90 is the low one.",
+}
+TERMS: list[dict[str, object]] = [{"term": term, "meaning": meaning} for term, meaning in _TERMS.items()]
+"""What a reader from outside needs to have explained."""
+
 _TITLES = {
     "fluid_id": "Fluid", "neighbour_id": "Neighbour", "temperature": "T", "neighbour_temperature": "Its T",
     "relative_volume": "Vr", "lab_relative_volume": "Lab Vr", "error_pct": "Error %", "rho_sat": "Saturated density",
@@ -21,7 +36,7 @@ _TITLES = {
     "rs_sat": "Rs at Psat", "rsd_sat": "Rsd at Psat", "gas_z": "Gas Z", "viscosity_sat": "Viscosity at Psat",
     "viscosity_dead": "Dead-oil viscosity", "best_stage_pressure": "Stage pressures for the most stock-tank oil",
     "best_stage_bo_sat": "Bo at Psat with those stages", "rho_sat_pct": "Saturated density %",
-    "co_sat_pct": "co at Psat %",
+    "co_sat_pct": "co at Psat %", "p90": "P90", "p50": "P50", "p10": "P10",
 }  # fmt: skip
 # The formats in field and in metric units, by the ending of a quantity's name.
 _FORMATS = {
@@ -83,7 +98,7 @@ def columns(rows: Iterable[Mapping[str, object]], only: Sequence[str] = ()) -> d
     return {name: has_numbers[name] for name in only or has_numbers if name in has_value}
 
 
-def with_unit(name: str, value: float, system: System) -> str:
+def with_unit(name: str, value: object, system: System) -> str:
     """Write a value and its unit."""
     return f"{written(name, value, system)} {shown(name, system).label}".strip()
 

@@ -1,0 +1,75 @@
+"""The charts by which a study's QC is judged."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pvtstore.arrays import Bools, Floats
+from pvtstore.lab import CcePoint, CvdPoint, Fluid
+from pvtstore.model.bands import column_of
+from pvtstore.model.derived.rows import Derived
+from pvtstore.model.field import is_gas
+from pvtstore.physics.y_function import y_values
+from pvtstore.report.chart import BLACK, BLUE, Chart, Series
+from pvtstore.report.field_charts import Drawn, experiment_charts
+from pvtstore.report.fluid_charts import lab_series
+from pvtstore.report.words import title
+from pvtstore.units import System, shown
+
+_OF_A_GAS = ("gas_z", "liquid_pct_of_vsat", "produced_mol_pct")
+
+
+def qc_charts(study: Derived, fluid: Fluid, system: System) -> list[Chart]:
+    """Draw an oil's fits to its CCE, or a gas's CCE and CVD, with the points that QC left out. There may be none."""
+    if is_gas(study, fluid):
+        return _gas_charts(study, fluid, system)
+    return _oil_charts(study, system) if study.screened_points else []
+
+
+def _gas_charts(study: Derived, fluid: Fluid, system: System) -> list[Chart]:
+    """Draw the Z factor, liquid dropout and production."""
+    lab = [Drawn("Lab", BLACK, fluid.study(study.key.temperature_degF), study.qc_flags)]
+    return [
+        replace(chart, title=f"{fluid.fluid_id}, {test}: {chart.title}")
+        for kind, test in ((CcePoint, "CCE"), (CvdPoint, "CVD"))
+        for chart in experiment_charts(kind, lab, system)
+        if chart.quantity in _OF_A_GAS
+    ]
+
+
+def _oil_charts(study: Derived, system: System) -> list[Chart]:
+    """Draw the residuals of the Tait fit and the Y-function."""
+    pressure, volume, used = _points(study)
+    at_one = pressure[volume == 1]
+    psat = study.summary.psat_psia or (at_one[0] if len(at_one) else np.nan)
+    axis, fit = title("pressure_psia", system), study.fit
+    tait = Chart(f"{study.key.fluid_id}: Tait residuals", axis, "Lab Vr less the fit (%)")
+    y_chart = Chart("Y-function", axis, "Y = (Psat - P) / (P (Vr - 1))")
+    above, below = pressure >= psat, (pressure < psat) & (volume > 1)
+    if fit and fit.tait:
+        x = _pressure(pressure[above], system)
+        tait.series = [
+            Series("line", x, 0 * x, BLUE, "Fit"),
+            *lab_series(x, 100 * (volume[above] / fit.tait.relative_volume(pressure[above]) - 1), used[above]),
+        ]
+    else:
+        tait.title, tait.y_label = f"{study.key.fluid_id}: above Psat, with no fit", "Vr"
+        tait.series = lab_series(_pressure(pressure[~below], system), volume[~below], used[~below])
+    if fit and fit.y_function and below.any():
+        smooth = np.linspace(pressure[below].min(), psat, 30)
+        y_chart.series = [
+            Series("line", _pressure(smooth, system), fit.y_function.at_depletion(1 - smooth / psat), BLUE, "Fit")
+        ]
+    y_chart.series += lab_series(
+        _pressure(pressure[below], system), y_values(psat, pressure[below], volume[below]), used[below]
+    )
+    return [tait, y_chart]
+
+
+def _points(study: Derived) -> tuple[Floats, Floats, Bools]:
+    points = study.screened_points
+    return column_of(points, "pressure_psia"), column_of(points, "relative_volume"), column_of(points, "used") > 0
+
+
+def _pressure(values: Floats, system: System) -> Floats:
+    return values * shown("_psia", system).scale
