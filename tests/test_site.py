@@ -175,7 +175,7 @@ def test_the_site_and_the_api_agree_at_any_version(folder, link):
         ).json()
         page = client.get("/north/-/fluid/10325", params={"version": version or ""}).text
         assert [row["neighbour_id"] for row in rows] == [row.neighbour_id for row in near.ranking]
-        assert f"Tier {near.tier.number}<" in page
+        assert f"Tier {near.tier.number} of 6" in page
 
 
 @pytest.mark.parametrize(

@@ -174,7 +174,14 @@ def test_an_earlier_version_has_its_own_flags_rows_and_downloads(client):
 
 
 PAGES = (
-    *("/-/overview", "/-/fields", "/-/field/~C3~85sgard", "/-/compare?fluid=misread&fluid=original", "/-/search?q=s1"),
+    *(
+        "/-/overview",
+        "/-/well",
+        "/-/fields",
+        "/-/field/~C3~85sgard",
+        "/-/compare?fluid=misread&fluid=original",
+        "/-/search?q=s1",
+    ),
     *(OF_TWO, "/-/fluid/condensate", "", "/fluids", "/open_flags", "/samples", "/samples/1", "/qc_history"),
     *("/flags_of_fluid?fluid=misread", "?sql=select+fluid_id+from+fluids", "/nowhere", "/-/fluid/nobody", "?sql=bad"),
 )
@@ -245,10 +252,10 @@ def test_a_fluids_page_has_each_lab_table_with_its_file(client, path):
     assert "Liquid dropout" in text_of(client.get("/field/-/fluid/condensate"))
 
 
-def test_a_fluids_page_shows_the_heaviest_neighbours_and_the_explanation(client, path):
+def test_a_fluids_blind_check_shows_the_heaviest_neighbours_and_the_explanation(client, path):
     prediction = Archive(path).predict("original")
     heaviest = max(prediction.neighbours, key=lambda neighbour: abs(neighbour.weight))
-    page = client.get("/field/-/fluid/original")
+    page = client.get("/field/-/fluid/original?blind=1")
     assert re.search(r'<a href="[^"]*">([^<]*)', page.text.split('id="neighbours"')[1])[1] == heaviest.fluid_id
     assert "simulated baseline" in text_of(page)
 
@@ -259,7 +266,8 @@ def test_a_fluids_page_leads_with_its_best_estimate_and_has_every_test(client, p
     estimate = Archive(path).summary(fluid_id)
     first = text_of(page).split("Best estimate")[1].split("Download it")[0]
     for rows in written_results(estimate, "field").values():
-        assert all(" ".join(filter(None, row.values())) in first for row in rows)
+        for *start, basis in (filter(None, row.values()) for row in rows):
+            assert re.search(re.escape(" ".join(start)) + rf"( [\d.e-]+)* {basis}", first)
     assert ("composition is inferred" in first) == (fluid_id == "no composition")
     assert re.findall(r'<section id="(\w+)"', page.text) == list(estimate.tests)
 

@@ -19,6 +19,7 @@ from pvtstore.qc.accepted import NO_TEMPERATURE
 from pvtstore.report.output import csv_lines
 from pvtstore.report.words import quantity_in
 from pvtstore.site.place import Place
+from pvtstore.site.questions import Question
 from pvtstore.site.served import VISIT
 from pvtstore.units import System, converted, renamed, shown
 
@@ -38,26 +39,35 @@ _PAGING = ("_size", "_next", "_shape", "_stream", "_dl", "_labels", "_label", "_
 _NOT_IN_A_FILE_NAME = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*]+')
 
 
-def study_export(
+def export(
     archive: Archive,
     place: Place,
-    fluid_id: str,
-    temperature_degF: float | None,
+    question: Question,
     file_format: ExportFormat | Literal["summary"],
+    *,
+    case: str | None,
+    is_what_if: bool,
 ) -> Response:
-    """Export one study, in a file whose name tells its temperature, units and version."""
+    """Export one answer, in a file whose name tells its fluid, temperature, case, units and version."""
+    fluid, conditions = question
     if file_format == "summary":
         suffix, content_type = ".html", "text/html; charset=utf-8"
-        content: str | bytes = archive.report(
-            archive.summary(fluid_id, temperature_degF=temperature_degF), units=place.units
-        )
+        content: str | bytes = archive.report(archive.summary(fluid, **conditions), units=place.units)
     else:
         suffix, content_type = FORMATS[file_format]
-        content = archive.export([fluid_id], file_format, units=place.units, temperature_degF=temperature_degF)
-    if temperature_degF is None:
-        temperature_degF = archive.fluid(fluid_id).temperatures[0]
+        content = archive.export([fluid], file_format, units=place.units, case=case, **conditions)
+    fluid_id = fluid if isinstance(fluid, str) else fluid.fluid_id
+    temperature_degF = conditions["temperature_degF"] or archive.fluid(fluid_id).temperatures[0]
     degrees = f"{round(converted('_degF', temperature_degF, place.units), 1):g}{shown('_degF', place.units).label}"
-    return _attachment(content, f"{fluid_id[:80]}_{degrees}_{place.units}_v{archive.as_of}", suffix, content_type)
+    parts = (
+        fluid_id[:80],
+        degrees,
+        "what-if" * is_what_if,
+        case if file_format == "pvto" else None,
+        place.units,
+        f"v{archive.as_of}",
+    )
+    return _attachment(content, "_".join(filter(None, parts)), suffix, content_type)
 
 
 async def table_as_csv(datasette: Datasette, request: Request) -> Response:

@@ -1,32 +1,36 @@
 """What a fluid's page shows: one study, from its best estimate back to its lab rows and their files."""
 
-from collections.abc import Mapping
-from typing import Any, cast
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from pvtstore.archive import Archive
-from pvtstore.errors import ArchiveError, PredictionError
+from pvtstore.errors import ArchiveError, InputError, PredictionError
 from pvtstore.lab import Study, same_temperature
-from pvtstore.model.properties import TESTS
+from pvtstore.lab.lineage import Lineage
 from pvtstore.model.properties.cce import CcePrediction
-from pvtstore.model.properties.prediction import Prediction
 from pvtstore.qc.inspection import Flag
-from pvtstore.report import records
 from pvtstore.report.chart import BLACK
 from pvtstore.report.field_charts import Drawn, experiment_charts
-from pvtstore.report.fluid_charts import prediction_charts, qc_charts
 from pvtstore.report.lab_rows import LabRows, lab_tables, study_at, written_outcomes
-from pvtstore.report.records import endpoint_rows
-from pvtstore.report.summaries import written_results
+from pvtstore.report.qc_charts import qc_charts
+from pvtstore.site import questions
+from pvtstore.site.estimates import shown_estimate
+from pvtstore.site.forms import Form
 from pvtstore.site.pages import Context
 from pvtstore.site.place import Place
 
 
-def fluid(archive: Archive, place: Place, fluid_id: str, asked_degF: float | None) -> Context:
-    """Show the fluid's study at a temperature; by default, and if it has none there, the reservoir's."""
+def fluid(
+    archive: Archive, place: Place, fluid_id: str, asked_degF: float | None, parameters: Sequence[tuple[str, str]]
+) -> Context:
+    """Show the fluid's study at a temperature; by default, and if it has none there, the reservoir's.
+
+    The `parameters` of the address may ask for a what-if, or for the blind check.
+    """
     lab, history = archive.fluid(fluid_id), archive.history(fluid_id)
     at_asked = [t for t in lab.temperatures if asked_degF is not None and same_temperature(t, asked_degF)]
     temperature = next(iter(at_asked or lab.temperatures), None)
-    listing = archive.listing([fluid_id])
+    listing, form = archive.listing([fluid_id]), Form(questions.WHAT_IF, parameters)
     context: Context = {
         "fluid_id": fluid_id,
         "sample": lab.sample,
@@ -38,52 +42,40 @@ def fluid(archive: Archive, place: Place, fluid_id: str, asked_degF: float | Non
         "history": history,
         "outcomes": written_outcomes(history.endpoints, place.units),
         "older_outcomes": [p for p in history.predictions if p.version not in {e.version for e in history.endpoints}],
+        "form": form,
+        "download": lambda file_format, **more: place.fluid(fluid_id, temperature, file_format, **form.typed, **more),
     }
     study = None
     if listing:
         studies = archive.studies([fluid_id])
         study = next((one for one in studies if one.key.temperature_degF == temperature), studies[0])
-        has_oils_cce = study.screened_points and not study.summary.kind.startswith("gas")
         context |= {
             "flags": archive.qc([fluid_id]),
             "not_checked": study.summary.not_checked.split(),
-            "qc_charts": qc_charts(study, place.units) if has_oils_cce else [],
+            "qc_charts": qc_charts(study, lab, place.units),
         }
     measured, flags = study_at(lab, temperature), study.qc_flags if study else []
-    context["lab_tables"] = [_lab_table(one, measured, flags, place) for one in lab_tables(lab, measured, place.units)]
+    tables = lab_tables(lab, temperature, Lineage(history.editions), place.units)
+    context["lab_tables"] = [_lab_table(table, measured, flags, place) for table in tables]
     try:
-        estimate = archive.summary(fluid_id, temperature_degF=temperature)
-        (tests,) = archive.predict_tests([fluid_id], TESTS, temperature_degF=temperature)
-    except (ArchiveError, PredictionError) as why:
-        return context | {"why_not": why}
-    notes = records.notes_of(list(estimate.tests.values()))
-    return context | {
-        "estimate": estimate,
-        "results": written_results(estimate, place.units),
-        "notes": notes,
-        "tests": [_test(prediction, notes, place) for prediction in tests.values()],
-        "context_charts": archive.charts_among_neighbours(cast(CcePrediction, tests["cce"])),
-    }
+        question = questions.of_stored_fluid(form, fluid_id, temperature)
+        return context | _answer(archive, place, question, blind=("blind", "1") in parameters and not form.typed)
+    except (ArchiveError, InputError, PredictionError) as why:
+        return context | {"why_not": why, "status_code": 422 if form.typed else 200}
 
 
-def _test(prediction: Prediction[Any], said: list[str], place: Place) -> Context:
-    heaviest, others = records.heaviest_neighbours(prediction)
-    by_id = {neighbour.fluid_id: neighbour for neighbour in reversed([*heaviest, *others])}
-
-    def link_of_term(column: str, row: Mapping[str, Any]) -> str | None:
-        neighbour = by_id.get(row["source"]) if column == "source" else None
-        return place.fluid(neighbour.fluid_id, neighbour.temperature_degF) if neighbour else None
-
-    return {
-        "prediction": prediction,
-        "notes": [note for note in prediction.notes if note not in said and "pvtstore summary" not in note],
-        "endpoints": endpoint_rows(prediction, place.units),
-        "charts": prediction_charts(prediction, place.units),
-        "rows": records.prediction_rows(prediction),
-        "heaviest": heaviest,
-        "others": others,
-        "explanation": records.explanation_rows(prediction),
-        "link_of_term": link_of_term,
+def _answer(archive: Archive, place: Place, question: questions.Question, *, blind: bool) -> Context:
+    """Show the best estimate with the tests that explain it or, if `blind`, with the blind check of each."""
+    estimate = archive.summary(question.fluid, **question.conditions)
+    tests: Mapping[str, Any] = estimate.tests
+    if blind:
+        (tests,) = archive.predict_tests([question.fluid], list(tests), **question.conditions)
+    cce = tests.get("cce")
+    has_shape = isinstance(cce, CcePrediction) and not cce.target.what_if
+    return shown_estimate(estimate, tests.values(), place) | {
+        "blind": blind,
+        "can_be_checked": any(test.is_complete(test.target.study) for test in tests.values()),
+        "context_charts": archive.charts_among_neighbours(tests["cce"]) if has_shape else [],
     }
 
 

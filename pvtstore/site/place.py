@@ -60,11 +60,13 @@ class Place:
         """Return the address of one of pvtstore's pages."""
         return self.table(f"-/{page}", **parameters)
 
-    def fluid(self, fluid_id: str, temperature_degF: float | None = None, download: str = "") -> str:
+    def fluid(
+        self, fluid_id: str, temperature_degF: float | None = None, download: str = "", /, **parameters: object
+    ) -> str:
         """Return the address of a study's page, or of a download of it."""
         page = f"fluid/{tilde_encode(fluid_id)}"
         temperature = None if temperature_degF == NO_TEMPERATURE else temperature_degF
-        return self.url(f"{page}/{download}" if download else page, temperature=temperature)
+        return self.url(f"{page}/{download}" if download else page, temperature=temperature, **parameters)
 
     def field(self, name: str) -> str:
         """Return the address of a field's page."""

@@ -20,11 +20,13 @@ from pvtstore.errors import ArchiveError, PvtstoreError
 from pvtstore.messages import Message, sentence_in
 from pvtstore.qc.accepted import NO_TEMPERATURE
 from pvtstore.report import html, svg, words
-from pvtstore.site import cells, downloads, field_page, fluid_page, pages
+from pvtstore.site import cells, downloads, field_page, fluid_page, pages, questions, well_page
+from pvtstore.site.forms import Form
 from pvtstore.site.metadata import metadata
 from pvtstore.site.pages import Context
 from pvtstore.site.place import Place
 from pvtstore.site.served import VISIT, Served, VisitedDatabase
+from pvtstore.units import renamed
 
 View = Callable[..., Awaitable[Response]]
 
@@ -77,16 +79,17 @@ def _page(template: str, build: Callable[[Archive, Place, Request], Context]) ->
         helpers = {
             "place": place,
             "rows_table": partial(_table, place),
-            "figure": svg.figure,
+            "figures": svg.figures,
             "title_of": partial(words.title, system=place.units),
             "written": partial(words.written, system=place.units),
             "with_unit": partial(words.with_unit, system=place.units),
             "sentence": partial(sentence_in, system=place.units),
             "joined": Message.joined,
-            "separator_words": partial(words.separator_words, system=place.units),
-            "downloads": list(downloads.FORMATS),
+            "renamed": partial(renamed, system=place.units),
+            "terms": words.TERMS,
         }
-        return Response.html(await datasette.render_template(template, helpers | context, request=request))
+        page = await datasette.render_template(template, helpers | context, request=request)
+        return Response.html(page, status=context.get("status_code", 200))
 
     return view
 
@@ -118,10 +121,25 @@ def _temperature(request: Request) -> float | None:
     return temperature
 
 
+async def _suggest(request: Request) -> Response:
+    return Response.json(await _read(lambda archive: field_page.suggestions(archive, request.args.get("q", ""))))
+
+
 async def _download(request: Request) -> Response:
-    place, fluid_id, temperature = VISIT.get().place, _name(request), _temperature(request)
-    file_format = request.url_vars["format"]
-    return await _read(lambda archive: downloads.study_export(archive, place, fluid_id, temperature, file_format))
+    """Export a stored fluid, if the address names one, or else a new well."""
+    visit, is_stored = VISIT.get(), request.url_vars["name"] is not None
+    form = Form(questions.WHAT_IF if is_stored else questions.NEW_WELL, visit.parameters)
+
+    def export(archive: Archive) -> Response:
+        if is_stored:
+            question = questions.of_stored_fluid(form, _name(request), _temperature(request))
+        else:
+            question = questions.of_new_well(form, archive)
+        file_format, case = request.url_vars["format"], request.args.get("case")
+        is_what_if = is_stored and bool(form.typed)
+        return downloads.export(archive, visit.place, question, file_format, case=case, is_what_if=is_what_if)
+
+    return await _read(export)
 
 
 @hookimpl  # type: ignore[untyped-decorator]
@@ -133,14 +151,22 @@ def register_routes(datasette: Datasette) -> list[tuple[str, View]]:
     views = {
         "overview": overview,
         "search": _page("search.html", lambda a, place, r: pages.search(a, r.args.get("q", ""))),
-        r"version/(?P<version>[0-9]{1,18})": _page("version.html", lambda a, place, r: pages.version(a)),
+        r"version/(?P<version>[0-9]{1,18})": _page("version.html", lambda a, place, r: pages.version(a, place)),
         "fields": _page("fields.html", lambda a, place, r: field_page.fields(a)),
-        "field/(?P<name>[^/]+)": _page("samples.html", lambda a, place, r: field_page.field(a, place, _name(r))),
-        "compare": _page("samples.html", lambda a, place, r: field_page.compare(a, place, r.args.getlist("fluid"))),
-        "fluid/(?P<name>[^/]+)": _page(
-            "fluid.html", lambda a, place, r: fluid_page.fluid(a, place, _name(r), _temperature(r))
+        "field/(?P<name>[^/]+)": _page(
+            "samples.html", lambda a, place, r: field_page.field(a, place, _name(r), r.args.get("depth"))
         ),
-        f"fluid/(?P<name>[^/]+)/(?P<format>summary|{'|'.join(downloads.FORMATS)})": _download,
+        "compare": _page(
+            "samples.html",
+            lambda a, place, r: field_page.compare(a, place, r.args.getlist("fluid"), r.args.get("depth")),
+        ),
+        "suggest": _suggest,
+        "fluid/(?P<name>[^/]+)": _page(
+            "fluid.html",
+            lambda a, place, r: fluid_page.fluid(a, place, _name(r), _temperature(r), VISIT.get().parameters),
+        ),
+        "well": _page("well.html", lambda a, place, r: well_page.new_well(a, place, VISIT.get().parameters)),
+        f"(?:well|fluid/(?P<name>[^/]+))/(?P<format>summary|{'|'.join(downloads.FORMATS)})": _download,
     }
     return [("^/$", overview), *((f"^/[^/]+/-/{path}$", view) for path, view in views.items())]
 

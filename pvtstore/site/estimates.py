@@ -1,0 +1,44 @@
+"""What a page shows of a best estimate, whether of a stored fluid, a what-if or a new well."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from pvtstore.model.best_estimate import BestEstimate
+from pvtstore.model.properties.prediction import Prediction
+from pvtstore.report import records
+from pvtstore.report.fluid_charts import prediction_charts
+from pvtstore.report.summary_page import about, result_tables
+from pvtstore.site.pages import Context
+from pvtstore.site.place import Place
+
+
+def shown_estimate(estimate: BestEstimate, tests: Iterable[Prediction[Any]], place: Place) -> Context:
+    """Show an estimate's results, and then some tests: its own, or their blind checks."""
+    notes = records.notes_of(list(estimate.tests.values()))
+    return {
+        "about": about(estimate, place.units),
+        "results": result_tables(estimate, place.units),
+        "notes": notes,
+        "tests": [_test(prediction, estimate, notes, place) for prediction in tests],
+    }
+
+
+def _test(prediction: Prediction[Any], estimate: BestEstimate, said: list[str], place: Place) -> Context:
+    heaviest, others = records.heaviest_neighbours(prediction)
+    by_id = {neighbour.fluid_id: neighbour for neighbour in reversed([*heaviest, *others])}
+
+    def link_of_term(column: str, row: Mapping[str, Any]) -> str | None:
+        neighbour = by_id.get(row["source"]) if column == "source" else None
+        return place.fluid(neighbour.fluid_id, neighbour.temperature_degF) if neighbour else None
+
+    return {
+        "prediction": prediction,
+        "notes": [note for note in prediction.notes if note not in said and "pvtstore summary" not in note],
+        "endpoints": records.endpoint_rows(prediction, place.units),
+        "charts": prediction_charts(prediction, place.units, estimate.reservoir_pressure_psia),
+        "rows": records.prediction_rows(prediction),
+        "heaviest": heaviest,
+        "others": others,
+        "explanation": records.explanation_rows(prediction),
+        "link_of_term": link_of_term,
+    }

@@ -1,0 +1,112 @@
+"""What the pages can be asked: a new well's data, and what-ifs. These are the options of ``pvtstore summary``."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from pvtstore.archive import Archive
+from pvtstore.errors import InputError
+from pvtstore.lab import MOST_SEPARATOR_STAGES, Component, Fluid, Sample
+from pvtstore.model.given import Given
+from pvtstore.report.sample_charts import LUMPS
+from pvtstore.site.forms import Entry, Form, Group
+
+_MOST_POINTS = 3
+
+
+def _two_by_two(count: int, *entries: Entry) -> list[Entry]:
+    return [Entry(one.name.format(n), one.label.format(n)) for n in range(1, count + 1) for one in entries]
+
+
+_TEMPERATURE = Entry("temperature_degF", "Reservoir temperature")
+_PRESSURE = Entry("reservoir_pressure_psia", "Reservoir pressure")
+_STAGES = _two_by_two(
+    MOST_SEPARATOR_STAGES, Entry("stage{}_psia", "Stage {} pressure"), Entry("stage{}_degF", "Stage {} temperature")
+)
+_VOLUMES = _two_by_two(_MOST_POINTS, Entry("vr{}_psia", "Pressure of Vr {}"), Entry("vr{}", "Vr {}"))
+_VISCOSITIES = _two_by_two(
+    _MOST_POINTS, Entry("viscosity{}_psia", "Pressure of viscosity {}"), Entry("viscosity{}_cp", "Viscosity {}")
+)
+_AMOUNTS = {name: Entry(f"{name.replace('+', '_plus')}_mol_pct", f"{name} (mol%)") for name in LUMPS}
+_WELL_TEST = [
+    Entry("gor_scf_stb", "GOR"),
+    Entry("api", "API gravity"),
+    Entry("gas_gravity", "Gas gravity (air = 1)"),
+]
+_SATURATION = [Entry("psat_psia", "Psat"), Entry("rho_sat_g_cm3", "Density at Psat")]
+_FIELD = Entry("field", "Field", "text")
+_GIVEN = [_FIELD, *_WELL_TEST, *_SATURATION]
+"""The inputs that are fields of `Given`, under the same names."""
+_RECOMBINED = [
+    Entry("recombine_gor_scf_stb", "Recombined to GOR"),
+    Entry("recombine_psat_psia", "Recombined to Psat"),
+]
+_MUD = [Entry("remove_mud", "Without its oil-based mud", "tick"), Entry("filtrate", "The mud filtrate's id", "text")]
+_CONDITIONS = [_TEMPERATURE, _PRESSURE, *_RECOMBINED, *_MUD]
+"""The inputs that are keywords of `Archive.summary`, under the same names."""
+_SEPARATOR = Group("Separator", _STAGES, "The stages before the stock tank.", is_folded=True)
+_RECOMBINING = "Recombining adds or removes the fluid's own gas."
+
+NEW_WELL = (
+    Group("Well", [Entry("well", "Well", "text"), _FIELD, _TEMPERATURE, _PRESSURE]),
+    Group("Well test", _WELL_TEST),
+    _SEPARATOR,
+    Group("Lab results", [*_SATURATION, *_VOLUMES, *_VISCOSITIES], is_folded=True),
+    Group(
+        "Composition",
+        [*_AMOUNTS.values(), Entry("plus_mw", "C7+ molar mass"), Entry("plus_sg", "C7+ specific gravity")],
+        "That of the reservoir fluid. A blank is none.",
+        is_folded=True,
+    ),
+    Group("What if", _RECOMBINED, _RECOMBINING, is_folded=True),
+)
+WHAT_IF = (
+    Group("Reservoir", [_TEMPERATURE, _PRESSURE]),
+    Group("Fluid", [*_RECOMBINED, *_MUD], f"{_RECOMBINING} Without a filtrate, mud is skimmed off."),
+    _SEPARATOR,
+)
+
+
+class Question(NamedTuple):
+    """A fluid, stored or not, and the keywords that `Archive.summary` and `Archive.export` take for it."""
+
+    fluid: str | Fluid
+    conditions: dict[str, Any]
+
+
+def of_stored_fluid(form: Form, fluid_id: str, temperature_degF: float | None) -> Question:
+    """Ask about a stored study, with any what-if."""
+    return Question(fluid_id, {"temperature_degF": temperature_degF} | _conditions(form))
+
+
+def of_new_well(form: Form, archive: Archive) -> Question:
+    """Ask about a well that is not stored."""
+    values, conditions = form.checked(), _conditions(form)
+    if _TEMPERATURE.name not in values:
+        raise InputError(["Give the reservoir's temperature."])
+    given = Given(**_chosen(form, _GIVEN), points=form.pairs(_VOLUMES), viscosities=form.pairs(_VISCOSITIES))
+    well = values.get("well")
+    fluid_id = well or "unnamed"
+    while archive.listing([fluid_id]):  # under a stored fluid's id, that fluid could not be its neighbour
+        fluid_id += " (new)"
+    return Question(Fluid(fluid_id, (Sample(well=well), *_composition(form))), conditions | {"given": given})
+
+
+def _chosen(form: Form, entries: Sequence[Entry]) -> dict[str, Any]:
+    return {entry.name: form.values[entry.name] for entry in entries if entry.name in form.checked()}
+
+
+def _conditions(form: Form) -> dict[str, Any]:
+    return _chosen(form, _CONDITIONS) | {"separator": form.pairs(_STAGES) or None}
+
+
+def _composition(form: Form) -> list[Component]:
+    values, plus = form.values, {"mw": form.values.get("plus_mw"), "sg": form.values.get("plus_sg")}
+    amounts = {name: values[entry.name] for name, entry in _AMOUNTS.items() if entry.name in values}
+    problems = [f"{name} must be 0 to 100 mol%." for name, amount in amounts.items() if not 0 <= amount <= 100]
+    if any(value is not None and not (value > 0 and amounts.get("C7+")) for value in plus.values()):
+        problems.append("The molar mass and gravity of C7+ must be above 0, and so must its mol%.")
+    if problems:
+        raise InputError(problems)
+    return [
+        Component(component=name, mol_pct=amount, **(plus if name == "C7+" else {})) for name, amount in amounts.items()
+    ]
