@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pvtstore.arrays import Floats
-from pvtstore.messages import sentence_in
+from pvtstore.messages import Message, sentence_in
 from pvtstore.model.best_estimate import BestEstimate
+from pvtstore.physics.water import Water
 from pvtstore.report.words import SYNTHETIC, with_unit
 from pvtstore.units import System
 
@@ -49,6 +50,15 @@ def about(estimate: BestEstimate, system: System) -> list[str]:
         *(f"{kind.capitalize()}: {results}." for kind, results in listed.items() if results),
         *(sentence_in(note, system) for note in estimate.cautions),
     ]
+
+
+def water_cautions(water: Water) -> list[Message]:
+    """Say which of a brine's properties come from beyond the range of their correlation."""
+    words = (
+        "The water's {quantity} is extrapolated: its correlation was fitted from {lowest_degF:g} to {highest_degF:g}, "
+        "and up to {highest_psia:g}."
+    )
+    return [Message(words, **fit._asdict()) for fit in water.extrapolated]
 
 
 def printed(values: Floats) -> Floats:
