@@ -10,7 +10,7 @@ import click
 
 from pvtstore.cli import options
 from pvtstore.cli.asking import Question, question
-from pvtstore.cli.console import note, opened, print_text
+from pvtstore.cli.console import note, opened, print_text, typed
 from pvtstore.cli.sections import SectionedCommand
 
 _DECK_OPTIONS = ("case", "realisations", "seed", "rank_by", "salinity_ppm", "vaporised_oil", "components")
@@ -28,6 +28,11 @@ _DECK_OPTIONS = ("case", "realisations", "seed", "rank_by", "salinity_ppm", "vap
     "--output", "-o", type=options.FILE, help="The file or folder to write. [default for text: standard output]"
 )
 @options.force
+@click.option(
+    "--reservoir-pressure",
+    type=float,
+    help="The pressure that tables must reach, and the water's. [default: the oil's own]",
+)
 @click.option(
     "--case",
     type=click.Choice(["low", "base", "high"]),
@@ -48,7 +53,7 @@ _DECK_OPTIONS = ("case", "realisations", "seed", "rank_by", "salinity_ppm", "vap
 )
 @click.option("--components", type=click.IntRange(6, 19), help="For e300: lump the fluid to at most this many.")
 @question
-def export(file_format: Any, output: Path | None, force: bool, **values: Any) -> None:
+def export(file_format: Any, output: Path | None, force: bool, reservoir_pressure: float | None, **values: Any) -> None:
     """Write files for a simulator or a report.
 
     They hold the lab's results where there are some and predictions elsewhere, and say which is which.
@@ -59,6 +64,8 @@ def export(file_format: Any, output: Path | None, force: bool, **values: Any) ->
     from pvtstore.spool import spooled
 
     chosen = {name: value for name in _DECK_OPTIONS if (value := values.pop(name)) is not None}
+    if reservoir_pressure is not None:
+        chosen["reservoir_pressure_psia"] = typed("_psia", reservoir_pressure, values["units"])
     if "seed" in chosen and "realisations" not in chosen:
         raise click.UsageError("--seed is for --realisations.")
     if "rank_by" in chosen and not chosen.keys() & {"case", "realisations"}:
