@@ -4,8 +4,9 @@ import re
 
 import numpy as np
 import pytest
-from helpers import fresh
+from helpers import fresh, only
 
+from pvtstore.lab import CcePoint, Component, Sample, Saturation
 from pvtstore.methods import CCE_METHODS
 from pvtstore.model import field
 from pvtstore.model.field import MeasuredSample, agreements
@@ -55,6 +56,12 @@ def test_a_rejected_sample_is_neither_judged_nor_a_witness():
 def test_without_depths_samples_are_set_against_the_median(psat, expected):
     gas_cap = BLANK._replace(fluid_id="gas", psat_psia=9000.0, is_oil=False)
     assert [odd.fluid_id for odd in disagreements([*column(psat, [None] * len(psat)), gas_cap])] == expected
+
+
+def test_an_auditors_page_names_what_is_predicted_but_could_not_be_checked(oils):
+    archive = fresh(only(oil, Sample, Component, Saturation, CcePoint) for oil in oils[:3])
+    unchecked = archive.report(archive.summary("10001")).split("has them to check against: ")[1].split("</p>")[0]
+    assert ("Bo at Psat" in unchecked, "Oil viscosity" in unchecked, "P2" in unchecked) == (True, True, False)
 
 
 def test_the_validation_report_gives_each_method_one_colour_and_says_what_it_leaves_out(oils):

@@ -24,21 +24,27 @@ class _Quantity(NamedTuple):
 
 
 def track_record_section(estimate: BestEstimate, validation: Validation) -> Section:
-    """Write a line for each quantity that was checked, and for each predicted one that could not be."""
+    """Write a line for each quantity that was checked, the predicted ones first, and name those that could not be."""
     if not validation.scores:
         return Section(_HEADING, ["The archive has no like fluid with results to check against, so this is not known."])
     quantities = {one.code: one for one in _quantities(estimate)}
     rows = [
         _line(one, validation)
         for one in sorted(quantities.values(), key=lambda one: one.is_measured)
-        if one.code in validation.scores or not one.is_measured
+        if one.code in validation.scores
     ]
     words = [
         "The results of the nearest stored fluids were hidden and predicted, one test of one fluid at a time. A line "
-        "rests only on those that have its result, and says how many they are. With none, the error is not known; "
-        f"with fewer than {_FEWEST_FOR_A_SPREAD}, it is only a hint.",
+        "rests only on those that have its result, and says how many they are. "
+        f"With fewer than {_FEWEST_FOR_A_SPREAD}, it is only a hint.",
         "Each kept its other data. A fluid of which less is known has larger errors, and wider bands to match.",
     ]
+    if unchecked := [
+        one.title for one in quantities.values() if not (one.is_measured or one.code in validation.scores)
+    ]:
+        words.append(
+            f"These are predicted, but none of those fluids has them to check against: {'; '.join(unchecked)}."
+        )
     return Section(_HEADING, words, rows, titles=_TITLES)
 
 
@@ -66,8 +72,6 @@ def _line(quantity: _Quantity, validation: Validation) -> dict[str, object]:
         "here": "measured" if quantity.is_measured else "predicted",
         "fluids": count,
     }
-    if not trials:
-        return line
     errors = statistics([trial.comparisons[quantity.code] for trial in trials])
     shown = ("mean", "p95", "coverage_pct") if count >= _FEWEST_FOR_A_SPREAD else ("mean",)
     return line | {name: getattr(errors, name) for name in shown}
