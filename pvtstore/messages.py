@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 from pvtstore.units import Shown, System, shown
 
 _FEWEST_DIGITS = 3
+_LARGEST_IN_FULL = 1e12
 
 
 class Message(str):
@@ -55,6 +56,8 @@ def quantity(name: str, value: float, spec: str = "g") -> Message:
 
     >>> quantity("gor_scf_stb", 561).metric, quantity("bo", 1.25).metric
     ('99.9 Sm3/Sm3', '1.25')
+    >>> quantity("gor_scf_stb", 12843.0, ".4g")
+    '12840 scf/stb'
     """
     return Message(f"{{{name}:{spec}}}", **{name: value})
 
@@ -91,6 +94,8 @@ class _Quantity(NamedTuple):
 
     def __format__(self, spec: str) -> str:
         number, unit = format(self.value, spec), self.unit
+        if "e+" in number and abs(self.value) < _LARGEST_IN_FULL:
+            number = f"{float(number):.0f}"
         if unit.offset:
             number = f"{round(self.value * unit.scale + unit.offset, 1):zg}"
         elif unit.scale != 1:

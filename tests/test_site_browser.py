@@ -265,6 +265,11 @@ def test_fluids_to_compare_are_suggested_and_each_keeps_one_colour(page):
     expect(page.locator("#disagreements")).to_contain_text("This is not known")
 
 
+def test_the_qc_plot_of_a_condensate_has_its_dropout(path, run, tmp_path):
+    run("qc", "--db", path, "--fluid", "A-10", "--plot", tmp_path / "qc.svg")
+    assert "A-10, CVD: Liquid dropout" in (tmp_path / "qc.svg").read_text(encoding="utf-8")
+
+
 def test_a_versions_page_says_what_changed(page, path):
     def edits(version):
         page.goto(f"/north/-/version/{version}")

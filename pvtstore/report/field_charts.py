@@ -83,7 +83,9 @@ def _curves(
         if failed.any():
             why = "rejected" if is_rejected(drawn.flags) else "left out by QC"
             colour, label = RED if drawn.colour == BLACK else drawn.colour, f"{drawn.label}: {why}"
-            chart.series.append(Series("crosses", x[failed], y[failed], colour, label, may_be_off_chart=True))
+            chart.series.append(
+                Series("crosses", x[failed], y[failed], colour, label, may_be_off_chart=not left_out.all())
+            )
     values = np.concatenate([np.zeros(0), *(series.y for series in chart.series)])
     chart.y_logarithmic = within[1] > 1 and needs_logarithm(field.name, values)
     return chart

@@ -1,7 +1,7 @@
 """Charts that set samples side by side: against depth, and by composition. A sample has one colour in all."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import Literal
 
 import numpy as np
@@ -11,7 +11,7 @@ from pvtstore.lab import Component, Fluid
 from pvtstore.model.bands import column_of
 from pvtstore.model.field import SMALLEST_DISAGREEMENT, Agreement, MeasuredSample, Trend
 from pvtstore.physics.constants import HEPTANES, PLUS_FRACTIONS, SLATE, SPECIES
-from pvtstore.report.chart import BLACK, GREY, Chart, Series, band, lines, spans_decades
+from pvtstore.report.chart import BLACK, GREY, Chart, Series, band, spans_decades
 from pvtstore.report.words import title
 from pvtstore.units import System, shown
 
@@ -109,28 +109,28 @@ def lumped_composition(fluid: Fluid) -> dict[str, float] | None:
     return lumps
 
 
-def composition_chart(mol_pct: Mapping[str, Mapping[str, float]], colours: Colours) -> Chart:
+def composition_chart(mol_pct: Mapping[str, Mapping[str, float]], colours: Colours, rejected: Container[str]) -> Chart:
     """Draw each fluid's `lumped_composition`."""
     places = np.arange(len(LUMPS), dtype=float)
     curves = {fluid_id: (places, np.array([amounts[name] for name in LUMPS])) for fluid_id, amounts in mol_pct.items()}
-    return Chart("To C7+", "", "Mole %", _amounts(curves, colours), x_names=LUMPS, y_logarithmic=True)
+    return Chart("To C7+", "", "Mole %", _amounts(curves, colours, rejected), x_names=LUMPS, y_logarithmic=True)
 
 
-def cuts_chart(fluids: Sequence[Fluid], colours: Colours) -> Chart:
+def cuts_chart(fluids: Sequence[Fluid], colours: Colours, rejected: Container[str]) -> Chart:
     """Draw the lab's own cuts from C7 up. A clean oil's fall along a line, and oil-based mud is a hump above it."""
     curves = {}
     for fluid in fluids:
         cuts = {int(row.component[1:]): row.mol_pct for row in fluid.all(Component) if _CUT.fullmatch(row.component)}
         if cuts:
             curves[fluid.fluid_id] = (np.array(sorted(cuts), float), np.array([cuts[n] for n in sorted(cuts)]))
-    return Chart("The lab's cuts", "Carbon number", "Mole %", _amounts(curves, colours), y_logarithmic=True)
+    return Chart("The lab's cuts", "Carbon number", "Mole %", _amounts(curves, colours, rejected), y_logarithmic=True)
 
 
-def _amounts(curves: Mapping[str, tuple[Floats, Floats]], colours: Colours) -> list[Series]:
-    """Make a line for each fluid, without the traces that would stretch a logarithmic axis."""
-    shown_curves = {name: (x, np.where(y >= _LEAST_MOL_PCT_DRAWN, y, np.nan)) for name, (x, y) in curves.items()}
-    others = lines([curve for name, curve in shown_curves.items() if name not in colours], GREY, "Others")
-    return [
-        others,
-        *(Series("line", x, y, colours[name], name) for name, (x, y) in shown_curves.items() if name in colours),
-    ]
+def _amounts(curves: Mapping[str, tuple[Floats, Floats]], colours: Colours, rejected: Container[str]) -> list[Series]:
+    """Make a line for each fluid, or crosses for a rejected one, without the traces that would stretch the axis."""
+    series = []
+    for fluid_id, (x, y) in sorted(curves.items(), key=lambda item: item[0] in colours):
+        label, shown_y = fluid_id if fluid_id in colours else "Others", np.where(y >= _LEAST_MOL_PCT_DRAWN, y, np.nan)
+        one = Series("line", x, shown_y, colours.get(fluid_id, GREY), label)
+        series.append(one._replace(kind="crosses", label=f"{label}: rejected") if fluid_id in rejected else one)
+    return series

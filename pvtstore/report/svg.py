@@ -17,17 +17,18 @@ _STYLES = {
     "dashed": 'fill="none" stroke-width="1.2" stroke-dasharray="5 4"',
     "band": 'fill="{colour}" fill-opacity="0.22" stroke-width="0"',
     "points": 'stroke-linecap="round" stroke-width="{size}" stroke-opacity="0.8"',
-    "squares": 'stroke-linecap="square" stroke-width="{size}" stroke-opacity="0.8"',
+    "squares": 'fill="{colour}" fill-opacity="0.8" stroke-width="0.5"',
     "rings": 'fill="none" stroke-width="1.6"',
     "crosses": 'fill="none" stroke-width="2"',
 }
 _MARKS = {
     "points": "M{:.1f} {:.1f}h0",
-    "squares": "M{:.1f} {:.1f}h0",
+    "squares": "M{:.1f} {:.1f}m-4 -4h8v8h-8z",
     "rings": "M{:.1f} {:.1f}m-8 0a8 8 0 1 0 16 0a8 8 0 1 0 -16 0",
     "crosses": "M{:.1f} {:.1f}m-4 -4l8 8m0 -8l-8 8",
 }
 _MANY_POINTS, _FEW_LINKS = 400, 40
+_MOST_DECADES_LABELLED = 5
 _NARROWEST_AXIS = 1e-4  # of its values; the ticks of a narrower one would all read the same
 
 
@@ -113,7 +114,7 @@ def _frame(chart: Chart, across: _Axis, up: _Axis) -> Iterator[str]:
         if chart.x_names:
             turned = f"translate({x + 4:.1f} {_BOTTOM + 6}) rotate(-90)"
             yield f'<text transform="{turned}" text-anchor="end">{escape(chart.x_names[i])}</text>'
-        else:
+        elif not (across.logarithmic and len(across.ticks) > _MOST_DECADES_LABELLED and i % 2):
             yield f'<text x="{x:.1f}" y="{_BOTTOM + 16}" text-anchor="middle">{across.ticks[i]:z.9g}</text>'
     for y, tick in zip(up.pixels(up.ticks), up.ticks, strict=True):
         yield f'<path class="grid" d="M{_LEFT} {y:.1f}H{_RIGHT}"/>'

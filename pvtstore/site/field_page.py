@@ -112,7 +112,7 @@ def _side_by_side(archive: Archive, place: Place, every_id: Sequence[str], depth
         "without_depth": len(labs) - with_depth[depth],
         "depth_charts": depth_charts(samples, compared, colours, system, depth_title=depth_title, address=place.fluid),
         "curves": {kind.title: charts for kind in EXPERIMENTS if (charts := experiment_charts(kind, overlaid, system))},
-        **_compositions(labs, drawn_ids, colours),
+        **_compositions(labs, studies, drawn_ids, colours),
         "flags": [flag._asdict() | {"well": labs[flag.fluid_id].sample.well} for flag in flags],
     }
 
@@ -141,11 +141,16 @@ def _agreement(compared: Sequence[Agreement], system: System) -> Context:
     return {"disagreements": rows, "tested": tested, "untested": untested, "fewest": FEWEST_SAMPLES}
 
 
-def _compositions(labs: dict[str, Fluid], drawn_ids: Sequence[str], colours: dict[str, str]) -> Context:
+def _compositions(
+    labs: dict[str, Fluid], studies: Sequence[Derived], drawn_ids: Sequence[str], colours: dict[str, str]
+) -> Context:
+    rejected = {study.key.fluid_id for study in studies if study.summary.is_primary and is_rejected(study.qc_flags)}
     lumped = {fluid_id: amounts for fluid_id, lab in labs.items() if (amounts := lumped_composition(lab))}
     charts = [
-        composition_chart({fluid_id: lumped[fluid_id] for fluid_id in drawn_ids if fluid_id in lumped}, colours),
-        cuts_chart([labs[fluid_id] for fluid_id in drawn_ids], colours),
+        composition_chart(
+            {fluid_id: lumped[fluid_id] for fluid_id in drawn_ids if fluid_id in lumped}, colours, rejected
+        ),
+        cuts_chart([labs[fluid_id] for fluid_id in drawn_ids], colours, rejected),
     ]
     return {
         "composition_charts": [chart for chart in charts if any(len(series.x) for series in chart.series)],

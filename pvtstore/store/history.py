@@ -217,7 +217,7 @@ def changes(snapshot: Snapshot, *, every_tier: bool = False, most_ids: int = -1)
             earlier, snapshot, sorted({fluid_id for fluid_id, _ in was}.intersection(touched))
         ),
         every_tier_compared=every_tier,
-        row_edits=_row_edits(earlier, snapshot, most_ids),
+        row_edits=_row_edits(earlier, snapshot, most_ids) if earlier.size else [],
         archive_edits=_archive_edits(earlier, snapshot),
         changed_tiers=[
             TierChange(fluid_id=fluid_id, temperature_degF=temperature, tier_before=before, tier=tier)
@@ -232,8 +232,9 @@ def _row_edits(earlier: Snapshot, snapshot: Snapshot, most_ids: int) -> list[Row
     first = typed_select({"first_version": int}, "fluid_ids").where(
         text("fluid_ids.fluid_id = version_fluids.fluid_id")
     )
-    stored_before = typed_select(ids, "version_fluids").where(
-        column("version") == snapshot.version, first.scalar_subquery() < snapshot.version
+    derived_again = typed_select(ids, "version_fluids").where(column("version") == snapshot.version)
+    stored_before = select(
+        derived_again.where(first.scalar_subquery() < snapshot.version).cte().prefix_with("MATERIALIZED")
     )
     is_written = or_(column("valid_from") == snapshot.version, column("valid_to") == snapshot.version)
     written = union(
