@@ -22,13 +22,17 @@ _STANDARD_DEGR = c.STANDARD_DEGF + c.RANKINE
 
 
 def characterise(slate: Slate, form: Form = FORMS["pr3"]) -> Mixture:
-    """Split C12+ in three, and give each cut critical properties, a shift and interaction parameters.
+    """Split C12+ in three, and make each cut a component of an equation of state."""
+    return characterise_split(split_plus(slate), form)
+
+
+def characterise_split(split: Slate, form: Form = FORMS["pr3"]) -> Mixture:
+    """Give each cut of a composition on `COMPONENTS` critical properties, a shift and interaction parameters.
 
     A cut's Rackett Z and volume shift both reproduce its gravity at 60 F. In the Peng-Robinson family, methane's
     interaction with C7 and heavier is 0.14 SG - 0.0668 (Katz and Firoozabadi's values, as Whitson and Brule fit
     them in chapter 5). Other pairs of hydrocarbons have none.
     """
-    split = _split_plus(slate)
     cut_mw, cut_sg = split.mw[_LIGHT_COUNT:], split.sg[_LIGHT_COUNT:]
     tc, pc, acentric = critical_properties(boiling_point(cut_mw, cut_sg), cut_sg)
     standard_tr, standard_pr = _STANDARD_DEGR / tc, c.STANDARD_PSIA / pc
@@ -75,7 +79,7 @@ def _non_hydrocarbon_kij(family: str) -> Floats:
     return np.maximum(kij, kij.T)
 
 
-def _split_plus(slate: Slate) -> Slate:
+def split_plus(slate: Slate) -> Slate:
     """Replace C12+ by three parts of an exponential distribution of molar mass, keeping its moles, mass and volume.
 
     This is Whitson's gamma distribution with a shape of 1 (SPE Journal 23, 1983, 683).
