@@ -5,7 +5,7 @@ from typing import get_args
 
 from pvtstore.errors import ExportError
 from pvtstore.model.cases import RANKINGS, CaseName, Ranking
-from pvtstore.physics.water import SATURATED_PPM
+from pvtstore.physics.water import SATURATED_PPM, Correlation
 
 MOST_REALISATIONS = 1000
 
@@ -20,6 +20,7 @@ class DeckOptions:
     seed: int = 0
     rank_by: Ranking = "oil-in-place"
     salinity_ppm: float = 0.0
+    water: Correlation = "spivey"
     vaporised_oil: bool | None = None
     """Whether to write PVTG, and not PVDG. By default it is written where it matters."""
 
@@ -30,6 +31,7 @@ class DeckOptions:
             f"Cases are ranked by one of {', '.join(RANKINGS)}.": self.rank_by not in RANKINGS,
             f"Ask for 1 to {MOST_REALISATIONS:,} realisations.": self.realisations is not None
             and not 1 <= self.realisations <= MOST_REALISATIONS,
+            "The water's correlation is spivey or mccain.": self.water not in get_args(Correlation),
             "A seed is a whole number, from 0 up.": self.seed < 0,
             f"Give the salinity in ppm by weight, from 0 to {SATURATED_PPM:,}.": not (
                 0 <= self.salinity_ppm <= SATURATED_PPM

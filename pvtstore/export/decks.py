@@ -13,8 +13,9 @@ from pvtstore.export.black_oil import BlackOil
 from pvtstore.export.deck_checks import against_lab, density_misfit
 from pvtstore.export.deck_options import DeckOptions
 from pvtstore.export.deck_rules import broken_rule, invalid_tables
-from pvtstore.export.deck_text import about, check_table, comment, row
+from pvtstore.export.deck_text import about, check_table, comment, row, water_cautions
 from pvtstore.export.printed_tables import PrintedTables
+from pvtstore.messages import sentence_in
 from pvtstore.model.best_estimate import BestEstimate
 from pvtstore.model.cases import Case, Cases
 from pvtstore.physics import viscosity
@@ -95,7 +96,7 @@ def _regions(
     """Make one oil's regions, and say what cases they are."""
     cases = Cases(estimate, options.rank_by)
     pressure = estimate.reservoir_pressure_psia or estimate.cce.psat_psia
-    water = brine(pressure, estimate.cce.temperature_degF, options.salinity_ppm)
+    water = brine(pressure, estimate.cce.temperature_degF, options.salinity_ppm, options.water)
 
     def region(case: Case) -> _Region:
         oil = BlackOil(estimate, case.residuals, vaporised_oil)
@@ -144,8 +145,11 @@ def _described(regions: list[_Region], cases: str, first: int, system: System, o
         *about(estimate, system),
         f"Separator: {separator_words(estimate.bo.separator or (), system)}.",
         *_sources(estimate),
-        f"Water: {salt}. Its properties are from McCain's and Osif's correlations.",
+        f"Water: {salt}. It has {regions[0].water.source}.",
     )
+    for caution in (sentence_in(words, system) for words in water_cautions(regions[0].water)):
+        warnings.warn(caution, stacklevel=2)
+        lines += comment(f"WARNING: {caution}")
     is_base = not options.realisations and options.case in (None, "base")
     if is_base and (misfit := density_misfit(regions[0].oil, regions[0].printed)) > _DENSITY_TOLERANCE:
         warning = (
@@ -223,7 +227,8 @@ def _water(region: _Region) -> Iterator[str]:
     water, system = region.water, region.printed.system
     pressure = converted("_psia", water.pressure_psia, system)
     compressibility = converted("_per_psi", water.compressibility_per_psi, system)
-    yield row([pressure, water.bw, compressibility, water.viscosity_cp, 0]) + " /"
+    viscosibility = converted("_per_psi", water.viscosibility_per_psi, system)
+    yield row([pressure, water.bw, compressibility, water.viscosity_cp, viscosibility]) + " /"
 
 
 def _densities(region: _Region) -> Iterator[str]:
