@@ -6,24 +6,28 @@ import numpy as np
 import pytest
 from helpers import changed, untested
 
-from pvtstore.errors import ExportError
-from pvtstore.export.e300 import PoorMatch, e300
+from pvtstore.errors import PvtstoreError
+from pvtstore.export.e300 import PoorMatch
 from pvtstore.intake.reader import read_files
-from pvtstore.lab import Component, Fluid, SeparatorTest
+from pvtstore.lab import Component, Fluid, InjectionGasComponent, SeparatorTest, SwellingStep
 from pvtstore.physics import lbc
 from pvtstore.physics.characterisation import COMPONENTS, characterise
+from pvtstore.physics.common_components import Fluids
 from pvtstore.physics.lumping import Lumping
+from pvtstore.physics.observation import Phases
 from pvtstore.physics.slate import Amount, Slate, to_slate
 
 check = pytest.importorskip("e300_check")
+e300_deck = pytest.importorskip("e300_deck")
+Deck, keyword = e300_deck.Deck, e300_deck.keyword
 pytestmark = pytest.mark.filterwarnings("error::pvtstore.export.e300.PoorMatch")
 
 
-def assert_matches(text, fluid):
-    deck = check.Deck(text)
-    assert deck.faults() == []
-    misses = check.misses_pct(deck, fluid)
-    assert {name: miss for name, miss in misses.items() if abs(miss) > check.LIMITS_PCT[name]} == {}
+def assert_matches(text, *fluids):
+    for fluid, deck in check.decks(text, fluids):
+        assert deck.faults() == []
+        misses = check.misses_pct(deck, fluid)
+        assert check.past_limits(misses) == {}, fluid.fluid_id
     return deck, misses
 
 
@@ -34,24 +38,24 @@ def deck_column(text, name):
 @pytest.mark.parametrize(("number", "units", "components"), [(0, "field", None), (1, "metric", 9), (2, "field", 6)])
 def test_the_fluid_is_physical_and_gives_the_labs_results(small, oils, number, units, components):
     oil = oils[number]
-    text = e300(small.summary(oil.fluid_id), units, components)
+    text = small.export([oil.fluid_id], "e300", units=units, components=components)
     deck, misses = assert_matches(text, oil)
-    assert misses.keys() == check.LIMITS_PCT.keys()
-    names = check.keyword(text, "CNAMES")
-    assert len(set(names)) == len(deck.mw) == int(check.keyword(text, "NCOMPS")[0]) == (components or len(deck.mw))
+    assert misses.keys() >= {"psat", "density", "compression", "vr", "bod", "rsd", "bo", "gor", "viscosity"}
+    names = keyword(text, "CNAMES")
+    assert len(set(names)) == len(deck.mw) == int(keyword(text, "NCOMPS")[0]) == (components or len(deck.mw))
     assert max(len(name.strip("'")) for name in names) <= 8
     assert max(map(len, text.splitlines())) <= 132
 
 
 def test_the_headers_checks_are_what_the_keywords_give(small, oils):
     text = small.export(["10001"], "e300")
-    deck = check.Deck(text)
+    deck = Deck(text)
     pressure = np.array(re.findall(r"Vr, at (\S+)", text), float)
-    bo, gor = deck.separator(oils[0].all(SeparatorTest)[0].stages)
+    bo, gor, _ = deck.separator(oils[0].all(SeparatorTest)[0].stages)
     expected = {
         "Psat, psia": [deck.psat],
         "Density, g/cm3, at Psat": [deck.density],
-        r"Vr, at \S+": deck.peer.expansion(deck.degf, pressure)[1],
+        r"Vr, at \S+": [deck.expansion(psia)[0] for psia in pressure],
         "Bo": [bo],
         "GOR, scf/stb": [gor, deck.separator(())[1]],
         "Viscosity, cP, at Psat": [deck.viscosity()],
@@ -65,7 +69,7 @@ def test_an_untested_oil_without_a_composition_gets_its_predictions(small, oils)
     bare = untested(oils[50])
     small.add([Fluid("bare", tuple(record for record in bare.records if type(record) is not Component))])
     estimate = small.summary("bare")
-    deck = check.Deck(e300(estimate, "field"))
+    deck = Deck(small.export(["bare"], "e300"))
     assert deck.faults() == []
     assert deck.psat == pytest.approx(estimate.cce.psat_psia, rel=1e-3)
     assert deck.density == pytest.approx(estimate.cce.rho_sat_g_cm3, rel=0.015)
@@ -73,7 +77,7 @@ def test_an_untested_oil_without_a_composition_gets_its_predictions(small, oils)
 
 
 def test_a_what_if_is_exported_as_the_changed_oil(small):
-    deck = check.Deck(small.export(["10001"], "e300", temperature_degF=150))
+    deck = Deck(small.export(["10001"], "e300", temperature_degF=150))
     assert (deck.degf, deck.psat) == pytest.approx(
         (150, small.summary("10001", temperature_degF=150).cce.psat_psia), 1e-3
     )
@@ -86,14 +90,37 @@ def test_an_oil_whose_results_contradict_one_another_is_named(small, oils):
     with pytest.warns(PoorMatch, match="10051 misses the measured"):
         text = small.export(["10051"], "e300")
     assert "-- WARNING: The e300 fluid of 10051" in text
-    assert check.Deck(text).faults() == []
+    assert Deck(text).faults() == []
 
 
-def test_what_cannot_be_written_is_refused(small):
-    with pytest.raises(ExportError, match="one fluid"):
-        small.export(["10001", "10002"], "e300")
-    with pytest.raises(ExportError, match="at least 6"):
-        e300(small.summary("10001"), "field", 5)
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"components": 5}, "at least 6"),
+        ({"case": "low"}, "pvto"),
+    ],
+)
+def test_what_cannot_be_written_is_refused(small, options, message):
+    with pytest.raises(PvtstoreError, match=message):
+        small.export(["10001"], "e300", **options)
+
+
+def test_a_swelling_test_tunes_co2s_interaction(small, oils):
+    """The lab's Psats are thermopack's, for a fluid in which CO2 is less soluble than usual."""
+    oil, gas = oils[0], InjectionGasComponent(component="CO2", mol_pct=100)
+    before = small.export([oil.fluid_id], "e300")
+    kij = np.array(keyword(before, "BIC"), float)
+    kij[kij == 0.115] = 0.15
+    truth = re.sub(r"(?s)\nBIC\n.*?/", f"\nBIC\n{' '.join(map(str, kij))} /", before)
+
+    def psats(text):
+        z, co2 = np.array(keyword(text, "ZI"), float), np.array(keyword(text, "CNAMES")) == "'CO2'"
+        return [Deck(text, (1 - share) * z + share * co2).psat for share in (0.2, 0.35)]
+
+    steps = [SwellingStep(gas_mol_pct_of_mixture=x, psat_psia=p) for x, p in zip((20, 35), psats(truth), strict=True)]
+    after = small.export([oil.adding(gas, *steps)], "e300")
+    assert psats(before)[-1] < 0.96 * psats(truth)[-1]
+    assert psats(after) == pytest.approx(psats(truth), rel=0.01)
 
 
 @pytest.mark.parametrize("count", range(6, 20))
@@ -102,8 +129,8 @@ def test_lumping_keeps_moles_mass_and_b(count, sour):
     light = dict.fromkeys(("C2", "C3", "C4", "C5", "C6"), 4) | {"N2": 1, "CO2": sour, "H2S": sour, "C1": 40}
     slate = to_slate([*map(Amount, light, light.values()), Amount("C7+", 35, mw=220, sg=0.86)])
     full = characterise(Slate.batch([slate]))
-    lumping = Lumping.of(full.z[:, 0], count)
-    lumped = lumping.lumped(full)
+    lumping = Lumping.of(full.z, count)
+    lumped = lumping.lumped(Fluids(full.model, full.z[None]))
     assert np.count_nonzero(lumped.z) == count
     assert sorted(name for group in lumping.groups for name in group.members) == sorted(COMPONENTS)
     for total in (lambda _: 1, lambda f: f.mw, lambda f: f.tc_degR / f.pc_psia * (1 - f.shift)):
@@ -116,12 +143,12 @@ def test_untuned_lbc_gives_methanes_viscosity():
     """CoolProp has 0.015904 cP and a Z of 0.93866, at 200 F and 2,000 psia."""
     fluid = characterise(Slate.batch([to_slate([Amount("C1", 1)])]))
     model = lbc.Lbc(critical_volume=np.full_like(fluid.z, 1.58), coefficients=lbc.COEFFICIENTS[:, None])
-    gas = lbc.Liquids(x=fluid.z, molar_volume=np.array([0.93866 * 10.7316 * 659.67 / 2000]))
-    assert lbc.viscosity(fluid.model, model, 200, gas).item() == pytest.approx(0.015904, rel=0.04)
+    gas = Phases(fluid.z[None], np.array([[0.93866 * 10.7316 * 659.67 / 2000]]), temperature_degF=np.array([[200]]))
+    assert lbc.viscosity(fluid.model, model, gas).item() == pytest.approx(0.015904, rel=0.04)
 
 
-def test_real_oils_are_matched(empty, shared):
-    fluids = {fluid.fluid_id: fluid for fluid in read_files([shared / "real"]).fluids}
-    empty.add(list(fluids.values()))
-    for fluid_id in ("duvernay_04_12", "ns_oil_1"):
-        assert_matches(empty.export([fluid_id], "e300"), fluids[fluid_id])
+@pytest.mark.parametrize("ids", [["ns_oil_1"], ["volve_f4_6103ma", "volve_f4_4720ea"]], ids=str)
+def test_real_oils_are_matched_at_every_temperature(empty, shared, ids):
+    fluids = [one for one in read_files([shared / "real", shared / "real-temperatures"]).fluids if one.fluid_id in ids]
+    empty.add(fluids)
+    assert_matches(empty.export([fluid.fluid_id for fluid in fluids], "e300"), *fluids)

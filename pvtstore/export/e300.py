@@ -1,80 +1,70 @@
 """A regressed equation of state, as Eclipse 300 keywords. Users' text appears only in comments."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from pvtstore.arrays import Floats
-from pvtstore.export.deck_text import Check, about, check_table, comment, printed
-from pvtstore.model.best_estimate import BestEstimate
-from pvtstore.model.tuned_eos import Comparison, TunedEos, tuned_eos
+from pvtstore.arrays import Floats, slices
+from pvtstore.export import e300_checks
+from pvtstore.export.deck_text import about, comment, printed
+from pvtstore.messages import sentence_in
+from pvtstore.model.gradient import Gradient
+from pvtstore.model.tuned_eos import TunedEos
 from pvtstore.physics import constants as c
-from pvtstore.physics.eos import Mixture
+from pvtstore.physics.common_components import Fluids
 from pvtstore.physics.forms import PR_OMEGA_A, PR_OMEGA_B
 from pvtstore.physics.interactions import Interactions
 from pvtstore.physics.lbc import Lbc
 from pvtstore.physics.lumping import boiling_points, parachors
-from pvtstore.physics.regression import Observation
-from pvtstore.report.words import separator_words
-from pvtstore.units import System, converted, shown
+from pvtstore.report.gradient import contact_words
+from pvtstore.units import System, converted
 
 _UNITS = {
-    "field": "FIELD units: psia, TCRIT and TBOIL in R, RTEMP in F, VCRIT in ft3/lbmol.",
-    "metric": "METRIC units: barsa, TCRIT and TBOIL in K, RTEMP in C, VCRIT in m3/kmol.",
+    "field": "FIELD units: psia, ft, TCRIT and TBOIL in R, other temperatures in F, VCRIT in ft3/lbmol.",
+    "metric": "METRIC units: barsa, m, TCRIT and TBOIL in K, other temperatures in C, VCRIT in m3/kmol.",
 }
 _KIJ_DECIMALS = 5  # so that a row of BIC fits on one line of 132 characters, as NeqSim needs
-_WORDS = {
-    "psat_psia": "Psat",
-    "rho_sat_g_cm3": "Density",
-    "relative_volume": "Vr",
-    "bod": "Bod",
-    "rsd_scf_stb": "Rsd",
-    "oil_density_g_cm3": "Oil density",
-    "bo_sat": "Bo",
-    "gor_scf_stb": "GOR",
-    "sto_sg": "Oil gravity",
-    "viscosity_cp": "Viscosity",
-}
-_TESTS = {
-    "psat_psia": "CCE",
-    "rho_sat_g_cm3": "CCE",
-    "relative_volume": "CCE",
-    "bod": "DL",
-    "rsd_scf_stb": "DL",
-    "oil_density_g_cm3": "DL",
-    "viscosity_cp": "Viscosity",
-}
-_CONTRADICTIONS = (
-    "separator_mass_balance", "density_consistency", "psat_vs_eos", "density_vs_eos", "separator_vs_eos",
-    "flash_vs_eos", "separator_vs_dl", "separator_vs_flash", "bo_vs_gor", "psat_vs_gor",
-)  # fmt: skip
+_FRACTIONS_A_LINE = 8
 
 
 class PoorMatch(UserWarning):
-    """An exported fluid misses one of the oil's main measured results."""
+    """An exported fluid misses a measured result by more than its limit."""
 
 
-def e300(estimate: BestEstimate, system: System, components: int | None = None) -> str:
-    """Write the regressed fluid, with at most `components`. Warns with `PoorMatch` if it cannot match the oil."""
-    eos = _as_printed(tuned_eos(estimate, components), system)
-    comparisons, groups = eos.comparisons(), eos.lumping.groups
-    if warning := _warning(estimate, comparisons, lumped=components is not None):
-        warnings.warn(warning, PoorMatch, stacklevel=2)
+def e300(eos: TunedEos, system: System, gradient: Gradient | None = None) -> str:
+    """Write the model, each sample's composition and any gradient. Warns of each sample that it cannot match."""
+    eos = _as_printed(eos, system)
+    groups, count = eos.lumping.groups, len(eos.samples)
     lumps = [f"{group.name} is {' + '.join(group.members)}" for group in groups if len(group.members) > 1]
+    cautions, samples = _samples(eos, system, is_lumped=bool(lumps))
+    for caution in cautions:
+        warnings.warn(caution, PoorMatch, stacklevel=2)
     header = comment(
         "Written by pvtstore.",
         _UNITS[system],
-        *about(estimate, system),
         f"Peng-Robinson (1978) with volume shift, regressed to the tests below. RUNSPEC needs COMPS {len(groups)}. "
-        "VCRIT and LBCCOEF are tuned to viscosity. TBOIL and PARACHOR are estimates.",
-        f"PLUS1 to PLUS3 are the parts of C12+. The regression moved their molar mass by "
-        f"{100 * np.expm1(eos.changes['plus_ln_mw']):+z.1f}%.",
+        "VCRIT and LBCCOEF are tuned to viscosity. TBOIL and PARACHOR are estimates. PLUS1 to PLUS3 are the parts of "
+        "C12+.",
         f"Lumped: {'; '.join(lumps)}." if lumps else "",
-        f"WARNING: {warning}" if warning else "",
+        f"One model for {count} samples. RTEMP, ZI and FIELDSEP are the first one's." if count > 1 else "",
+        *(f"WARNING: {caution}" for caution in cautions),
     )
-    return "\n".join([*header, *_check_tables(comparisons, system), *_keywords(eos, system), ""])
+    keywords = [*_model(eos, system), *_compositions(eos, gradient, system), *_surface(eos, system)]
+    return "\n".join([*header, *samples, *keywords, ""])
+
+
+def _samples(eos: TunedEos, system: System, *, is_lumped: bool) -> tuple[list[str], list[str]]:
+    """Return the warnings, and each sample's part of the header."""
+    comparisons, cautions, lines = eos.comparisons(), [], []
+    for number, (sample, movement) in enumerate(zip(eos.samples, eos.movements, strict=True)):
+        own = [one for one in comparisons if one.observation.charge.sample == number]
+        cautions.append(e300_checks.warning(sample, own, system, is_lumped=is_lumped, is_shared=len(eos.samples) > 1))
+        title = f"Sample {number + 1}." if len(eos.samples) > 1 else ""
+        lines += ["--", *comment(title, *about(sample, system), e300_checks.movement_words(movement))]
+        lines += e300_checks.check_tables(own, system)
+    return list(filter(None, cautions)), lines
 
 
 def _scales(system: System) -> dict[str, float]:
@@ -85,15 +75,15 @@ def _scales(system: System) -> dict[str, float]:
 
 
 def _as_printed(eos: TunedEos, system: System) -> TunedEos:
-    """Round the fluid as the deck prints it, so that the checks see what a simulator will."""
-    model, scale = eos.fluid.model, _scales(system)
+    """Round the model as the deck prints it, so that the checks see what a simulator will."""
+    model, scale = eos.fluids.model, _scales(system)
 
     def rounded(values: Floats, unit: str) -> Floats:
         return printed(values * scale[unit]) / scale[unit]
 
     return replace(
         eos,
-        fluid=Mixture(
+        fluids=Fluids(
             replace(
                 model,
                 mw=printed(model.mw),
@@ -103,7 +93,7 @@ def _as_printed(eos: TunedEos, system: System) -> TunedEos:
                 shift=printed(model.shift),
                 kij=Interactions.of(model.kij.matrices.round(_KIJ_DECIMALS)),
             ),
-            printed(eos.fluid.z),
+            printed(eos.fluids.z),
         ),
         viscosity=Lbc(
             critical_volume=rounded(eos.viscosity.critical_volume, "volume"),
@@ -112,8 +102,8 @@ def _as_printed(eos: TunedEos, system: System) -> TunedEos:
     )
 
 
-def _keywords(eos: TunedEos, system: System) -> list[str]:
-    model, scale = eos.fluid.model, _scales(system)
+def _model(eos: TunedEos, system: System) -> list[str]:
+    model, scale = eos.fluids.model, _scales(system)
     rows = eos.lumping.rows
     by_component = {
         "MW": model.mw,
@@ -126,13 +116,14 @@ def _keywords(eos: TunedEos, system: System) -> list[str]:
         "SSHIFT": model.shift,
         "TBOIL": boiling_points(model) * scale["temperature"],
         "PARACHOR": parachors(model, eos.lumping),
-        "ZI": eos.fluid.z,
+        "ZI": eos.fluids.z[0],
     }
     kij = model.kij.matrices[:, :, 0]
     triangle = [" ".join(f"{kij[i, j]:z.{_KIJ_DECIMALS}f}".rstrip("0") for j in rows[:n]) for n, i in enumerate(rows)]
     lines = ["", "NCOMPS", f"  {len(rows)} /"]
     lines += ["", "EOS", "  PR /", "PRCORR"]  # NeqSim looks for PRCORR on the very next line
     lines += ["", "RTEMP", f"  {converted('_degF', eos.temperature_degF, system):.7g} /"]
+    lines += ["", "STCOND", f"  {_conditions(c.STANDARD_PSIA, c.STANDARD_DEGF, system)} /"]
     lines += _keyword("CNAMES", [f"'{group.name}'" for group in eos.lumping.groups])
     for name, values in by_component.items():
         lines += _keyword(name, [f"{value:z.7g}" for value in values[rows, 0]])
@@ -140,47 +131,42 @@ def _keywords(eos: TunedEos, system: System) -> list[str]:
     return lines + _keyword("LBCCOEF", [f"{value:z.7g}" for value in eos.viscosity.coefficients[:, 0]])
 
 
+def _compositions(eos: TunedEos, gradient: Gradient | None, system: System) -> Iterator[str]:
+    """Write ZMFVD, of the gradient or else of several samples. The compositions that it leaves out are comments."""
+    z, count = eos.fluids.z[:, eos.lumping.rows, 0], len(eos.samples)
+    names = [f"Sample {number}, fluid {fluid_id}" for number, fluid_id in enumerate(eos.fluid_ids, 1)]
+    names += ["A swelling test's gas, for WELLSTRE"] * (len(z) - count)
+    if gradient:
+        notes = (sentence_in(note, system) for note in (contact_words(gradient), *gradient.notes))
+        yield from ("", *comment("The composition against depth.", *notes), "ZMFVD")
+        yield from (
+            line for row in zip(gradient.depth_ft, gradient.z, strict=True) for line in _depth_row(*row, system)
+        )
+        yield "/"
+    elif count > 1:
+        yield from ("", *comment(f"A table for each sample, as an equilibration region: NTEQUL is {count}."), "ZMFVD")
+        for sample, name, own in zip(eos.samples, names, z, strict=False):
+            yield from (*comment(f"{name}."), *_depth_row(sample.fluid.sample.depth_ft or 0, own, system), "/")
+    for number in range(1 if gradient else count, len(z)):
+        yield from ("", *comment(f"{names[number]}:", " ".join(f"{share:.7g}" for share in z[number])))
+
+
+def _depth_row(depth_ft: float, z: Floats, system: System) -> list[str]:
+    lines = [" ".join(f"{share:.7g}" for share in z[part]) for part in slices(len(z), _FRACTIONS_A_LINE)]
+    return [f"  {converted('_ft', depth_ft, system):.9g}", *(f"    {line}" for line in lines)]
+
+
+def _surface(eos: TunedEos, system: System) -> list[str]:
+    """Write the separators. They belong in another section than the rest, so a simulator is told to pass over them."""
+    train = [*eos.separator, (c.STANDARD_PSIA, c.STANDARD_DEGF)]
+    stages = [f"{number} {_conditions(psia, degF, system)} /" for number, (psia, degF) in enumerate(train, 1)]
+    note = comment("The rest of this file is for PROPS. Copy FIELDSEP into SOLUTION.")
+    return ["", *note, "SKIP", *_keyword("FIELDSEP", stages), "", "ENDSKIP"]
+
+
+def _conditions(pressure_psia: float, temperature_degF: float, system: System) -> str:
+    return f"{converted('_degF', temperature_degF, system):.7g} {converted('_psia', pressure_psia, system):.7g}"
+
+
 def _keyword(name: str, records: Sequence[str]) -> list[str]:
     return ["", name, *(f"  {record}" for record in records), "/"]
-
-
-def _test_of(observation: Observation, system: System) -> str:
-    return _TESTS.get(observation.quantity) or f"Flashed through {separator_words(observation.separator, system)}"
-
-
-def _check_tables(comparisons: Sequence[Comparison], system: System) -> list[str]:
-    tests: dict[str, list[Check]] = {}
-    for observation, simulated in comparisons:
-        quantity, pressure = observation.quantity, observation.pressure_psia
-        name = ", ".join(filter(None, [_WORDS[quantity], shown(quantity, system).label]))
-        if pressure:
-            name += f", at {converted('_psia', pressure, system):.6g}"
-        elif quantity in _TESTS and quantity != "psat_psia":
-            name += ", at Psat"
-        check = Check(
-            quantity=name,
-            target=converted(quantity, observation.value, system),
-            deck=converted(quantity, simulated, system),
-            basis="measured" if observation.measured else "predicted",
-        )
-        tests.setdefault(_test_of(observation, system), []).append(check)
-    lines = []
-    for test, checks in tests.items():
-        _, *table = check_table(checks)
-        lines += ["--", *comment(f"{test}:"), *table]
-    return lines
-
-
-def _warning(estimate: BestEstimate, comparisons: Sequence[Comparison], *, lumped: bool) -> str:
-    """Name the measured results that the fluid misses, and any QC flag that may be the cause."""
-    misses = [f"{_WORDS[one.observation.quantity]} by {100 * one.miss:+.1f}%" for one in comparisons if one.is_off]
-    if not misses:
-        return ""
-    causes = [
-        flag.message for flag in estimate.study.qc_flags if flag.check_code in _CONTRADICTIONS and not flag.blocks
-    ]
-    why = "No physical Peng-Robinson fluid of this composition was found that gives all its results together."
-    if causes:
-        why = f"Its own lab data may forbid a match. {' '.join(causes)}"
-    advice = " More components may do better." if lumped else ""
-    return f"The e300 fluid of {estimate.cce.fluid_id} misses the measured {', and '.join(misses)}. {why}{advice}"

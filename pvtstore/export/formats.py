@@ -1,6 +1,6 @@
 """The export formats, and which module writes each."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import chain, islice
 from typing import Literal
 
@@ -13,6 +13,12 @@ ExportFormat = Literal["pvto", "e300", "xlsx", "csv", "json"]
 
 MOST_IN_A_WORKBOOK = 6000  # oils; their neighbours then about fill a worksheet
 
+_ONLY_FOR = {
+    tuple(DeckOptions.__annotations__): ("Cases, realisations, water and vaporised oil are", ("pvto",)),
+    ("components", "weights", "leave_out"): ("A number of components, weights and leaving out are", ("e300",)),
+    ("depths_ft", "depth_ft", "corrected"): ("Depths are", ("e300",)),
+}
+
 
 def check_count(file_format: ExportFormat, fluids: int) -> None:
     """Refuse more oils than the format holds, before any is predicted."""
@@ -21,6 +27,13 @@ def check_count(file_format: ExportFormat, fluids: int) -> None:
             f"A workbook holds at most {MOST_IN_A_WORKBOOK:,} oils, and there are {fluids:,}. Choose some with "
             "--fluid, or use csv."
         )
+
+
+def check_options(file_format: ExportFormat, names: Collection[str]) -> None:
+    """Refuse an option that is for other formats."""
+    for options, (what, formats) in _ONLY_FOR.items():
+        if file_format not in formats and any(name in names for name in options):
+            raise ExportError(f"{what} for the format {' or '.join(formats)}.")
 
 
 def render(
@@ -36,21 +49,19 @@ def render(
 
     `estimates` yields the oils afresh at each call, so that they need not all be held at once.
     """
-    if file_format != "pvto" and deck != DeckOptions():
-        raise ExportError("Cases, realisations, salinity and vaporised oil are for the format pvto.")
-    if file_format != "e300" and components is not None:
-        raise ExportError("A number of components is for the format e300.")
+    check_options(file_format, [name for name, value in vars(deck).items() if value != getattr(DeckOptions(), name)])
+    check_options(file_format, ["components"] * (components is not None))
     others = estimates()
     if not (first := list(islice(others, 2))):
         raise ExportError("There is no oil to export.")
     is_alone, oils = len(first) == 1, chain(first, others)
-    if (file_format == "e300" or deck.realisations) and not is_alone:
-        what = "Realisations are of" if deck.realisations else "An e300 file describes"
-        raise ExportError(f"{what} one fluid. Export them one at a time, with --fluid.")
+    if deck.realisations and not is_alone:
+        raise ExportError("Realisations are of one fluid. Export them one at a time, with --fluid.")
     if file_format == "e300":
         from pvtstore.export.e300 import e300
+        from pvtstore.model.tuned_eos import tuned_eos
 
-        return iter([e300(first[0], system, components)])
+        return iter([e300(tuned_eos([[oil] for oil in oils], components), system)])
     if file_format == "pvto":
         from pvtstore.export.black_oil import has_vaporised_oil
         from pvtstore.export.decks import pvto

@@ -12,9 +12,11 @@ import numpy as np
 from pvtstore.arrays import Floats
 from pvtstore.errors import ExportError
 from pvtstore.physics.characterisation import COMPONENTS
+from pvtstore.physics.common_components import PLUS, Fluids, with_molar_mass
 from pvtstore.physics.constants import METHANE, NON_HYDROCARBON_KIJ, SPECIES, STANDARD_PSIA
-from pvtstore.physics.eos import EosModel, Mixture
+from pvtstore.physics.eos import EosModel
 from pvtstore.physics.interactions import Interactions
+from pvtstore.physics.solvers import per_component
 
 FEWEST_COMPONENTS = 6
 SHIFT_RANGE = (-0.25, 0.3)
@@ -28,6 +30,7 @@ _JOINS = (
     ("C7", "C8"), ("CO2", "C2"), ("PLUS2", "PLUS3"), ("C3", "iC4"), ("C11", "PLUS1"), ("C9", "C10"), ("nC4", "iC5"),
 )  # fmt: skip
 _PARACHORS = {"N2": 41.0, "CO2": 78.0, "H2S": 80.1}
+_TRACE = 1e-30
 _RICH = 0.05  # a non-hydrocarbon with this mole fraction is joined to another component last
 _LEAST_STEP = 0.002  # in the logarithm of a property, from one component to the next
 
@@ -55,31 +58,31 @@ class Group:
 
 @dataclass(frozen=True)
 class Lumping:
-    """The groups of one fluid, in the order of their rows. `shares` gives each row's mole fraction of each member."""
+    """The groups of one model, in the order of their rows. `shares` gives each row's mole fraction of each member."""
 
     groups: tuple[Group, ...]
     shares: Floats
 
     @classmethod
     def of(cls, z: Floats, most: int | None = None) -> Self:
-        """Group the components that a fluid has, until there are at most `most`.
+        """Group the components that some compositions have, until there are at most `most`. `z` has one a column.
 
-        >>> [group.name for group in Lumping.of(np.full(len(COMPONENTS), 0.01), 6).groups]
+        >>> [group.name for group in Lumping.of(np.full((len(COMPONENTS), 1), 0.01), 6).groups]
         ['CO2-H2S', 'N2-C1', 'C3-NC4', 'IC5-C6', 'C7-P1', 'P2-P3']
         """
         if most is not None and most < FEWEST_COMPONENTS:
             raise ExportError(f"An e300 fluid needs at least {FEWEST_COMPONENTS} components to keep its match.")
-        moles = dict(zip(COMPONENTS, z.tolist(), strict=True))
-        rich = {name for name in _NON_HYDROCARBONS if moles[name] >= _RICH}
+        most_moles, mean_z = dict(zip(COMPONENTS, z.max(1).tolist(), strict=True)), z.mean(1)
+        rich = {name for name in _NON_HYDROCARBONS if most_moles[name] >= _RICH}
         joins = sorted(_JOINS, key=lambda pair: bool(rich.intersection(pair)))
         for count in range(len(joins) + 1):
-            groups = _groups(moles, joins[:count])
+            groups = _groups(most_moles, joins[:count])
             if most is None or len(groups) <= most:
                 break
         shares = np.eye(len(z))
         for group in groups:
             in_group = np.isin(COMPONENTS, group.members)
-            shares[group.row] = np.where(in_group, z, 0) / z[in_group].sum()
+            shares[group.row] = np.where(in_group, mean_z, 0) / mean_z[in_group].sum()
         return cls(tuple(sorted(groups, key=lambda group: group.row)), shares)
 
     @property
@@ -87,20 +90,17 @@ class Lumping:
         """The rows that have moles."""
         return [group.row for group in self.groups]
 
-    def lumped(self, mixture: Mixture) -> Mixture:
-        """Give each group the mean a and b of its members, so that the fluid's own a and b hardly change.
+    def lumped(self, fluids: Fluids) -> Fluids:
+        """Give each group the mean a and b of its members, so that a fluid's own a and b hardly change.
 
             Tc / Pc = mean(Tc / Pc)        Tc / sqrt(Pc) = mean(Tc / sqrt(Pc))
 
         Means are by moles. The acentric factor is weighted by sqrt(a), and the shift by b. After Coats, "Simulation
-        of gas condensate reservoir performance", JPT 37 (1985) 1870.
+        of gas condensate reservoir performance", JPT 37 (1985) 1870. Each composition keeps the mass of its heavy end.
         """
-        shares, model = self.shares, mixture.model
+        shares, model = self.shares, fluids.model
         b, sqrt_a = model.tc_degR / model.pc_psia, model.tc_degR / np.sqrt(model.pc_psia)
         mean_b, mean_sqrt_a = shares @ b, shares @ sqrt_a
-        z = np.zeros_like(mixture.z)
-        for group in self.groups:
-            z[group.row] = mixture.z[np.isin(COMPONENTS, group.members)].sum(0)
         kij = (shares @ model.kij.matrices.T @ shares.T * (1 - np.eye(len(shares)))).T
         lumped = replace(
             model,
@@ -112,7 +112,14 @@ class Lumping:
             shift=shares @ (b * model.shift) / mean_b,
             kij=Interactions.of(kij),
         )
-        return Mixture(lumped, z)
+        membership = (shares > 0) & np.isin(np.arange(len(shares)), self.rows)[:, None]
+        z = membership @ fluids.z
+        if len(heavy := [group.row for group in self.groups if group.members[-1] in COMPONENTS[PLUS]]) > 1:
+            amounts = z[:, heavy] + _TRACE
+            moles, mass = amounts.sum(1), (membership[heavy] @ (fluids.z * model.mw)).sum(1)
+            tilted = with_molar_mass(amounts, lumped.mw[heavy], mass / moles)
+            z[:, heavy] = per_component(z[:, heavy].sum(1)) * tilted
+        return Fluids(lumped, z)
 
     def physical(self, model: EosModel) -> EosModel:
         """Put the cuts' properties in order, and each shift and interaction parameter within its range.

@@ -1,171 +1,192 @@
-"""Regression of a Peng-Robinson fluid to one oil's Psat, density, CCE, DL and separator tests together.
+"""Regression of one Peng-Robinson model to every test of some samples together.
 
-It minimises sum((ln(simulated / observed) / error)^2) + sum((change in a parameter / its spread)^2), with a steep
-extra cost for a result that nears its limit. The mole fractions stay as they are, and every
-trial fluid is physical in the sense of `Lumping.physical`.
+It minimises sum(((simulated - observed) / error)^2) + sum((change in a parameter / its spread)^2), with a steep extra
+cost for a result that nears its limit. The components' properties are shared. Each sample's composition may move
+within a lab's error, and every trial model is physical in the sense of `Lumping.physical`.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from typing import Literal, NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from pvtstore.arrays import Floats
-from pvtstore.errors import ExportError
+from pvtstore.arrays import Floats, median, take
 from pvtstore.physics import constants as c
-from pvtstore.physics import experiments
-from pvtstore.physics.characterisation import characterise
+from pvtstore.physics.characterisation import COMPONENTS, PLUS_SHARES, characterise_split
+from pvtstore.physics.common_components import PLUS, Fluids, common_components, with_molar_mass
 from pvtstore.physics.cubic import compressibility_factor
-from pvtstore.physics.eos import EosModel, Mixture
-from pvtstore.physics.experiments import SaturatedFluid
+from pvtstore.physics.eos import EosModel
+from pvtstore.physics.fitting import Changes, Parameter, fit
 from pvtstore.physics.forms import Pure
 from pvtstore.physics.lumping import Lumping
-from pvtstore.physics.simulation import Separator
-from pvtstore.physics.slate import Slate
-
-Quantity = Literal[
-    "psat_psia", "rho_sat_g_cm3", "relative_volume", "bod", "rsd_scf_stb", "oil_density_g_cm3",
-    "bo_sat", "gor_scf_stb", "sto_sg", "viscosity_cp",
-]  # fmt: skip
-DL_QUANTITIES = ("bod", "rsd_scf_stb", "oil_density_g_cm3")
-SEPARATOR_QUANTITIES = ("bo_sat", "gor_scf_stb", "sto_sg")
-JUST_BELOW_PSAT = 0.998
-
-
-class Observation(NamedTuple):
-    """One result that the fluid is to give, and the relative error that is allowed in it."""
-
-    quantity: Quantity
-    value: float
-    error: float
-    measured: bool
-    pressure_psia: float | None = None
-    """None at Psat."""
-    separator: Separator = ()
-    limit: float | None = None
-    """The relative miss beyond which the fluid does not match the oil. Other results give way to keep within it."""
-
-
-class Parameter(NamedTuple):
-    """How far a parameter may be expected to move, and how far at most."""
-
-    spread: float
-    least: float
-    most: float
-
+from pvtstore.physics.observation import Observation, misfits, samples_of_misfits, simulate
+from pvtstore.physics.saturation import matching_offset
+from pvtstore.physics.slate import Slate, typical_gravity
+from pvtstore.physics.solvers import per_component
 
 # "Cuts" are C7 and heavier. A "heavy" change grows with ln(molar mass), from none at C6 to all of it at the last.
-PARAMETERS = {
-    "plus_ln_mw": Parameter(spread=0.04, least=-0.2, most=0.2),
+SHARED = {
+    "plus_ln_mw": Parameter(spread=0.01, least=-0.02, most=0.02),
+    "heaviest_ln_gap": Parameter(spread=0.2, least=-0.6, most=0.6),
     "cuts_ln_sg": Parameter(spread=0.01, least=-0.05, most=0.05),
+    "heavy_ln_sg": Parameter(spread=0.015, least=-0.06, most=0.06),
+    "cuts_ln_tc": Parameter(spread=0.015, least=-0.06, most=0.06),
     "heavy_ln_tc": Parameter(spread=0.04, least=-0.2, most=0.2),
+    "cuts_ln_pc": Parameter(spread=0.04, least=-0.2, most=0.2),
     "heavy_ln_pc": Parameter(spread=0.1, least=-0.4, most=0.4),
-    "cuts_ln_pc": Parameter(spread=0.03, least=-0.15, most=0.15),
+    "cuts_ln_acentric": Parameter(spread=0.05, least=-0.2, most=0.2),
     "heavy_ln_acentric": Parameter(spread=0.1, least=-0.3, most=0.3),
-    "light_shift": Parameter(spread=0.03, least=-0.09, most=0.09),
+    "methane_shift": Parameter(spread=0.03, least=-0.09, most=0.09),
+    "c2_to_c5_shift": Parameter(spread=0.03, least=-0.09, most=0.09),
     "methane_kij_c2_to_c6": Parameter(spread=0.02, least=-0.03, most=0.08),
-    "methane_kij_c7_plus": Parameter(spread=0.05, least=-0.15, most=0.15),
+    "methane_kij_cuts": Parameter(spread=0.05, least=-0.15, most=0.15),
+    "methane_kij_heavy": Parameter(spread=0.04, least=-0.15, most=0.15),
+    "c2_c3_kij_cuts": Parameter(spread=0.015, least=-0.04, most=0.06),
 }
-_SAFE_SHARE_OF_LIMIT, _LIMIT_WEIGHT = 0.6, 40.0
-_NUDGE = 1e-3
-_MOST_TRIALS = 25
-_HEXANES = c.SLATE.index("C6")
+NON_HYDROCARBON = {
+    "N2": Parameter(spread=0.04, least=-0.12, most=0.085),
+    "CO2": Parameter(spread=0.025, least=-0.08, most=0.08),
+    "H2S": Parameter(spread=0.02, least=-0.05, most=0.06),
+}
+"""The change in each one's interaction with the cuts. It is regressed where a sample or a gas has 2 mol% or more."""
+OWN = {
+    "plus_ln_mw": Parameter(spread=0.02, least=-0.05, most=0.05),
+    "plus_ln_mass": Parameter(spread=0.02, least=-0.06, most=0.06),
+    "heaviest_ln_moles": Parameter(spread=0.3, least=-1.5, most=1.5),
+    "gas_ln_moles": Parameter(spread=0.02, least=-0.06, most=0.06),
+    "methane_ln_moles": Parameter(spread=0.015, least=-0.04, most=0.04),
+}
+"""A lab's errors in a composition. It weighs the cuts, so an error in a molar mass moves the moles and not the mass."""
+
+_NOTABLE_FRACTION = 0.02
+_ROUGH_ERROR = 0.005
+_ROW = np.arange(len(COMPONENTS))[:, None]
+_HEXANES, _ETHANE, _PROPANE = (COMPONENTS.index(name) for name in ("C6", "C2", "C3"))
 
 
-def regress(
-    slate: Slate, temperature_degF: float, observations: Sequence[Observation], lumping: Lumping, kij_offset: float
-) -> tuple[Mixture, dict[str, float]]:
-    """Return the regressed fluid, and the change in each parameter. It starts from the `kij_offset` that gives Psat."""
-    observed = np.log([[observation.value] for observation in observations])
-    errors = np.array([[observation.error] for observation in observations])
-    limited = [row for row, observation in enumerate(observations) if observation.limit]
-    limits = np.array([observations[row].limit for row in limited], float)[:, None]
+class Composition(NamedTuple):
+    """A sample's composition. `freedom` is how many times a lab's error it may be off by."""
 
-    def misfits(changes: Mapping[str, Floats]) -> Floats:
-        misses = np.log(simulate(trial_fluids(slate, lumping, **changes), temperature_degF, observations)) - observed
-        near_the_limit = np.maximum(np.abs(misses[limited]) / limits - _SAFE_SHARE_OF_LIMIT, 0)
-        return np.vstack([misses / errors, _LIMIT_WEIGHT * near_the_limit])
-
-    best = fit(misfits, PARAMETERS, start={"methane_kij_c7_plus": kij_offset})
-    return trial_fluids(slate, lumping, **{name: np.array([value]) for name, value in best.items()}), best
+    slate: Slate
+    freedom: float = 1.0
 
 
-def fit(
-    misfits: Callable[[Mapping[str, Floats]], Floats], parameters: Mapping[str, Parameter], start: Mapping[str, float]
-) -> dict[str, float]:
-    """Minimise sum(misfit^2) + sum((parameter / its spread)^2), within the parameters' limits.
+@dataclass(frozen=True)
+class Regression:
+    """Some samples and injection gases, which are to share a model of at most `components`."""
 
-    `misfits` takes a batch of values of each parameter, and gives a column for each, so that one call gives the
-    derivatives too.
-    """
-    from scipy.optimize import least_squares
+    samples: Sequence[Composition]
+    gases: Sequence[Slate] = ()
+    """They are numbered after the samples, and their compositions stay as they are."""
+    components: int | None = None
 
-    spread = np.array([parameter.spread for parameter in parameters.values()])
-    least = np.array([parameter.least for parameter in parameters.values()])
-    most = np.array([parameter.most for parameter in parameters.values()])
-    # SciPy's first step is as long as its starting vector, so its variables count spreads, and start at one.
-    origin = np.clip([start.get(name, 0.0) for name in parameters], least, most) - spread
-    ones, batches = np.ones(len(parameters)), dict[bytes, Floats]()
+    def solve(self, observations: Sequence[Observation]) -> Changes:
+        """Return the changes that fit some observations best.
 
-    def batch(x: Floats) -> Floats:
-        """Return the terms at x, and then with each variable nudged."""
-        if x.tobytes() not in batches:
-            nudged = x[:, None] + _NUDGE * np.eye(len(x), len(x) + 1, 1)
-            values = origin[:, None] + spread[:, None] * nudged
-            terms = misfits(dict(zip(parameters, values, strict=True)))
-            batches[x.tobytes()] = np.vstack([terms, values / spread[:, None]])
-        return batches[x.tobytes()]
+        Tight errors and limits make narrow, bent valleys in the cost. So a first fit does without them.
+        """
+        rough = [one._replace(error=max(one.error, _ROUGH_ERROR), limit=None) for one in observations]
+        start = Changes({"methane_kij_cuts": self._matching_offset(observations)}, {})
+        return self._fitted(observations, self._fitted(rough, start))
 
-    def terms(x: Floats) -> Floats:
-        return batch(x)[:, 0]
+    def _fitted(self, observations: Sequence[Observation], start: Changes) -> Changes:
+        rich = [name for name in NON_HYDROCARBON if self._slates.z[c.SLATE.index(name)].max() >= _NOTABLE_FRACTION]
+        return fit(
+            lambda changes: misfits(observations, simulate(self.fluids(changes), observations)),
+            shared=SHARED | {name: NON_HYDROCARBON[name] for name in rich},
+            own={name: [usual.widened(sample.freedom) for sample in self.samples] for name, usual in OWN.items()},
+            sample_of_row=samples_of_misfits(observations),
+            start=start,
+        )
 
-    def jacobian(x: Floats) -> Floats:
-        return np.nan_to_num((batch(x)[:, 1:] - batch(x)[:, :1]) / _NUDGE)
+    @cached_property
+    def lumping(self) -> Lumping:
+        """The groups, which are the same for every composition."""
+        return Lumping.of(self.unlumped(self.unchanged).z[..., 0].T, self.components)
 
-    with np.errstate(all="ignore"):
-        if not np.isfinite(terms(ones)).all():
-            raise ExportError("The equation of state cannot simulate this oil's tests. Check it with pvtstore qc.")
-        bounds = ((least - origin) / spread, (most - origin) / spread)
-        best = least_squares(terms, np.clip(ones, *bounds), jacobian, bounds=bounds, ftol=3e-3, max_nfev=_MOST_TRIALS)
-    return dict(zip(parameters, (origin + spread * best.x).tolist(), strict=True))
+    @property
+    def unchanged(self) -> Changes:
+        """No change in any parameter."""
+        return Changes(dict.fromkeys(SHARED, np.zeros(1)), dict.fromkeys(OWN, np.zeros((len(self.samples), 1))))
+
+    def fluids(self, changes: Changes) -> Fluids:
+        """Return the lumped model and compositions, for each trial."""
+        lumped = self.lumping.lumped(self.unlumped(changes))
+        return replace(lumped, model=self.lumping.physical(lumped.model))
+
+    def unlumped(self, changes: Changes) -> Fluids:
+        """Return the model and compositions on all of `COMPONENTS`, for each trial."""
+        model = _tuned(_characterised(self._common, changes.shared), changes.shared)
+        own = {**changes.own, "plus_ln_mw": changes.own["plus_ln_mw"] + changes.shared["plus_ln_mw"]}
+        of_gases = np.zeros((len(self.gases), model.mw.shape[1]))
+        return Fluids(model, _moved(self._slates, model.mw, {name: np.vstack([own[name], of_gases]) for name in own}))
+
+    @cached_property
+    def _slates(self) -> Slate:
+        return Slate.batch([*(sample.slate for sample in self.samples), *self.gases])
+
+    @cached_property
+    def _common(self) -> Slate:
+        return common_components([sample.slate for sample in self.samples])
+
+    def _matching_offset(self, observations: Sequence[Observation]) -> Floats:
+        """Return the median of the changes in methane's interaction that would each give one sample its Psat."""
+        stated = [one for one in observations if one.quantity == "psat_psia" and one.test == "saturation"]
+        if not stated:
+            return np.zeros(1)
+        fluids = self.fluids(self.unchanged)
+        model = take(fluids.model, np.zeros(len(stated), int))
+        offsets = matching_offset(
+            model.at(np.array([one.charge.temperature_degF for one in stated])),
+            np.hstack([fluids.z[one.charge.sample] for one in stated]),
+            np.array([one.value for one in stated]),
+        )
+        return median(np.nan_to_num(offsets)[:, None])
 
 
-def trial_fluids(
-    slate: Slate,
-    lumping: Lumping,
-    *,
-    plus_ln_mw: Floats,
-    cuts_ln_sg: Floats,
-    heavy_ln_tc: Floats,
-    heavy_ln_pc: Floats,
-    cuts_ln_pc: Floats,
-    heavy_ln_acentric: Floats,
-    light_shift: Floats,
-    methane_kij_c2_to_c6: Floats,
-    methane_kij_c7_plus: Floats,
-) -> Mixture:
-    """Return a fluid for each value of the parameters. A cut's shift still gives its gravity, where it can."""
-    slates = Slate.batch([slate] * len(plus_ln_mw))
-    slates.mw[-1] *= np.exp(plus_ln_mw)
-    slates.sg[c.HEPTANES :] *= np.exp(cuts_ln_sg)
-    untuned = characterise(slates)
-    start, row = untuned.model, np.arange(len(untuned.z))[:, None]
-    heaviness = np.maximum(np.log(start.mw / start.mw[_HEXANES]) / np.log(start.mw[-1] / start.mw[_HEXANES]), 0)
-    intermediate = (row > c.METHANE) & (row < c.HEPTANES)
+def _heaviness(mw: Floats) -> Floats:
+    """Return each component's place in ln(molar mass), from 0 at C6 and below to 1 at the heaviest."""
+    return np.asarray(np.maximum(np.log(mw / mw[_HEXANES]) / np.log(mw[-1] / mw[_HEXANES]), 0))
+
+
+def _graded(mw: Floats, change: Mapping[str, Floats], name: str) -> Floats:
+    """Return the factor on a property that the changes of the cuts and of the heavy end make together."""
+    return np.asarray(np.exp((_ROW >= c.HEPTANES) * change[f"cuts_{name}"] + _heaviness(mw) * change[f"heavy_{name}"]))
+
+
+def _characterised(common: Slate, change: Mapping[str, Floats]) -> EosModel:
+    """Move the molar masses and gravities, and estimate the other properties from them."""
+    split = Slate.batch([common] * len(change["plus_ln_mw"]))
+    split.mw[PLUS] *= np.exp(change["plus_ln_mw"])
+    heaviest_mw = split.mw[-2] + (split.mw[-1] - split.mw[-2]) * np.exp(change["heaviest_ln_gap"])
+    split.sg[-1] *= typical_gravity(heaviest_mw) / typical_gravity(split.mw[-1])
+    split.mw[-1] = heaviest_mw
+    return characterise_split(replace(split, sg=split.sg * _graded(split.mw, change, "ln_sg"))).model
+
+
+def _tuned(start: EosModel, change: Mapping[str, Floats]) -> EosModel:
+    """Move the critical properties, shifts and interactions. A cut's shift still gives its gravity."""
     changed = replace(
-        start.tuned(methane_kij_c7_plus),
-        tc_degR=start.tc_degR * np.exp(heaviness * heavy_ln_tc),
-        pc_psia=start.pc_psia * np.exp(heaviness * heavy_ln_pc + np.where(row >= c.HEPTANES, cuts_ln_pc, 0.0)),
-        acentric=start.acentric * np.exp(heaviness * heavy_ln_acentric),
+        start,
+        tc_degR=start.tc_degR * _graded(start.mw, change, "ln_tc"),
+        pc_psia=start.pc_psia * _graded(start.mw, change, "ln_pc"),
+        acentric=start.acentric * _graded(start.mw, change, "ln_acentric"),
     )
-    shift = start.shift + np.where(row < _HEXANES, light_shift, 0.0)
+    shift = start.shift + (_ROW == c.METHANE) * change["methane_shift"] + (_ROW >= _ETHANE) * change["c2_to_c5_shift"]
     start_volume, start_b = _liquid_cuts(start)
     volume, b = _liquid_cuts(changed)
     shift[_HEXANES:] = (volume - (start_volume - start.shift[_HEXANES:] * start_b)) / b
-    kij = changed.kij.plus(c.METHANE, np.where(intermediate, methane_kij_c2_to_c6, 0.0))
-    lumped = lumping.lumped(Mixture(replace(changed, shift=shift, kij=kij), untuned.z))
-    return replace(lumped, model=lumping.physical(lumped.model))
+    is_cut = _ROW >= c.HEPTANES
+    with_cuts = change["methane_kij_cuts"] + _heaviness(start.mw) * change["methane_kij_heavy"]
+    kij = start.kij.plus(c.METHANE, np.where(is_cut, with_cuts, (_ROW >= _ETHANE) * change["methane_kij_c2_to_c6"]))
+    for row in (_ETHANE, _PROPANE):
+        kij = kij.plus(row, is_cut * change["c2_c3_kij_cuts"])
+    for name in NON_HYDROCARBON:
+        if name in change:
+            kij = kij.plus(COMPONENTS.index(name), is_cut * change[name])
+    return replace(changed, shift=shift, kij=kij)
 
 
 def _liquid_cuts(model: EosModel) -> tuple[Floats, Floats]:
@@ -179,28 +200,16 @@ def _liquid_cuts(model: EosModel) -> tuple[Floats, Floats]:
     return compressibility_factor(pure.omega_a * pr / tr**2, b, pure.w, "liquid"), b
 
 
-def simulate(fluids: Mixture, temperature_degF: float, observations: Sequence[Observation]) -> Floats:
-    """Run the tests of some observations, which include Psat. Returns a row for each, and a column for each fluid."""
-    ones = np.ones(fluids.z.shape[1])
-    psat = next(observation.value for observation in observations if observation.quantity == "psat_psia")
-    oil = SaturatedFluid.of(fluids, temperature_degF * ones, psat * ones)
-    results: dict[tuple[str, float | None, Separator], Floats] = {
-        ("psat_psia", None, ()): oil.psat_psia,
-        ("rho_sat_g_cm3", None, ()): oil.density_g_cm3,
-    }
-    steps = pressures_of(observations, "relative_volume")
-    for pressure, volume in zip(steps, experiments.expansion(oil, np.outer(steps, ones)).relative_volume, strict=True):
-        results["relative_volume", pressure, ()] = volume
-    stages = sorted({*pressures_of(observations, *DL_QUANTITIES), c.STANDARD_PSIA}, reverse=True)
-    dl = experiments.differential_liberation(oil, np.minimum(np.outer(stages, ones), JUST_BELOW_PSAT * oil.psat_psia))
-    for name in DL_QUANTITIES:
-        results |= {(name, at, ()): row for at, row in zip([None, *stages], getattr(dl, name), strict=True)}
-    for train in {one.separator for one in observations if one.quantity in SEPARATOR_QUANTITIES}:
-        test = experiments.separator_test(oil, train)
-        results |= {(name, None, train): getattr(test, name) for name in SEPARATOR_QUANTITIES}
-    return np.array([results[one.quantity, one.pressure_psia, one.separator] for one in observations])
+def _moved(slates: Slate, mw: Floats, change: Mapping[str, Floats]) -> Floats:
+    """Move each composition by its own changes, and share its C12+ among the common parts, whose molar masses are `mw`.
 
-
-def pressures_of(observations: Sequence[Observation], *quantities: str) -> list[float]:
-    """Return the pressures other than Psat at which some quantities are observed, falling."""
-    return sorted({o.pressure_psia for o in observations if o.quantity in quantities and o.pressure_psia}, reverse=True)
+    The gas is the propane and lighter, whose amount rests on the GOR at which the lab recombined its analyses.
+    """
+    rows, lab_z = _ROW[: PLUS.start], slates.z.T[..., None]
+    ln_factor = (rows <= _PROPANE) * per_component(change["gas_ln_moles"])
+    ln_factor += (rows == c.METHANE) * per_component(change["methane_ln_moles"])
+    plus_z = lab_z[:, -1] * np.exp(change["plus_ln_mass"] - change["plus_ln_mw"])
+    shares = PLUS_SHARES[:, None] * np.exp((_ROW[PLUS] == _ROW[-1]) * per_component(change["heaviest_ln_moles"]))
+    shares = with_molar_mass(shares, mw[PLUS], slates.mw[-1][:, None] * np.exp(change["plus_ln_mw"]))
+    moles = np.concatenate([lab_z[:, :-1] * np.exp(ln_factor), per_component(plus_z) * shares], axis=1)
+    return np.asarray(moles / per_component(moles.sum(1)))
