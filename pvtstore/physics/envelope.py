@@ -1,0 +1,168 @@
+"""The phase envelope: a fluid's bubble and dew points at every temperature, and the critical point that joins them.
+
+Each point solves these equations in ln K, ln T and ln P, where K is the new phase's mole fraction over the fluid's:
+
+    ln K_i + ln phi_i(new phase) - ln phi_i(fluid) = 0        sum(z_i K_i) = 1        one unknown = its chosen value
+
+The next point starts along the tangent, and holds whichever unknown changes fastest. Near the critical point that is
+an ln K, which keeps the solution away from K = 1. Source: Michelsen, "Calculation of phase envelopes and critical
+points for multicomponent mixtures", Fluid Phase Equilib. 4 (1980) 1.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from pvtstore.arrays import Bools, Floats, take
+from pvtstore.physics import constants as c
+from pvtstore.physics.eos import Mixture
+from pvtstore.physics.experiments import SaturatedFluid
+from pvtstore.physics.newton import newton
+from pvtstore.physics.solvers import per_component
+
+_T, _P = -2, -1  # the places of ln T and ln P among the unknowns
+_COLDEST_DEGF = -200.0
+_START_TEMPERATURES_DEGF = np.arange(200.0, _COLDEST_DEGF, -40)
+_LONGEST_LN_T, _LONGEST_LN_P, _LONGEST_LN_K = 0.03, 0.25, 2.0
+_BESIDE_CRITICAL_LN_K = 0.12
+_SHORTEST_SHARE = 1e-3
+_MOST_POINTS = 300
+_BETWEEN = np.linspace(0, 1, 401)
+
+
+class State(NamedTuple):
+    """A temperature and a pressure."""
+
+    temperature_degF: float
+    pressure_psia: float
+
+
+@dataclass(frozen=True)
+class PhaseEnvelope:
+    """The saturation points in order along the curve, from its cold end over the top to the lowest dew point."""
+
+    temperature_degF: Floats
+    pressure_psia: Floats
+    is_dew_point: Bools
+    critical_point: State | None
+    """None if the curve does not reach one, as with a lean gas."""
+    cricondenbar: State | None
+    """The highest pressure of two phases. None if the pressure is still rising at the curve's cold end."""
+    cricondentherm: State | None
+
+
+class _Point(NamedTuple):
+    """The unknowns at one point, and the direction of the curve there."""
+
+    x: Floats
+    tangent: Floats
+
+
+@np.errstate(all="ignore")
+def phase_envelope(mixture: Mixture, temperature_degF: float) -> PhaseEnvelope | None:
+    """Trace one fluid's envelope both ways from its saturation point at a temperature, or else at a lower one.
+
+    The curve ends at atmospheric pressure, or where the cold fluid would have a second liquid, which is not modelled.
+    """
+    if (start := _start(mixture, temperature_degF)) is None:
+        return None
+    colder = list(islice(_traced(mixture, start._replace(tangent=-start.tangent)), _MOST_POINTS))
+    warmer = list(islice(_traced(mixture, start), _MOST_POINTS))
+    points = [*(_Point(x, -tangent) for x, tangent in reversed(colder)), start, *warmer]
+    x = np.array([point.x for point in points]).T
+    curve = np.hstack([x[:, :1], *(_between(first, second) for first, second in pairwise(points))])
+    heaviest = int((mixture.model.mw * (mixture.z > 0)).argmax())
+    crossings = np.flatnonzero(np.diff(curve[heaviest] > 0))
+    return PhaseEnvelope(
+        temperature_degF=np.exp(x[_T]) - c.RANKINE,
+        pressure_psia=np.exp(x[_P]),
+        is_dew_point=x[heaviest] > 0,
+        critical_point=_state(curve[:, crossings[-1] : crossings[-1] + 2].mean(1)) if len(crossings) else None,
+        cricondenbar=_peak(curve, _P),
+        cricondentherm=_peak(curve, _T),
+    )
+
+
+def _state(x: Floats) -> State:
+    return State(float(np.exp(x[_T]) - c.RANKINE), float(np.exp(x[_P])))
+
+
+def _peak(curve: Floats, unknown: int) -> State | None:
+    highest = int(curve[unknown].argmax())
+    return _state(curve[:, highest]) if 0 < highest < curve.shape[1] - 1 else None
+
+
+def _between(first: _Point, second: _Point) -> Floats:
+    """Interpolate the unknowns by Hermite's cubic, in whichever of them changes most."""
+    held = int(np.abs(second.x - first.x).argmax())
+    first_slope, second_slope = (
+        one.tangent * (second.x - first.x)[held] / one.tangent[held] for one in (first, second)
+    )
+    s = _BETWEEN[1:]
+    weights = [(1 + 2 * s) * (1 - s) ** 2, s * (1 - s) ** 2, s**2 * (3 - 2 * s), s**2 * (s - 1)]
+    return np.asarray(np.array([first.x, first_slope, second.x, second_slope]).T @ weights)
+
+
+def _start(mixture: Mixture, temperature_degF: float) -> _Point | None:
+    """Return a saturation point, with the tangent that leads to higher temperatures."""
+    for temperatures in (np.array([temperature_degF]), _START_TEMPERATURES_DEGF):
+        fluid = SaturatedFluid.of(take(mixture, np.zeros(len(temperatures), int)), temperatures)
+        ln_k = np.where(fluid.is_dew_point, -fluid.ln_k, fluid.ln_k)
+        for x in np.vstack([ln_k, np.log([temperatures + c.RANKINE, fluid.psat_psia])]).T:
+            if np.isfinite(x).all() and (point := _solved(mixture, x, _T)):
+                return point
+    return None
+
+
+def _solved(mixture: Mixture, guess: Floats, held: int) -> _Point | None:
+    """Solve for the point at which one unknown is as guessed. Its tangent raises that unknown by one."""
+
+    def equations(x: Floats) -> Floats:
+        ln_k, cubic, pressure = x[:, :_T], mixture.model.at(np.exp(x[:, _T]) - c.RANKINE), np.exp(x[:, _P])
+        amounts = mixture.z * np.exp(ln_k)
+        total = per_component(amounts.sum(1))
+        phases = np.array([amounts / total, np.broadcast_to(mixture.z, amounts.shape)])
+        new_phase, fluid = cubic.ln_fugacity_coefficients(phases, pressure, "stable")
+        return np.concatenate([ln_k + new_phase - fluid, np.log(total), x[:, [held]] - guess[held]], axis=1)
+
+    x, jacobian = newton(equations, guess[:, None], tolerance=1e-7, limit=8)
+    if not np.abs(x[:_T]).max() > _BESIDE_CRITICAL_LN_K / 10:  # it failed, or found the fluid itself
+        return None
+    return _Point(x[:, 0], np.linalg.inv(jacobian[0])[:, -1])
+
+
+def _traced(mixture: Mixture, point: _Point) -> Iterator[_Point]:
+    """Yield the points that follow one, in the direction of its tangent."""
+    share, has_fallen = 1.0, False
+    longest = np.append(np.full(len(mixture.z), _LONGEST_LN_K), [_LONGEST_LN_T, _LONGEST_LN_P])
+    counts = np.append(mixture.z[:, 0] > 0, [True, True])
+    while share > _SHORTEST_SHARE:
+        step = share * point.tangent / np.abs(point.tangent / longest)[counts].max()
+        held = int(np.abs(step * counts).argmax())
+        guess = point.x + step * _around_critical_point(point.x, step, held)
+        found = _solved(mixture, guess, held)
+        if found is None or np.abs(found.x - guess)[counts].max() > np.abs(guess - point.x)[held] / 2:
+            share /= 2
+            continue
+        rises_as_it_cools = found.x[_T] < point.x[_T] and found.x[_P] > point.x[_P]
+        state = _state(found.x)
+        if (has_fallen and rises_as_it_cools) or state.temperature_degF < _COLDEST_DEGF:
+            return
+        has_fallen |= found.x[_T] < point.x[_T] and found.x[_P] < point.x[_P]
+        point, share = _Point(found.x, found.tangent * np.sign(step[held])), min(1.5 * share, 1)
+        yield point
+        if not c.STANDARD_PSIA < state.pressure_psia < c.HIGHEST_PSIA / 2:
+            return
+
+
+def _around_critical_point(x: Floats, step: Floats, held: int) -> float:
+    """Return the factor on a step that makes it stop just short of K = 1, and from there jump as far beyond."""
+    ln_k, change = float(x[held]), float(step[held])
+    if held >= len(x) + _T or ln_k * change > 0 or abs(ln_k) - abs(change) > _BESIDE_CRITICAL_LN_K:
+        return 1.0
+    if abs(ln_k) > 1.5 * _BESIDE_CRITICAL_LN_K:
+        return (abs(ln_k) - _BESIDE_CRITICAL_LN_K) / abs(change)
+    return 2 * abs(ln_k / change)

@@ -1,0 +1,63 @@
+"""A phase envelope as a chart and as rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pvtstore.arrays import Floats
+from pvtstore.model.envelope import Envelope
+from pvtstore.physics.envelope import State
+from pvtstore.report.chart import BLACK, BLUE, GREEN, ORANGE, PURPLE, RED, Chart, Series
+from pvtstore.report.output import Rows
+from pvtstore.report.words import title
+from pvtstore.units import System, shown
+
+
+def envelope_rows(envelope: Envelope) -> Rows:
+    """List the saturation points in order along the curve."""
+    curve = envelope.curve
+    points = zip(
+        curve.is_dew_point.tolist(), curve.temperature_degF.tolist(), curve.pressure_psia.tolist(), strict=True
+    )
+    return [
+        {"branch": "dew" if is_dew else "bubble", "temperature_degF": degF, "pressure_psia": psia}
+        for is_dew, degF, psia in points
+    ]
+
+
+def landmark_rows(envelope: Envelope) -> Rows:
+    """List the critical point and the curve's extremes, and the conditions from the reservoir to the stock tank."""
+    curve, (*separators, tank) = envelope.curve, envelope.separators
+    points = [
+        ("critical point", curve.critical_point),
+        ("cricondenbar", curve.cricondenbar),
+        ("cricondentherm", curve.cricondentherm),
+        *(("measured Psat", state) for state in envelope.measured),
+        ("reservoir", envelope.reservoir),
+        *((f"separator {number}", state) for number, state in enumerate(separators, 1)),
+        ("stock tank", tank),
+    ]
+    return [{"point": name, **state._asdict()} for name, state in points if state]
+
+
+def envelope_chart(envelope: Envelope, system: System) -> Chart:
+    """Draw the bubble and dew curves, which meet at the critical point, with the reservoir and the separators."""
+
+    def axes(states: Sequence[State | None]) -> tuple[Floats, Floats]:
+        degF, psia = np.reshape([state for state in states if state], (-1, 2)).T
+        temperature = shown("_degF", system)
+        return degF * temperature.scale + temperature.offset, psia * shown("_psia", system).scale
+
+    curve = envelope.curve
+    states = list(map(State, curve.temperature_degF.tolist(), curve.pressure_psia.tolist()))
+    first_dew = len(states) - int(np.cumprod(curve.is_dew_point[::-1]).sum())
+    series = [
+        Series("line", *axes([*states[:first_dew], curve.critical_point]), BLUE, "Bubble points"),
+        Series("line", *axes([curve.critical_point, *states[first_dew:]]), ORANGE, "Dew points"),
+        Series("points", *axes([curve.critical_point]), RED, "Critical point"),
+        Series("crosses", *axes(envelope.measured), BLACK, "Measured Psat"),
+        Series("points", *axes([envelope.reservoir]), GREEN, "Reservoir"),
+        Series("points", *axes(envelope.separators), PURPLE, "Separators and tank"),
+    ]
+    x_label, y_label = (title(name, system) for name in ("temperature_degF", "pressure_psia"))
+    return Chart("Phase envelope", x_label, y_label, [one for one in series if len(one.x)], quantity="envelope")
