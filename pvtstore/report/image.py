@@ -77,6 +77,7 @@ def draw(chart: Chart, axes: Axes) -> Axes:
         axes.set_xscale("log")
     if chart.y_logarithmic:
         axes.set_yscale("log")
+    axes.yaxis.set_inverted(chart.y_downward)
     axes.grid(color="#eeeeee")
     axes.set_axisbelow(True)
     for series in (one for one in chart.series if len(one.x)):

@@ -37,6 +37,8 @@ _TITLES = {
     "viscosity_dead": "Dead-oil viscosity", "best_stage_pressure": "Stage pressures for the most stock-tank oil",
     "best_stage_bo_sat": "Bo at Psat with those stages", "rho_sat_pct": "Saturated density %",
     "co_sat_pct": "co at Psat %", "p90": "P90", "p50": "P50", "p10": "P10",
+    "c1_mol_pct": "Methane mol %", "c7_plus_mol_pct": "C7+ mol %", "gor_error_before_pct": "GOR error before %",
+    "gor_error_after_pct": "GOR error after %",
 }  # fmt: skip
 # The formats in field and in metric units, by the ending of a quantity's name.
 _FORMATS = {
