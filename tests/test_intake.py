@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from pvtstore import ReadOptions, read_files
 from pvtstore.errors import InputError
-from pvtstore.intake import files, workbooks
+from pvtstore.intake.cells import files, workbooks
 from pvtstore.intake.component_names import component_named
 from pvtstore.lab import BoPoint, CcePoint, Component, DlPoint, Saturation, SeparatorTest, ViscosityPoint
 

@@ -7,7 +7,7 @@ import pytest
 from pvtstore import read_files, synthetic_fluids
 from pvtstore.errors import InputError
 from pvtstore.export.lab_csv import lab_files
-from pvtstore.intake import tables
+from pvtstore.intake.records import tables
 
 
 def cce_file(folder, rows):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from pvtstore.export.template import Column, sheet_columns, write_sheet
 from pvtstore.export.workbook import new_workbook
-from pvtstore.intake.cells import Cell
+from pvtstore.intake.cells.cell import Cell
 from pvtstore.intake.choices import SET_ASIDE_SHEET_PREFIX
 from pvtstore.intake.labels import squash
 from pvtstore.intake.quantities import QUANTITIES

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
-from pvtstore.intake.aligned import Line, Word, line_text
+from pvtstore.intake.cells.aligned import Line, Word, line_text
 from pvtstore.intake.limits import NOT_TEXT, refusal
 from pvtstore.progress import Progress
 

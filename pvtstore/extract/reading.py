@@ -9,14 +9,14 @@ from pathlib import Path
 from pvtstore.errors import InputError
 from pvtstore.extract.sections import Section
 from pvtstore.extract.selection import UNNAMED, Candidate, Selection
+from pvtstore.intake.cells.sheet import Sheet
 from pvtstore.intake.choices import Choices
-from pvtstore.intake.document import Document
 from pvtstore.intake.ledger import UNKNOWN_COLUMN, Ledger
 from pvtstore.intake.options import ReadOptions
-from pvtstore.intake.parts import Sheet
 from pvtstore.intake.quantities import CONDITIONS, OF_A_PLUS_FRACTION, QUANTITIES, TEMPERATURES
 from pvtstore.intake.reader import Reader
-from pvtstore.intake.values import GAUGE_OR_ABSOLUTE, Context
+from pvtstore.intake.records.document import Document
+from pvtstore.intake.records.values import GAUGE_OR_ABSOLUTE, Conventions
 from pvtstore.lab import Component, Fluid
 
 _NEVER_LEFT_OUT = ("fluid_id", *TEMPERATURES)
@@ -38,7 +38,7 @@ class SectionReader:
     def read(self, sections: list[Section]) -> None:
         """Read every section, and choose among them. A pressure that may be gauge or absolute stops it all."""
         sheets = [section.sheet(self.name, self.choices.meaning) for section in sections]
-        surveys = [Document(self.name, [s], self.choices, Ledger(), Context(self.options, [], [])) for s in sheets]
+        surveys = [Document(self.name, [s], self.choices, Ledger(), Conventions(self.options, [], [])) for s in sheets]
         self._take_conditions(surveys)
         candidates, problems = [], []
         for section, sheet, survey in zip(sections, sheets, surveys, strict=True):

@@ -13,8 +13,8 @@ from pvtstore.extract.pages import Page, read_pages
 from pvtstore.extract.reading import SectionReader
 from pvtstore.extract.sections import Section, sections
 from pvtstore.files import refuse_to_replace, write_file
-from pvtstore.intake import files
-from pvtstore.intake.aligned import line_text
+from pvtstore.intake.cells import files
+from pvtstore.intake.cells.aligned import line_text
 from pvtstore.intake.options import ReadOptions
 from pvtstore.lab import Fluid
 from pvtstore.progress import Progress, silent

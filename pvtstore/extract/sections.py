@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from pvtstore.extract.pages import Page
-from pvtstore.intake.aligned import Line, grid, is_row, line_text
+from pvtstore.intake.blocks.statements import is_note, named_sample, names_test, states_fact
+from pvtstore.intake.cells.aligned import Line, grid, is_row, line_text
+from pvtstore.intake.cells.sheet import Sheet
 from pvtstore.intake.labels import Interpreter, is_other_stream
-from pvtstore.intake.parts import Sheet
-from pvtstore.intake.statements import is_note, named_sample, names_test, states_fact
 
 _SUBJECT = re.compile(r"(?i)composition|analys[ie]s|single.stage|single.flash|flash (data|results)|summary")
 _CORRECTED = re.compile(

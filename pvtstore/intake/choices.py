@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Mapping
 
 from pvtstore.errors import InputError
+from pvtstore.intake.cells.sheet import Sheet, column_number
 from pvtstore.intake.labels import QUANTITIES, SKIP, Meaning, label_key, meaning, squash, units_of
 from pvtstore.intake.ledger import BY_OPTION, Ledger
 from pvtstore.intake.limits import MOST_COLUMNS, is_storable
 from pvtstore.intake.options import ReadOptions
-from pvtstore.intake.parts import Sheet, column_number
 
 EXAMPLE_SHEET_PREFIX = "Example"
 SET_ASIDE_SHEET_PREFIX = "Not imported"

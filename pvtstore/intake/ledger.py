@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from pvtstore.intake.cells import Cell, is_blank, is_number, text
-from pvtstore.intake.parts import Sheet, column_letters, quoted
+from pvtstore.intake.cells.cell import Cell, is_blank, is_number, quoted, text
+from pvtstore.intake.cells.sheet import Sheet, column_letters
 
 UNKNOWN_COLUMN = "pvtstore does not know the label"
 UNKNOWN_TABLE = "no table or label that pvtstore knows"

@@ -10,17 +10,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from pvtstore.errors import InputError
-from pvtstore.intake import files
-from pvtstore.intake.assembly import Assembly
+from pvtstore.intake.cells import files
+from pvtstore.intake.cells.frames import frame_sheet, is_frame
+from pvtstore.intake.cells.sheet import Sheet
 from pvtstore.intake.choices import Choices, label_problems
-from pvtstore.intake.document import Document
-from pvtstore.intake.frames import frame_sheet, is_frame
 from pvtstore.intake.ledger import Ledger
+from pvtstore.intake.meanings.titles import is_prediction
 from pvtstore.intake.options import ReadOptions
-from pvtstore.intake.parts import Sheet
-from pvtstore.intake.steps import StoredPsat
-from pvtstore.intake.titles import is_prediction
-from pvtstore.intake.values import Context
+from pvtstore.intake.records.assembly import Assembly
+from pvtstore.intake.records.document import Document
+from pvtstore.intake.records.steps import StoredPsat
+from pvtstore.intake.records.values import Conventions
 from pvtstore.lab import Fluid
 from pvtstore.progress import Progress, silent
 from pvtstore.results import Result
@@ -133,7 +133,7 @@ class Reader:
                 ledger.open(sheet)
                 wanted.append(sheet)
         document = Document(
-            name, wanted, self.choices, ledger, Context(self.choices.options, self.problems, self.reading.notes)
+            name, wanted, self.choices, ledger, Conventions(self.choices.options, self.problems, self.reading.notes)
         )
         if not document.has_lab_data and wanted and not in_folder:
             raise InputError([document.complaint()])

@@ -1,0 +1,169 @@
+"""Which of the rows under a header are the table's own."""
+
+import re
+from dataclasses import replace
+from itertools import pairwise
+from typing import Literal
+
+from pvtstore.intake.blocks.parts import Table
+from pvtstore.intake.blocks.statements import fact_label, is_title, states_fact
+from pvtstore.intake.cells.cell import ROW_MARK, Cell, is_blank, is_number, is_plain, text
+from pvtstore.intake.component_names import does_not_add
+from pvtstore.intake.labels import NOT_MEASURED, Interpreter, is_unit
+from pvtstore.intake.quantities import KEYS, is_numeric
+
+CLOSING_ROW = re.compile(r"(?i)^\W*((grand )?totals?|sum|average|mean)\W*$|(\bat|@)\s*(60|15)\b")
+"""A total, or a DL's closing "At 60 F = 1.000"."""
+_MOST_ROWS_BETWEEN = 40
+_ABOUT_THE_WHOLE = re.compile(r"(?i)weight|mass|density|gravity|ratio|\bmw\b|\bsg\b|[:=]$")
+_NUMBER_AFTER_A_GAP = re.compile(r"[\s,;]+(?=-?[\d.]+(?:[\s,;]|$))")
+
+RowType = Literal["data", "empty", "aside", "end"]
+
+
+class Body:
+    """Takes a table's cells out of `free`. After a title or fact, more rows are a table that continues the first."""
+
+    def __init__(self, table: Table, free: list[list[Cell]], meaning: Interpreter) -> None:
+        self.table, self.free, self.meaning = table, free, meaning
+        self.first, self.end = table.first, table.last + 1
+        self.key = table.column(*KEYS) or table.columns[0]
+        self.numeric = [column.position for column in table.columns if column.quantity and is_numeric(column.quantity)]
+        self.may_have_samples_across = sum(not column.meaning for column in table.columns[1:]) > 1
+        self.is_totalled = False
+
+    def take(self, start: int) -> list[Table]:
+        """Take rows from `start` until the table ends."""
+        tables, last = [self.table], start - 1
+        asides: list[int] = []
+        for row in range(start, len(self.free)):
+            found = self._type(row, follows=row == last + 1)
+            if (found != "data" or row > last + 1) and self._ends(found, row, last):
+                break
+            if found == "aside":
+                asides.append(row)
+            elif found == "data":
+                if asides:
+                    tables.append(replace(self.table, top=row, rows=[], asides=asides, continues=tables[-1]))
+                tables[-1].rows.append(row)
+                last, asides = row, []
+                self._clear(row)
+        return [table for table in tables if table.rows] or tables
+
+    def _clear(self, row: int) -> None:
+        cells = self.free[row]
+        is_whole_row = self.first == 0 and len(cells) <= self.end
+        self.free[row] = [] if is_whole_row else ["" if self.first <= i < self.end else c for i, c in enumerate(cells)]
+
+    def _cell(self, row: int, column: int) -> Cell:
+        return self.free[row][column] if row < len(self.free) and column < len(self.free[row]) else ""
+
+    def _ends(self, found: RowType, row: int, last: int) -> bool:
+        """Say whether a row, which does not simply follow the table's `last`, shows that the table is over."""
+        sheet = self.table.sheet
+        if found == "end" or row > last + _MOST_ROWS_BETWEEN:
+            return True
+        if found == "data":  # unless it is part of something wider
+            left = text(sheet.cell(row, self.first - 1)) if self.first else ""
+            return bool(left) and sheet.cell(last, self.first - 1) == "" and not ROW_MARK.search(left)
+        first = text(self._cell(row, self.first))
+        if found == "aside" and NOT_MEASURED.search(first) and not is_number(self._cell(row, self.first + 1)):
+            return True
+        labels = [self.meaning(cell) if isinstance(cell, str) else None for cell in sheet.rows[row]]
+        has_header = any(a and b and {a.quantity, b.quantity} & set(KEYS) for a, b in pairwise(labels))
+        return has_header and not is_plain(self._cell(row + 1, self.key.position))
+
+    def _type(self, row: int, *, follows: bool) -> RowType:
+        """Tell a table's row from an empty one, a title or fact, and the start of something else."""
+        cells = self.free[row][self.first : self.end]
+        if cells and is_plain(cells[0]) and (follows or self.key.position == self.first):
+            return "data"
+        filled = [cell for cell in cells if not is_blank(cell)]
+        if not filled:
+            return "empty"
+        if fact_label(filled[0], self.meaning) and self._is_across(filled):
+            return "data"
+        if self._is_fact(row, filled):
+            return "aside"
+        if not any(map(is_number, filled)):
+            return self._type_of_words(row, filled, follows=follows)
+        if self.key.quantity == "component":
+            return "data" if self._is_component(row, follows=follows) else "aside"
+        return "data" if self._is_step(row, filled, follows=follows) else "aside"
+
+    def _is_across(self, filled: list[Cell]) -> bool:
+        """Say whether a row gives a property for each of several samples that have a column each."""
+        values = [cell for cell in filled[1:] if not is_unit(text(cell)) or is_plain(cell)]
+        return (
+            self.may_have_samples_across
+            and len(values) > 1
+            and self.key.quantity != "pressure"
+            and not self._is_header(filled)
+        )
+
+    def _is_fact(self, row: int, filled: list[Cell]) -> bool:
+        label = fact_label(filled[0], self.meaning)
+        if not label:
+            return len(filled) == 1 and states_fact(filled[0], self.meaning)
+        if len(filled) == 1 and not is_number(self._cell(row, self.end)):
+            return False
+        if self.key.quantity == "fluid_id" and len(text(filled[0])) < 4:  # a fluid called T or P
+            return False
+        numbers = sum(map(is_number, filled[1:]))
+        has_unit = any(is_unit(text(cell)) for cell in self.free[row][self.first + 1 : self.first + 4])
+        if ROW_MARK.fullmatch(text(filled[0])) and not has_unit:
+            is_among_rows = self.key.position == self.first and is_plain(self._cell(row + 1, self.first))
+            return numbers == 1 and not is_among_rows
+        return numbers > 0 or not self._is_header(filled)
+
+    def _is_header(self, filled: list[Cell]) -> bool:
+        labels = [self.meaning(text(cell)) for cell in filled]
+        return sum(label is not None and not label.component for label in labels) > 1
+
+    def _is_step(self, row: int, filled: list[Cell], *, follows: bool) -> bool:
+        """Say whether a row that has numbers is the table's, if only to be complained of."""
+        numbers, first = sum(map(is_number, filled)), text(filled[0])
+        if is_title(first) and numbers == 1:
+            return False
+        if is_number(filled[0]) or any(CLOSING_ROW.search(text(cell)) for cell in filled):
+            return True
+        cells = [self._cell(row, column) for column in self.numeric]
+        if all(is_blank(cell) or is_number(cell) for cell in cells) and not first.endswith((":", "=")):
+            return follows or numbers > 1 or self.key.quantity == "fluid_id"
+        is_last = not is_number(self._cell(row + 1, self.key.position))
+        is_unknown_fact = is_last and numbers == 1 and len(first.split()) > 1 and self.key.quantity in KEYS
+        return follows and not is_unknown_fact
+
+    def _type_of_words(self, row: int, filled: list[Cell], *, follows: bool) -> RowType:
+        """Classify a row that has no number."""
+        key = text(self._cell(row, self.key.position))
+        known = self.meaning(key)
+        if self._is_header(filled) or (known and known.quantity in KEYS and len(filled) > 1):
+            return "end"
+        if self.key.quantity == "component" and self._names_component(_NUMBER_AFTER_A_GAP.split(key)[0]):
+            return "data"
+        if len(filled) > 1:
+            has_units = any(is_unit(text(cell)) or re.search(r"\(.+\)", text(cell)) for cell in filled[1:])
+            is_all_text = not self.numeric and self.key.quantity == "fluid_id"
+            return "data" if is_all_text or (follows and not has_units) else "end"
+        if key.casefold() == "to":  # between the stages of a separator test
+            return "empty"
+        has_lost_its_comma = key[:1].isdigit() and _NUMBER_AFTER_A_GAP.search(key)
+        is_mistyped = follows and re.fullmatch(r"[-+=]\S.*|#\S+|\S*\d\S*", key)
+        return "data" if (has_lost_its_comma or is_mistyped) and not is_title(key) else "aside"
+
+    def _names_component(self, name: str) -> bool:
+        found = self.meaning(name)
+        return bool(found and found.component and found.quantity == "moles")
+
+    def _is_component(self, row: int, *, follows: bool) -> bool:
+        """Say whether a row under a composition is a component's, known or not, or a total."""
+        name, below = (text(self._cell(r, self.key.position)) for r in (row, row + 1))
+        if self._names_component(name):
+            return True
+        if does_not_add(name):
+            self.is_totalled = self.is_totalled or bool(CLOSING_ROW.search(name))
+            return True
+        if _ABOUT_THE_WHOLE.search(name) or (self.is_totalled and name):
+            return False
+        return follows or self._names_component(below) or does_not_add(below)

@@ -1,0 +1,316 @@
+"""Finding a table's header, whose labels may run over several rows."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+from pvtstore.intake.blocks.parts import Column
+from pvtstore.intake.blocks.statements import fact_label, is_note, is_title, states_fact
+from pvtstore.intake.cells.cell import Cell, is_blank, is_number, is_plain, text
+from pvtstore.intake.component_names import component_named
+from pvtstore.intake.labels import (
+    TEMPERATURE,
+    Interpreter,
+    Meaning,
+    changes_meaning,
+    is_unit,
+    names_stream,
+    squash,
+    units_of,
+)
+from pvtstore.intake.quantities import AMOUNTS, COMPONENT_PROPERTIES, IN_THE_GAS, KEYS, SKIP, STATABLE, is_numeric
+
+_MOST_ROWS = 6
+_MOST_ROWS_ABOVE = 3
+_LONGEST_LABEL = 100
+_BEFORE_NAMES = ("component", "components", "sample", "sampleid")
+"""Labels beside which a number is the name of a sample."""
+
+Words = dict[int, str]
+"""A row's words, by column."""
+Band = dict[int, Words]
+"""A header's words, by row."""
+
+
+@dataclass
+class HeaderFinder:
+    """Looks for headers among the cells that no table has taken yet."""
+
+    free: list[list[Cell]]
+    meaning: Interpreter
+
+    def at(self, row: int) -> Iterator[tuple[list[Column], Band]]:
+        """Yield the columns and the words of each header that has a label in `row`."""
+        words, below = self._words(row), self._words(row + 1)
+        if not words or not (self._has_label(words, below) or self._is_over_values(row, words, below)):
+            return
+        every_column = range(max(map(len, self.free[row : row + _MOST_ROWS])))
+        band = self._downwards({row: words}, every_column)
+        for span in self._spans(band):
+            own = {r: part for r, words in band.items() if (part := _within(words, span))}
+            own = self._upwards(self._downwards(own, span), span)
+            columns = self.columns(own)
+            if self._is_table(columns, max(own)):
+                yield columns, own
+
+    def columns(self, band: Band) -> list[Column]:
+        """Make the columns of a header."""
+        columns = []
+        for position in _positions(band):
+            if parts := _parts(band, position):
+                last = max(row for row, words in band.items() if position in words)
+                columns.append(Column(position, last, " ".join(parts), self._label(parts)))
+        if columns and self._holds_ids(columns[0], max(band) + 1):
+            columns[0] = columns[0]._replace(meaning=Meaning("fluid_id"))
+        return _with_streams(_without_a_composition(columns), band)
+
+    def _cell(self, row: int, column: int) -> Cell:
+        return self.free[row][column] if 0 <= row < len(self.free) and column < len(self.free[row]) else ""
+
+    def _runs(self, row: int) -> Iterator[dict[int, Cell]]:
+        """Yield each stretch of filled cells, up to where it begins to state facts."""
+        cells = self.free[row] if 0 <= row < len(self.free) else []
+        for is_filled, group in groupby(enumerate(cells), key=lambda item: item[1] != ""):
+            run = dict(group)
+            if is_filled and not self._is_pairs(run, row):
+                end = next((column for column in run if self._starts_fact(run, row, column)), len(cells))
+                if end > min(run):
+                    yield {column: cell for column, cell in run.items() if column < end}
+
+    def _starts_fact(self, run: dict[int, Cell], row: int, column: int) -> bool:
+        cell = run[column]
+        if not isinstance(cell, str):
+            return False
+        if cell.endswith(":") or ((len(run) == 1 or ":" in cell) and states_fact(cell, self.meaning)):
+            return True
+        value = run.get(column + 1, self._cell(row, column + 2))
+        is_before_names = squash(cell) in _BEFORE_NAMES and len(run) > 2 and all(map(is_plain, list(run.values())[1:]))
+        return is_number(value) and fact_label(cell, self.meaning) is not None and not is_before_names
+
+    def _is_pairs(self, run: dict[int, Cell], row: int) -> bool:
+        """Say whether cells are labels that alternate with their values, as in "Sample, A-1, Well, W-2"."""
+        cells, start = list(run.values()), min(run)
+        first = fact_label(cells[0], self.meaning)
+        if (
+            not first
+            or len(cells) < 2
+            or first.quantity in ("pressure", SKIP)
+            or self._is_part_of_label(row, start + 1)
+        ):
+            return False
+        if is_numeric(first.quantity):
+            return is_blank(cells[1]) or squash(text(cells[1])) in units_of(first.quantity)
+        if len(cells) == 2:  # "Sample, T" is a header only if a sample's row is below it
+            name, value = text(self._cell(row + 1, start)), self._cell(row + 1, start + 1)
+            return not (self.meaning(text(cells[1])) and name and value != "" and not self.meaning(name))
+        if len(cells) % 2:
+            return False
+        return all(self._is_pair(label, value) for label, value in zip(cells[::2], cells[1::2], strict=True))
+
+    def _is_pair(self, label: Cell, value: Cell) -> bool:
+        found, other = fact_label(label, self.meaning), self.meaning(text(value))
+        if not found or found.quantity not in STATABLE or (other and not other.component):
+            return False
+        return not is_numeric(found.quantity) or is_number(value) or is_blank(value)
+
+    def _is_part_of_label(self, row: int, column: int) -> bool:
+        """Say whether a cell makes a label with the words above or below it, which mean nothing alone."""
+        own, below = text(self._cell(row, column)), text(self._cell(row + 1, column))
+        above = [words for r in (row - 2, row - 1) if (words := text(self._cell(r, column)))]
+        ends_one = above and self.meaning(" ".join([*above, own])) and not any(map(self.meaning, above))
+        begins_one = squash(below) and self.meaning(f"{own} {below}") and not self.meaning(own)
+        return bool(ends_one or begins_one)
+
+    def _words(self, row: int) -> Words:
+        """Return a row's cells that could be parts of labels."""
+        words: Words = {}
+        for run in self._runs(row):
+            if squash(text(run[min(run)])) in _BEFORE_NAMES:
+                words |= {column: text(cell) for column, cell in run.items()}
+            elif not any(map(_is_value, run.values())):
+                words |= {column: text(cell) for column, cell in run.items() if self._may_be_label(text(cell))}
+        return words
+
+    def _may_be_label(self, words: str) -> bool:
+        is_prose = len(words) > _LONGEST_LABEL or is_title(words) or is_note(words)
+        return not is_prose or is_unit(words) or self.meaning(words) is not None
+
+    def _values(self, row: int, span: Sequence[int]) -> int:
+        """Count the numbers in some of a row's columns that are not the values of facts."""
+        return sum(_is_value(cell) for run in self._runs(row) for column, cell in run.items() if column in span)
+
+    def _has_label(self, words: Words, below: Words) -> bool:
+        if any((found := self.meaning(part)) and found.quantity != SKIP for part in words.values()):
+            return True
+        joined = [f"{part} {below[column]}" for column, part in words.items() if column in below]
+        return any(map(self.meaning, joined)) and not any(map(self.meaning, below.values()))
+
+    def _is_over_values(self, row: int, words: Words, below: Words) -> bool:
+        """Say whether words head a table, though none of them is known."""
+        if len(words) < 2 or any(map(self.meaning, below.values())):
+            return self._is_over_properties(row, list(words))
+        start = row + 2 if any(map(is_unit, below.values())) else row + 1
+        return self._values(start, list(words)) > 1 or self._is_over_properties(row, list(words))
+
+    def _is_over_properties(self, row: int, positions: list[int]) -> bool:
+        """Say whether the rows below each give one property, with a number for each of several samples."""
+        for below in range(row + 1, row + _MOST_ROWS):
+            if not fact_label(self._cell(below, positions[0]), self.meaning):
+                return False
+            cells = [self._cell(below, column) for column in positions[1:]]
+            if any(is_number(a) and is_number(b) for a, b in pairwise(cells)):
+                return True
+        return False
+
+    def _downwards(self, band: Band, span: Sequence[int]) -> Band:
+        """Add the rows below that go on with the labels, or give their units."""
+        band, row = dict(band), max(band) + 1
+        while row < min(len(self.free), min(band) + _MOST_ROWS) and not self._values(row, span):
+            words = _within(self._words(row), span)
+            if words and self._goes_on(band, words, row, span):
+                band[row] = words
+            elif any(cell != "" for cell in self.free[row]):
+                break
+            row += 1
+        return band
+
+    def _goes_on(self, band: Band, words: Words, row: int, span: Sequence[int]) -> bool:
+        """Say whether a row with no numbers is more of a header, and not its first row of text or another header."""
+        so_far = {column: " ".join(_parts(band, column)) for column in words}
+        known = {column: self.meaning(label) for column, label in so_far.items()}
+        of_text = {column for column, found in known.items() if found and not is_numeric(found.quantity)}
+        endings = {
+            c: part for c, part in words.items() if so_far[c] and squash(part) and not (c in of_text and "(" in part)
+        }
+        if any(self.meaning(f"{so_far[column]} {part}") for column, part in endings.items()):
+            return True
+        has_unit = any(is_unit(part) for column, part in words.items() if column not in of_text)
+        if row - 1 not in band or any(not is_blank(words[column]) for column in of_text):
+            return has_unit and not of_text
+        is_another_header = sum(bool(known[column] and self.meaning(part)) for column, part in words.items()) > 1
+        numbers_follow = any(self._values(below, span) for below in range(row + 1, row + _MOST_ROWS))
+        return not is_another_header and (has_unit or numbers_follow or all(map(is_blank, words.values())))
+
+    def _upwards(self, band: Band, span: Sequence[int]) -> Band:
+        """Add the rows above that begin the labels, or name groups of columns."""
+        first = _positions(band)[0]
+        for row in range(min(band) - 1, min(band) - 1 - _MOST_ROWS_ABOVE, -1):
+            words = _within(self._words(row), span)
+            corner = words.get(first, "")
+            begins_label = self.meaning(" ".join([corner, *_parts(band, first)])) is not None
+            if corner and not begins_label and fact_label(corner, self.meaning):
+                break
+            if corner and (TEMPERATURE.search(corner) or (len(words) == 1 and not begins_label)):  # it is a title
+                del words[first]
+            if not words:
+                break
+            band = {row: words} | band
+        return band
+
+    def _spans(self, band: Band) -> list[range]:
+        """Part the columns into tables that stand side by side. Each has its own key, and something beside it."""
+        known = {c: found for c in _positions(band) if (found := self._label(_parts(band, c)))}
+        keys = {column for column, found in known.items() if found.quantity in KEYS}
+        starters = {column for column in keys if known[column].quantity != "separator_pressure"}
+        labelled = {column for column, found in known.items() if not found.component}
+        spans: list[range] = []
+        for piece in _pieces(_positions(band), starters):
+            before = set(spans[-1]) if spans else set()
+            is_another_table = len(piece) > 1 and keys & set(piece) and keys & before
+            has_content = labelled & set(piece) or any(self._values(max(band) + down, piece[:1]) for down in (1, 2))
+            if before & known.keys() and has_content and not is_another_table:
+                spans[-1] = range(spans[-1].start, piece.stop)
+            else:
+                spans.append(piece)
+        return spans
+
+    def _label(self, parts: list[str]) -> Meaning | None:
+        """Interpret the parts of a label. A harmless heading above it is dropped, and a last part may be a unit."""
+        if SKIP in parts:
+            return Meaning(SKIP)
+        may_end_in_unit = not self.meaning(parts[-1]) and re.search(r"[/(\[%°]|^\w{1,4}$", parts[-1]) if parts else None
+        for start in range(len(parts)):
+            heading, own = " ".join(parts[:start]), parts[start:]
+            found = self.meaning(" ".join(own))
+            if not found and len(own) > 1 and may_end_in_unit:
+                found = self.meaning(f"{' '.join(own[:-1])} ({own[-1].strip('()[]')})")
+            if found:
+                is_streams_property = found.quantity in COMPONENT_PROPERTIES and names_stream(heading)
+                return found if is_streams_property or not changes_meaning(heading) else None
+        return None
+
+    def _holds_ids(self, column: Column, body: int) -> bool:
+        """Say whether a first column called "Oil" or "Name" holds ids, and not components."""
+        names = [text(self._cell(row, column.position)) for row in range(body, body + 5)]
+        is_vague = squash(column.label) in ("oil", "name") and column.quantity != SKIP
+        return is_vague and not any(map(component_named, names))
+
+    def _is_table(self, columns: list[Column], bottom: int) -> bool:
+        known = [column.quantity for column in columns if column.quantity]
+        if len(known) > 1 and (set(known) & {*KEYS, "fluid_id"} or sum(map(is_numeric, known)) > 1):
+            return True
+        if len(columns) < 2:
+            return False
+        positions = [column.position for column in columns]
+        values = max(self._values(row, positions) for row in (bottom + 1, bottom + 2))
+        return values > 1 or (values > 0 and "component" in known) or self._is_over_properties(bottom, positions)
+
+
+def _is_value(cell: Cell) -> bool:
+    """Say whether a cell is a number or a date. A temperature, or a unit such as 1/psi, may be part of a label."""
+    if not isinstance(cell, str) or is_plain(cell):
+        return True
+    return is_number(cell) and not TEMPERATURE.fullmatch(cell) and not is_unit(cell)
+
+
+def _within(words: Words, span: Sequence[int]) -> Words:
+    return {column: part for column, part in words.items() if column in span}
+
+
+def _positions(band: Band) -> list[int]:
+    return sorted({column for words in band.values() for column in words})
+
+
+def _parts(band: Band, column: int) -> list[str]:
+    return [words[column] for words in band.values() if not is_blank(words.get(column, ""))]
+
+
+def _pieces(positions: list[int], keys: set[int]) -> Iterator[range]:
+    """Split columns at each gap, and where a second table begins with no gap: "Pressure, Vr, Pressure, Viscosity"."""
+    for _, pairs in groupby(enumerate(positions), key=lambda pair: pair[1] - pair[0]):
+        run = [column for _, column in pairs]
+        own = [column for column in run if column in keys] if run[0] in keys else []
+        starts = [key for before, key in pairwise(own) if before + 1 < key < run[-1]]
+        yield from (range(start, end) for start, end in pairwise([run[0], *starts, run[-1] + 1]))
+
+
+def _without_a_composition(columns: list[Column]) -> list[Column]:
+    """Take CO2, H2S and N2 as the sample's own fields, if no other component has a column."""
+    if any(column.component not in (None, *IN_THE_GAS) or column.quantity == "component" for column in columns):
+        return columns
+    return [
+        column._replace(meaning=Meaning(IN_THE_GAS[column.component], column.meaning.unit))
+        if column.meaning and column.component and column.quantity == "moles"
+        else column
+        for column in columns
+    ]
+
+
+def _with_streams(columns: list[Column], band: Band) -> list[Column]:
+    """Give each of a composition's columns the name that stands over any column of its group."""
+    amounts = [c for c in columns if c.meaning and c.quantity in AMOUNTS and not c.meaning.component]
+    if not amounts:
+        return columns
+    starts = [column.position for column in amounts if column.quantity == amounts[0].quantity]
+    named = {}
+    for start, end in pairwise([*starts, columns[-1].position + 1]):
+        group = [column for column in columns if start <= column.position < end]
+        names = [column.stream for column in group if column.stream]
+        names += [part for column in group for part in _parts(band, column.position) if names_stream(part)]
+        for column in group:
+            if names and column.meaning and column.quantity in (*AMOUNTS, *COMPONENT_PROPERTIES):
+                named[column.position] = column._replace(
+                    meaning=column.meaning._replace(stream=column.stream or names[0])
+                )
+    return [named.get(column.position, column) for column in columns]

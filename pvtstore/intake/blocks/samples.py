@@ -1,0 +1,162 @@
+"""Which sample each table and fact of a sheet is about.
+
+A sample's block runs from its id to the next one's, within the columns that the id stands in.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+from pvtstore.intake.blocks.layout import Layout
+from pvtstore.intake.blocks.parts import Fact, Table, Title
+from pvtstore.intake.cells.cell import quoted, text
+from pvtstore.intake.cells.sheet import Sheet
+from pvtstore.intake.labels import squash
+from pvtstore.intake.limits import MOST_COLUMNS
+from pvtstore.intake.quantities import can_be_shared
+
+_NOT_A_NAME = re.compile(
+    r"(?i).*(ions?|ies|ys[ie]s|ing|ity|data|details?|summary|history|type|report|results?|info|study|tests?|sheet)$"
+)
+
+
+@dataclass
+class Block:
+    """The parts of a sheet that are about one sample."""
+
+    sheet: Sheet
+    columns: range
+    sample: Fact | None = None
+    tables: list[Table] = field(default_factory=list)
+    facts: list[Fact] = field(default_factory=list)
+    titles: list[Title] = field(default_factory=list)
+
+
+def blocks(layout: Layout, problems: list[str]) -> list[Block]:
+    """Part a sheet into lanes for samples that stand side by side, and each lane into blocks."""
+    sheet, edges = layout.sheet, _lane_edges(layout)
+    lanes = [Block(sheet, range(start, end)) for start, end in pairwise([0, *edges, MOST_COLUMNS + 1])]
+    for table in layout.tables:
+        lane = bisect_right(edges, table.first + 1)
+        lanes[lane].tables.append(table)
+        if lane != bisect_right(edges, table.last):
+            problems.append(f"{sheet.place(table.top)}: the table stands under two samples. Give it an id column.")
+    for fact in layout.facts:
+        lanes[bisect_right(edges, fact.column)].facts.append(fact)
+    for title in layout.titles:
+        lanes[bisect_right(edges, title.column)].titles.append(title)
+    found = [block for lane in lanes for block in _stacked(lane, problems)]
+    problems += [problem for block in found for problem in _other_names(block)]
+    return found
+
+
+def _ids(facts: list[Fact]) -> list[Fact]:
+    return [fact for fact in facts if fact.quantity == "fluid_id" and text(fact.cell)]
+
+
+def _lane_edges(layout: Layout) -> list[int]:
+    """Return the columns in which an id stands over its own tables, or beside another sample's id."""
+    ids = _ids(layout.facts)
+    leftmost = min((fact.column for fact in ids), default=0)
+    at_left = {(fact.row, fact.label) for fact in ids if fact.column == leftmost}
+    over_tables = {table.first + indent for table in layout.tables for indent in (0, 1)}
+    others = [fact for fact in ids if fact.column > leftmost + 1]
+    return sorted({fact.column for fact in others if fact.column in over_tables or (fact.row, fact.label) in at_left})
+
+
+def _stacked(lane: Block, problems: list[str]) -> list[Block]:
+    """Part a lane at each new id. What stands above the first is every sample's, unless it has tables of its own."""
+    lane.facts = _without_aliases(lane)
+    every_id = _ids(lane.facts)
+    ids = every_id[:1] + [fact for before, fact in pairwise(every_id) if text(fact.cell) != text(before.cell)]
+    is_between_tables = ids and lane.tables and lane.tables[0].bottom < ids[0].row <= lane.tables[-1].top
+    if len(ids) < 2 and not is_between_tables:
+        return [replace(lane, sample=ids[0] if ids else None)]
+    starts = _starts(lane, ids)
+    head, *named = every = [Block(lane.sheet, lane.columns, fact) for fact in (None, *ids)]
+    for table in lane.tables:
+        every[bisect_right(starts, table.top)].tables.append(table)
+    for fact in lane.facts:
+        every[bisect_right(starts, fact.row)].facts.append(fact)
+    for title in lane.titles:
+        every[bisect_right(starts, title.row)].titles.append(title)
+    if head.tables and not named[-1].tables:
+        place = lane.sheet.place(ids[0].row)
+        problems.append(f"{place}: the samples are named below their tables. Move each name above its tables.")
+    if head.tables:
+        return every
+    _share(head.facts, named, problems)
+    return named
+
+
+def _share(facts: list[Fact], named: list[Block], problems: list[str]) -> None:
+    for fact in facts:
+        if not can_be_shared(fact.quantity):
+            problems.append(
+                f"{fact.sheet.place(fact.row)}: {quoted(fact.label)} stands above the names of several samples. Move "
+                f"it below its own sample's name, or add {fact.sheet.skip_advice(fact.row)}."
+            )
+        for block in named:
+            if all(other.quantity != fact.quantity for other in block.facts):
+                block.facts.insert(0, replace(fact))
+
+
+def _rank(named: Fact) -> int:
+    """Say how surely a label gives a sample's own name, and not its bottle's number or its kind of fluid."""
+    label = squash(named.label)
+    if "bottle" in label or "cylinder" in label:
+        return 1
+    return 2 if label in ("fluid", "sampleno", "samplenumber") else 3
+
+
+def _without_aliases(lane: Block) -> list[Fact]:
+    """Drop an id that stands beside a surer one, with no table between, and its later repeats."""
+    tops = [table.top for table in lane.tables]
+    gaps: dict[int, list[Fact]] = {}
+    for fact in _ids(lane.facts):
+        gaps.setdefault(bisect_left(tops, fact.row), []).append(fact)
+    aliases = set()
+    for ids in gaps.values():
+        surest = max(map(_rank, ids))
+        names = {text(fact.cell) for fact in ids if _rank(fact) == surest}
+        aliases |= {text(fact.cell) for fact in ids} - names
+    return [fact for fact in lane.facts if fact.quantity != "fluid_id" or text(fact.cell) not in aliases]
+
+
+def _starts(lane: Block, ids: list[Fact]) -> list[int]:
+    """Return the first row of each sample's block, which may be above the row that names it."""
+    starts: list[int] = []
+    for before, named in zip([None, *ids], ids, strict=False):
+        tables = lane.tables[: bisect_right(lane.tables, named.row, key=lambda table: table.top)]
+        floor = max(tables[-1].bottom if tables else -1, before.row if before else -1)
+        row = named.row
+        while row - 1 > floor and not lane.sheet.is_empty(row - 1, lane.columns):
+            row -= 1
+        if tables and tables[-1].bottom >= named.row:  # the id is in a cell beside its table
+            row = tables[-1].top
+        elif before and row - 1 <= floor:
+            # With no empty row to part them, a block has as many rows above its name as the first block has.
+            row = max(row, named.row - (ids[0].row - starts[0]))
+        starts.append(row)
+    return starts
+
+
+def _other_names(block: Block) -> list[str]:
+    """Return a problem for each title between two tables that may name another sample, and does not say so."""
+    sheet, own, problems = block.sheet, text(block.sample.cell) if block.sample else "", []
+    patterns = [r"^(?:Sample|Oil|Well),? (\S+(?: \S*\d\S*)?)$"]
+    if re.search(r"[^\W\d].*\d", own):
+        like_own = re.sub(r"\d+", r"\\d+", re.escape(own))
+        patterns.append(rf"(?<![\w-])({like_own})(?![\w-])")
+    for title in block.titles:
+        if not title.is_note and block.tables and block.tables[0].top < title.row < block.tables[-1].top:
+            names = [name for pattern in patterns for name in re.findall(pattern, title.words)]
+            problems += [
+                f"{sheet.place(title.row)}: {quoted(title.words)} may name another sample. If it does, add --cell "
+                f'"{sheet.reference(title.row, title.column)}=Sample: {name}"; if not, add '
+                f"{sheet.skip_advice(title.row)}."
+                for name in names
+                if name != own and not _NOT_A_NAME.match(name) and not (name.isalpha() and name.islower())
+            ]
+    return problems

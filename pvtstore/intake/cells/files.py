@@ -1,0 +1,78 @@
+"""Files and folders as sheets of cells."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from pvtstore.errors import InputError
+from pvtstore.intake.cells.delimited import text_sheet
+from pvtstore.intake.cells.nesting import json_sheets
+from pvtstore.intake.cells.sheet import Sheet
+from pvtstore.intake.cells.workbooks import workbook_sheets
+from pvtstore.intake.choices import Choices
+from pvtstore.intake.ledger import Ledger
+from pvtstore.intake.limits import MOST_BYTES, MOST_CHARACTERS, check_size, refusal
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_LAB_FILES = (".csv", ".tsv", ".txt", ".json", *WORKBOOKS)
+
+
+def in_folder(folder: Path, ledger: Ledger) -> Iterator[Path]:
+    """Yield the lab files in a folder, and note all else that it holds."""
+    try:
+        paths = sorted(folder.iterdir())
+    except OSError as error:
+        raise refusal(str(folder), f"cannot be read: {error.strerror}") from None
+    for path in paths:
+        if path.is_dir():
+            ledger.skip(name_of(folder), name_of(path), "a subfolder is read only if you name it")
+        elif path.suffix.lower() == ".pdf":
+            ledger.skip(name_of(folder), name_of(path), "a PDF needs pvtstore extract")
+        elif path.name.startswith(("~", ".")) or path.suffix.lower() not in _LAB_FILES:
+            ledger.skip(name_of(folder), name_of(path), "not a type of lab file")
+        else:
+            yield path
+
+
+def name_of(path: Path) -> str:
+    """Return a file's name as text that can be stored, whatever bytes it is made of."""
+    return (path.name or str(path)).encode(errors="replace").decode()
+
+
+def read_bytes(path: Path) -> bytes:
+    """Return a file's contents, unless it is past the size limit."""
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise refusal(name_of(path), f"is over the limit of {MOST_BYTES >> 20} MB. Split it")
+        return path.read_bytes()
+    except OSError as error:
+        raise refusal(name_of(path), f"cannot be read: {error.strerror}") from None
+
+
+def sheets(path: Path, content: bytes, choices: Choices) -> list[Sheet]:
+    """Split a file's contents into cells."""
+    name, suffix = name_of(path), path.suffix.lower()
+    if suffix == ".pdf" or content.startswith(b"%PDF"):
+        raise refusal(
+            name, f'is a PDF. Run pvtstore extract "{name}" --output BOOK.xlsx, check BOOK.xlsx, and import it'
+        )
+    if suffix in WORKBOOKS:
+        return list(workbook_sheets(name, content))
+    text = _decoded(content, choices.options.encoding)
+    return json_sheets(name, text) if suffix == ".json" else [text_sheet(name, text, choices.meaning)]
+
+
+def check_limits(sheet: Sheet) -> None:
+    """Refuse a sheet that is too large, or has too long a cell."""
+    check_size(sheet.file, len(sheet.rows), max(map(len, sheet.rows), default=0))
+    for row, cells in enumerate(sheet.rows):
+        for cell in cells:
+            if isinstance(cell, str) and len(cell) > MOST_CHARACTERS:
+                place = sheet.place(row, cells.index(cell))
+                raise InputError([f"{place}: the cell is over the limit of {MOST_CHARACTERS:,} characters."])
+
+
+def _decoded(content: bytes, encoding: str | None) -> str:
+    """Decode text by its byte-order mark, or else as `encoding`, UTF-8 or Windows-1252, whichever first fits."""
+    from bs4.dammit import UnicodeDammit
+
+    return UnicodeDammit(content, user_encodings=[encoding or "utf-8", "utf-8", "windows-1252"]).unicode_markup or ""

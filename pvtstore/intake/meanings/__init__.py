@@ -1,0 +1,1 @@
+"""Stage 3: what each table and fact means, by its label and the words around it."""

@@ -1,0 +1,346 @@
+"""Which test, and so which temperature, each table and fact in a sample's block is about.
+
+A title heads the table below it, and a fact belongs to the table that it touches. What could belong to either of two
+temperatures is given both, and is refused later unless they are the same.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from operator import attrgetter
+from typing import Any
+
+from pvtstore.intake.blocks.layout import Layout
+from pvtstore.intake.blocks.parts import Fact, Table, Title
+from pvtstore.intake.blocks.samples import Block, blocks
+from pvtstore.intake.blocks.statements import OTHER_CONDITIONS, SEPARATOR_WORDS, title_facts
+from pvtstore.intake.cells.cell import is_blank, is_number, quoted
+from pvtstore.intake.cells.sheet import Sheet
+from pvtstore.intake.ledger import BY_OPTION, Ledger
+from pvtstore.intake.limits import MOST_TABLES, refusal
+from pvtstore.intake.meanings.kinds import kind_of
+from pvtstore.intake.meanings.titles import why_not_a_result
+from pvtstore.intake.quantities import OF_A_SAMPLE, OF_A_SATURATION, OF_ANY_FLASH, SKIP, TEMPERATURES
+from pvtstore.lab import SeparatorTest
+
+_FOR_ALL_TESTS = re.compile(r"(?i)\b(all|both)\b|\b(tests|results|data|measurements|experiments|study)\s+(at|@)")
+_SAYS_TEMPERATURE = re.compile(r"(?i)\bat\b|@|temp|^\W*\d")
+_DESCRIPTION = OF_A_SAMPLE - OF_ANY_FLASH
+_CONDITIONS = ("temperature", "pressure")
+_ROUNDING_DEGF = 1.0  # between a temperature and the same one in whole degrees C
+
+
+def settle(layout: Layout, value: Callable[[Fact], Any], ledger: Ledger, problems: list[str]) -> None:
+    """Give each table and fact its sample, its title and its temperature, and drop the facts that are of no use."""
+    sheet = layout.sheet
+    layout.facts = _under_headings(layout, ledger)
+    name = Title(row=0, column=0, words="" if sheet.is_one_table else sheet.name, names_test=True)
+    by_name = {fact.quantity: fact for fact in title_facts(sheet, name)}
+    for title in layout.titles:
+        if title.names_test:
+            ledger.label(sheet, [title.row], [title.column])
+    found = blocks(layout, problems)
+    for block in found:
+        if len(block.tables) > MOST_TABLES:
+            raise refusal(sheet.place(), f"has more than the limit of {MOST_TABLES} tables for one sample")
+        _Placer(block, value, problems).place(by_name.get("test_temperature"))
+        for part in (*block.tables, *block.facts):
+            part.sample = block.sample or by_name.get("fluid_id")
+    layout.facts = [fact for block in found for fact in block.facts]
+
+
+def _under_headings(layout: Layout, ledger: Ledger) -> list[Fact]:
+    """Read a plain pressure or temperature by the heading above it, such as "Sampling conditions".
+
+    A result is left out if its heading says that it is not the oil's own.
+    """
+    sheet, kept = layout.sheet, []
+    for fact in layout.facts:
+        quantity = fact.quantity
+        title = None if fact.title and quantity not in _CONDITIONS else _heading(layout, fact)
+        heading = title.words if title and quantity in _CONDITIONS and not _is_experiment(title) else ""
+        if why := title and why_not_a_result(fact, title.words):
+            ledger.leave(sheet, [fact.row], fact.positions, f"row {fact.row + 1} {quoted(fact.label)}", why)
+        elif re.search(r"(?i)reservoir (cond|data|char)|initial cond", heading):
+            kept.append(replace(fact, meaning=fact.meaning._replace(quantity=f"reservoir_{quantity}")))
+        elif re.search(r"(?i)(standard|base) cond", heading):
+            kept.append(replace(fact, meaning=fact.meaning._replace(quantity=f"standard_{quantity}")))
+        elif quantity in ("pressure", SKIP) or OTHER_CONDITIONS.search(heading):
+            why = BY_OPTION if quantity == SKIP else "not the conditions of the reservoir or of a test"
+            ledger.leave(sheet, [fact.row], fact.positions, f"row {fact.row + 1} {quoted(fact.label)}", why)
+        else:
+            kept.append(fact)
+    return kept
+
+
+def _heading(layout: Layout, fact: Fact) -> Title | None:
+    """Return the heading of the list of facts that one stands in."""
+    sheet, columns = layout.sheet, range(max(fact.column - 1, 0), fact.position + 1)
+    end = bisect_right(layout.titles, fact.row, key=attrgetter("row"))
+    in_line = (
+        title
+        for title in reversed(layout.titles[max(end - 100, 0) : end])
+        if title.column in columns and not title.is_note
+    )
+    title = next((title for title in in_line if not _is_label(sheet, title)), None)
+    if not title or any(sheet.is_empty(row, columns) for row in range(title.row + 2, fact.row)):
+        return None
+    first, last = (bisect_right(layout.tables, row, key=attrgetter("top")) for row in (title.row, fact.row - 1))
+    return None if any(table.first in columns for table in layout.tables[first:last]) else title
+
+
+def _is_label(sheet: Sheet, title: Title) -> bool:
+    """Say whether words have a number beside them. They are then a label that is not known, and no heading."""
+    return is_number(sheet.cell(title.row, title.column + 1))
+
+
+def _is_experiment(title: Title) -> bool:
+    return title.names_test and not re.search(rf"(?i)({SEPARATOR_WORDS}) test", title.words)
+
+
+@dataclass
+class _Neighbours:
+    """The tables around a fact or title, and what stands between."""
+
+    above: Table | None = None
+    below: Table | None = None
+    heading: Title | None = None
+    """A title that heads the table below, and stands above the fact."""
+    title_follows: bool = False
+    touches_above: bool = False
+    touches_below: bool = False
+
+
+def _is_test(table: Table | None) -> bool:
+    return bool(table and table.column("pressure", "separator_pressure"))
+
+
+def _one_temperature(table: Table) -> Fact | None:
+    """Return the temperature in a test's own column, as a fact, if it is the same on every row that has one."""
+    column = table.column("test_temperature")
+    if not column and table.column("temperature") and kind_of(table) is not SeparatorTest:
+        column = table.column("temperature")
+    if not (column and column.meaning and table.rows and _is_test(table)) or table.column("fluid_id"):
+        return None
+    first, *others = table.cells(column)
+    if is_blank(first) or any(cell != first and not is_blank(cell) for cell in others):
+        return None
+    return table.fact(column.row, column, column.meaning, first)
+
+
+class _Placer:
+    """Settles the titles and temperatures in one block."""
+
+    def __init__(self, block: Block, value: Callable[[Fact], Any], problems: list[str]) -> None:
+        self.block, self.value, self.problems = block, value, problems
+        self.tests = [table for table in block.tables if _is_test(table)]
+        self.lanes = {table: self._lane(table) for table in block.tables}
+        self.temperatures = [fact for fact in block.facts if fact.quantity in TEMPERATURES]
+        dated = {fact.title for fact in self.temperatures}
+        self.headings = [title for title in block.titles if not title.is_note and (title.names_test or title in dated)]
+        self.own: dict[Table, Fact] = {}
+        self.general: dict[Table, Fact] = {}
+        """Temperatures that hold from a table onwards."""
+        self.hinted: dict[Table, Fact] = {}
+
+    def place(self, of_sheet: Fact | None) -> None:
+        """Give out the titles, then the temperatures, and then the facts that depend on them."""
+        for title in self.block.titles:
+            near = self._neighbours(title.row, title.column)
+            if title.is_note and near.above:
+                near.above.notes += f"\n{title.words}"
+            elif near.below and not title.is_note and not self._heads_only_facts(title, near.below):
+                near.below.title += f"\n{title.words}"
+        for fact in self.temperatures:
+            self._place_temperature(fact)
+        self._carry_temperatures(of_sheet)
+        for fact in self.block.facts:
+            quantity = fact.quantity
+            if quantity in OF_ANY_FLASH:
+                near = self._neighbours(fact.row, fact.column)
+                is_footer = near.above and (near.touches_above or (_is_test(near.above) and not near.touches_below))
+                fact.table = near.below if near.heading else near.above if is_footer else None
+            if quantity in OF_A_SATURATION:
+                fact.temperature, *rivals = self._psat_temperatures(fact, of_sheet)
+                fact.rivals = tuple(rivals)
+
+    def _heads_only_facts(self, title: Title, below: Table) -> bool:
+        """Say whether a test's title has facts under it, and then another test's title before any table."""
+        if not title.names_test:
+            return False
+        later = (other for other in self.headings if title.row < other.row < below.top and other.names_test)
+        ends = [other.row for other in later if not _is_label(self.block.sheet, other)]
+        return bool(ends) and any(title.row < fact.row < ends[-1] and not fact.title for fact in self.block.facts)
+
+    def _lane(self, table: Table) -> range:
+        """Return the columns from a table's first up to those of the next table beside it."""
+        beside = [other for other in self.block.tables if other.top <= table.bottom and table.top <= other.bottom]
+        start = table.first if any(other.last < table.first for other in beside) else self.block.columns.start
+        return range(
+            start, min((other.first for other in beside if other.first > table.last), default=self.block.columns.stop)
+        )
+
+    def _neighbours(self, row: int, column: int) -> _Neighbours:
+        tables = [table for table in self.block.tables if column in self.lanes[table]]
+        if beside := next((table for table in tables if table.top <= row <= table.bottom), None):
+            return _Neighbours(beside, beside, touches_above=True, touches_below=True)
+        near = _Neighbours(
+            next((table for table in reversed(tables) if table.bottom < row), None),
+            next((table for table in tables if table.top > row), None),
+        )
+        floor, ceiling = near.above.bottom if near.above else -1, near.below.top if near.below else 10**9
+        lane = self.lanes[table] if (table := near.below or near.above) else self.block.columns
+        between = [title for title in self.headings if floor < title.row < ceiling and title.column in lane]
+        near.heading = next((title for title in reversed(between) if title.row <= row), None)
+        near.title_follows = any(title.row > row for title in between)
+        near.touches_above = bool(near.above) and self._touch(floor, row, lane)
+        near.touches_below = bool(near.below) and self._touch(row, ceiling, lane)
+        return near
+
+    def _touch(self, upper: int, lower: int, lane: range) -> bool:
+        return not any(self.block.sheet.is_empty(row, lane) for row in range(upper + 1, lower))
+
+    def _paragraph(self, fact: Fact) -> list[Fact]:
+        """Return the facts that no empty row, title or table parts from one."""
+        lane = next(
+            (lane for table, lane in self.lanes.items() if fact.column in lane and lane != self.block.columns),
+            self.block.columns,
+        )
+        walls = [title.row for title in self.headings] + [table.top for table in self.block.tables]
+        return [
+            other
+            for other in self.block.facts
+            if abs(other.row - fact.row) < 50
+            and other.column in lane
+            and not other.title
+            and self._touch(min(other.row, fact.row), max(other.row, fact.row), lane)
+            and not any(min(other.row, fact.row) < wall <= max(other.row, fact.row) for wall in walls)
+        ]
+
+    def _owners(self, near: _Neighbours, alike: list[Fact]) -> list[Table | None]:
+        """Return the table that a fact under a test is about, or the two that it could be about."""
+        if near.above is near.below or (near.touches_above and (near.title_follows or not near.touches_below)):
+            return [near.above]
+        if near.touches_below and not near.touches_above and not near.title_follows:
+            return [near.below]
+        # The sheet's habit decides: it puts all such facts below their tables, or all above.
+        after_last = any(other.row > self.tests[-1].bottom for other in alike)
+        before_first = any(other.row < self.tests[0].top for other in alike)
+        if after_last and len(alike) > 1 and (not before_first or not near.below):
+            return [near.above]
+        if before_first and not after_last and not near.title_follows:
+            return [near.below]
+        return [near.above, near.below]
+
+    def _place_temperature(self, fact: Fact) -> None:
+        near, title = self._neighbours(fact.row, fact.column), fact.title
+        if title and title.is_note:
+            if near.above:
+                self.hinted[near.above] = fact
+        elif title and near.below:
+            self._place_titles_temperature(fact, title, near.below)
+        elif title and near.above and _is_test(near.above):
+            self._place_last_titles_temperature(fact, near.above)
+        elif near.heading:
+            self._give(near.below, fact)
+        elif not _is_test(near.above):
+            self._place_opening_temperature(fact, near)
+        else:
+            alike = [other for other in self.temperatures if not other.title]
+            table, *others = self._owners(near, alike)
+            if any(others):
+                self._refuse(fact, "could be the temperature of the table above it or of the one below")
+            elif table and table is near.below and table is not near.above:
+                self.general[table] = fact
+            else:
+                self._give(table, fact)
+
+    def _place_titles_temperature(self, fact: Fact, title: Title, table: Table) -> None:
+        """Place a temperature that a title states. Unless the title names one test, it holds for those below too."""
+        if _FOR_ALL_TESTS.match(title.words):
+            self.general.setdefault(table, fact)
+        elif title.names_test:
+            self._give(table, fact)
+        elif _SAYS_TEMPERATURE.search(title.words):
+            self.general.setdefault(table, fact)
+            self._give(table if _is_test(table) else None, fact)
+        else:
+            self.hinted.setdefault(table, fact)
+
+    def _place_last_titles_temperature(self, fact: Fact, above: Table) -> None:
+        """Place a temperature in a title that has neither a table nor facts below it, and so may be a caption."""
+        if any(other.row > fact.row and other.quantity in OF_A_SATURATION for other in self.block.facts):
+            return
+        if above not in self.own:
+            self.hinted.setdefault(above, fact)
+        elif self.tests[0] not in self.own and not self.tests[0].title:
+            self._refuse(fact, "is below its table, so the titles above it may be too")
+
+    def _place_opening_temperature(self, fact: Fact, near: _Neighbours) -> None:
+        """Place a temperature that stands before any test. A plain one may be the reservoir's."""
+        if table := near.below or next(iter(self.block.tables), None):
+            self.general[table] = fact
+        if fact.quantity == "temperature":
+            beside_reservoirs = any(f.quantity == "reservoir_temperature" for f in self._paragraph(fact))
+            if beside_reservoirs or not _is_test(near.below):
+                fact.temperature = fact
+                if any(other.quantity == "reservoir_temperature" for other in self.block.facts):
+                    fact.rivals = (None,)
+
+    def _give(self, table: Table | None, fact: Fact) -> None:
+        if table and self.own.setdefault(table, fact) is not fact:
+            first, second = self.value(self.own[table]), self.value(fact)
+            if first is not None and second is not None and abs(first - second) > _ROUNDING_DEGF:
+                self._refuse(fact, f"gives a second temperature to the table in row {table.top + 1}")
+
+    def _refuse(self, fact: Fact, why: str) -> None:
+        sheet = self.block.sheet
+        self.problems.append(
+            f"{sheet.place(fact.row)}: {quoted(fact.label)} {why}. Give each table a title with one temperature, as in "
+            f'--cell "{sheet.reference(fact.row, fact.column)}=Test at 150 F", or add {sheet.skip_advice(fact.row)}.'
+        )
+
+    def _carry_temperatures(self, general: Fact | None) -> None:
+        """Give a temperature to each test that states none."""
+        previous: Table | None = None
+        for table in self.block.tables:
+            general = self.general.get(table, general)
+            if column := _one_temperature(table):
+                table.temperature = column
+            elif table in self.own:
+                table.temperature = self.own[table]
+            elif table.continues and table not in self.general:
+                table.temperature, table.rivals = table.continues.temperature, table.continues.rivals
+            elif table in self.hinted:
+                table.temperature, table.rivals = self.hinted[table], (general,)
+            else:
+                table.temperature = general
+                has_title = any(title.names_test and title.words in table.title for title in self.headings)
+                if previous and previous.temperature is not general and not has_title and table not in self.general:
+                    table.temperature, table.rivals = previous.temperature, (general,)
+            previous = table if _is_test(table) else previous
+
+    def _psat_temperatures(self, fact: Fact, of_sheet: Fact | None) -> list[Fact | None]:
+        """Return the temperature that a fact about a saturation point is at, or the two that it could be at."""
+        if fact.meaning.at:
+            return [fact.own_temperature()]
+        near, paragraph = self._neighbours(fact.row, fact.column), self._paragraph(fact)
+        stated = [other for other in paragraph if other.quantity in TEMPERATURES]
+        before = [other for other in stated if (other.row, other.column) < (fact.row, fact.column)]
+        nearest = before[-1:] or stated[:1]
+        has_reservoirs = any(other.quantity == "reservoir_temperature" for other in paragraph)
+        if near.heading:
+            titled = [other for other in self.temperatures if other.title is near.heading]
+            return [*before[-1:], *titled, *stated, near.below.temperature if near.below else of_sheet][:1]
+        if _is_test(near.above) and (near.touches_above or not (stated or has_reservoirs)):
+            owners = self._owners(near, [other for other in self.block.facts if other.quantity == fact.quantity])
+            return [table.temperature if table and _is_test(table) else None for table in owners]
+        if stated:
+            return [*nearest, None] if has_reservoirs and not before else [*nearest]
+        if has_reservoirs or not (near.below and _is_test(near.below)):
+            return [None if has_reservoirs else of_sheet]
+        if not near.title_follows:
+            return [near.below.temperature]
+        describes_sample = any(other.quantity in _DESCRIPTION or other is self.block.sample for other in paragraph)
+        return [near.below.temperature, None] if near.touches_below and not describes_sample else [of_sheet]

@@ -1,0 +1,100 @@
+"""Gathering the rows and facts of all the files into one `Fluid` for each id."""
+
+from functools import lru_cache
+from typing import Any
+
+from pvtstore.intake.ledger import Destination, Ledger
+from pvtstore.intake.limits import excesses
+from pvtstore.intake.quantities import OF_A_PLUS_FRACTION
+from pvtstore.intake.records.composition import Composition
+from pvtstore.intake.records.description import Description
+from pvtstore.intake.records.draft import Draft, field_names
+from pvtstore.intake.records.rows import Key, Row
+from pvtstore.intake.records.separators import SeparatorTable, without_repeats
+from pvtstore.intake.records.steps import Steps, StoredPsat
+from pvtstore.lab import Component, CvdComponent, Fluid, Override, Record, Sample, lab_fields
+from pvtstore.qc.checks import CHECKS
+
+_shared_set = lru_cache(frozenset[str])  # the fluids of one table mostly leave the same fields blank
+
+
+class Assembly:
+    """One fluid while its rows are still coming in."""
+
+    def __init__(self, fluid_id: str, ledger: Ledger, problems: list[str]) -> None:
+        self.draft = Draft(fluid_id, ledger, problems)
+        self.description = Description(self.draft)
+        self.composition = Composition(self.draft, Component, {})
+        self.gases: dict[tuple[type[Record], float | None, float | None], Composition] = {}
+        self.steps = Steps(self.draft, self.description)
+        self.separators: dict[Any, SeparatorTable] = {}
+        self.records: list[Record] = []
+        self.blank: tuple[str, ...] = ()
+        self.doubts: dict[tuple[float | None, ...], str] = {}
+        """Temperatures that must prove to be one study's, and the problem if they do not."""
+
+    def describe(self, key: Key, row: Row, temperature_degF: float | None) -> None:
+        """Take one value that is about the sample, its composition or a saturation point."""
+        if isinstance(key, tuple) or key in OF_A_PLUS_FRACTION:
+            self.composition.add_column(key, row)
+        else:
+            self.description.add(key, row, temperature_degF)
+
+    def composition_of(self, kind: type[Record], temperature_degF: float | None, row: Row) -> Composition:
+        """Return the composition that a row is part of: the fluid's, an injection gas's or a CVD stage's."""
+        if kind is Component:
+            return self.composition
+        key = (kind, temperature_degF, row.values.get("pressure"))
+        if key not in self.gases:
+            conditions = {"temperature_degF": temperature_degF, "pressure_psia": key[2]}
+            self.gases[key] = Composition(
+                self.draft, kind, {name: v for name, v in conditions.items() if v is not None}
+            )
+        if "pressure" in row.values:
+            row.store(self.draft.ledger, {"pressure": "pressure_psia"}, self.gases[key].destination)
+        elif kind is CvdComponent:
+            self.draft.refuse(row, f"the row has no pressure. Write it in, or add {row.sheet.skip_advice(row.number)}.")
+        return self.gases[key]
+
+    def add_as_it_stands(self, kind: type[Record], row: Row, temperature_degF: float | None) -> None:
+        """Take a row that is one whole record: a decision, or a row of an archive's export."""
+        names = field_names(kind, row.slots)
+        fields = {name: row.values[quantity] for quantity, name in names.items() if quantity in row.values}
+        lacking = [one.label for one in lab_fields(kind) if one.required and one.name not in fields]
+        if lacking:
+            self.draft.refuse(row, f"the row has no {lacking[0].lower()}.")
+        elif kind is Override and (
+            fields["decision"] not in ("accept", "reject") or fields.get("check_code", "rejected") not in CHECKS
+        ):
+            self.draft.refuse(row, "an override needs accept or reject, a reason, and no unknown check.")
+        else:
+            if kind is Sample:
+                names["reservoir_temperature"] = "temperature_degF"
+                self.draft.reservoir_degF = row.values.get("reservoir_temperature")
+            if kind is not Component:
+                fields["temperature_degF"] = self.draft.reservoir_degF if kind is Sample else temperature_degF
+            row.store(self.draft.ledger, names, Destination(self.draft.fluid_id, kind.table, temperature_degF))
+            self.records.append(kind(source=row.source, as_reported=row.as_reported, **fields))
+
+    def finish(self, stored_psat: StoredPsat) -> Fluid:
+        """Check the rows against one another, and return the fluid."""
+        draft = self.draft
+        stated = self.description.reservoir_temperature()
+        draft.reservoir_degF = draft.reservoir_degF if stated is None else stated
+        for temperatures, problem in self.doubts.items():
+            known = [t for t in temperatures if t is not None or draft.reservoir_degF is not None]
+            if len({draft.study(temperature) for temperature in known}) > 1:
+                draft.problems.append(problem)
+        points = self.steps.finish(stored_psat)
+        tests = without_repeats(draft, [test for table in self.separators.values() for test in table.tests()])
+        records = (
+            *self.description.finish(),
+            *self.composition.finish(),
+            *(row for gas in self.gases.values() for row in gas.finish()),
+            *points,
+            *tests,
+            *dict.fromkeys(self.records),
+        )
+        fluid = Fluid(draft.fluid_id, records, _shared_set(self.blank))
+        draft.problems += excesses(fluid)
+        return fluid

@@ -1,0 +1,197 @@
+"""A table's rows as values by quantity."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+from pvtstore.intake.blocks.bodies import CLOSING_ROW
+from pvtstore.intake.blocks.parts import Column, Fact, Table
+from pvtstore.intake.cells import cell as cells
+from pvtstore.intake.cells.cell import ROW_MARK, Cell, is_number, is_plain, quoted
+from pvtstore.intake.cells.sheet import Sheet
+from pvtstore.intake.labels import Meaning, label_key
+from pvtstore.intake.ledger import Destination, Ledger
+from pvtstore.intake.quantities import TEMPERATURES, is_numeric
+from pvtstore.intake.records.values import SAME_IN_ANOTHER_UNIT, Conventions, Slot, Values, decimal_mark
+
+Key = str | tuple[str, str]
+"""A quantity, or for one component's column in a wide table, the quantity and the component."""
+Slots = Mapping[Any, Slot]
+Mark = Literal["", "bubble", "dew", "reservoir", "*", "total"]
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+_NOT_A_WORD = re.compile(r"[\W\d_]|psi[ag]?|bar[ag]?")
+
+
+@dataclass(slots=True)
+class Row:
+    """A row's values, or one fact's. `slots` says where each stands, and `mark` what is printed beside its pressure."""
+
+    sheet: Sheet
+    number: int
+    values: dict[Any, Any]
+    slots: Slots
+    source: str
+    as_reported: str
+    mark: Mark = ""
+
+    def first(self, *quantities: str) -> Any:
+        """Return the value of the first of some quantities that the row has."""
+        return next((self.values[quantity] for quantity in quantities if quantity in self.values), None)
+
+    def store(self, ledger: Ledger, fields: Mapping[Any, str], destination: Destination) -> None:
+        """Enter in the ledger that some of the row's quantities fill some fields."""
+        columns = tuple(
+            (self.slots[key].position, name) for key, name in fields.items() if key in self.values and key in self.slots
+        )
+        ledger.store(self.sheet, self.number, columns, destination)
+
+    def leave(self, ledger: Ledger, why: str, *keys: Key) -> None:
+        """Enter in the ledger why some of the row's values, or else all of them, are not used."""
+        slots = [self.slots[key] for key in keys or self.values if key in self.values and key in self.slots]
+        what = ", ".join(quoted(slot.label) for slot in slots) if keys else f"row {self.number + 1}"
+        ledger.leave(self.sheet, [self.number], [slot.position for slot in slots], what, why)
+
+
+def key_of(found: Meaning) -> Key:
+    """Return the key of a column's or fact's value in a row."""
+    return (found.quantity, found.component) if found.component else found.quantity
+
+
+def fact_row(fact: Fact, value: Any) -> Row:
+    """Make a row of one fact."""
+    key, slot = key_of(fact.meaning), Slot(fact.label, fact.meaning, fact.row, fact.position)
+    own = [
+        fact.sheet.overruled.get((fact.row, c), fact.sheet.cell(fact.row, c)) for c in dict.fromkeys(fact.positions[1:])
+    ]
+    written = " ".join(map(cells.text, own)) if fact.position != fact.column else cells.text(fact.cell)
+    return Row(
+        fact.sheet,
+        fact.row,
+        {key: value},
+        {key: slot},
+        fact.sheet.place(fact.row),
+        _ENCODER.encode({fact.label: written}),
+    )
+
+
+class RowReader:
+    """Reads the `columns` of one table."""
+
+    def __init__(
+        self,
+        table: Table,
+        columns: list[Column],
+        conventions: Conventions,
+        ledger: Ledger,
+        decimal: str | None,
+        *,
+        is_separator: bool,
+    ) -> None:
+        self.table, self.conventions, self.ledger = table, conventions, ledger
+        slots = [
+            Slot(c.label, c.meaning, c.row, c.position, self._cells(c, is_separator)) for c in columns if c.meaning
+        ]
+        dates = (cell for slot in slots if slot.meaning.quantity == "sampled_on" for cell in slot.cells)
+        own = decimal_mark((slot.meaning.quantity, slot.cells) for slot in slots)
+        self.values = Values(
+            table.sheet,
+            conventions,
+            conventions.options.decimal or own or decimal or "point",
+            conventions.options.date_order or cells.date_order(dates),
+        )
+        self.slots: dict[Any, Slot] = {}
+        for slot in slots:
+            first = self.slots.setdefault(key_of(slot.meaning), slot)
+            if first is not slot:
+                self._check_repeat(first, slot)
+
+    def _cells(self, column: Column, is_separator: bool) -> list[Cell]:
+        """Return a column's cells. A merged cell counts in each of its rows, but for a separator test's totals."""
+        sheet, written = self.table.sheet, self.table.cells(column)
+        is_grouping = column.quantity in ("fluid_id", "test", *TEMPERATURES)
+        if sheet.merged and (is_grouping or not is_separator or column.quantity == "separator_temperature"):
+            for i, row in enumerate(self.table.rows):
+                if (top := sheet.merged.get((row, column.position), -1)) > column.row:
+                    written[i] = sheet.cell(top, column.position)
+        if column.quantity == "test" or (is_grouping and self.conventions.options.fill_down):
+            for i in range(1, len(written)):
+                written[i] = written[i - 1] if written[i] == "" else written[i]
+        return written
+
+    def _check_repeat(self, first: Slot, second: Slot) -> None:
+        """Leave a column that gives another's values again, perhaps in a second unit, and refuse any other repeat."""
+        sheet = self.table.sheet
+        trial = Values(sheet, replace(self.conventions, problems=[], notes=[]), self.values.decimal)
+        ours, theirs = ([trial.value(cell, slot.row, slot) for cell in slot.cells] for slot in (first, second))
+        tolerance = 0 if first.meaning.unit == second.meaning.unit else SAME_IN_ANOTHER_UNIT
+        is_repeat = all(
+            b is None or a == b or (isinstance(a, float) and abs(a - b) <= tolerance * abs(a))
+            for a, b in zip(ours, theirs, strict=True)
+        )
+        if is_repeat and not trial.conventions.problems:
+            self.ledger.leave(sheet, self.table.rows, [second.position], second.label, "it repeats another column")
+            return
+        options = [f'--skip-column "{slot.label}"' for slot in (second, first)]
+        if label_key(first.label) == label_key(second.label):
+            options = [f'--cell "{sheet.reference(slot.row, slot.position)}=skip"' for slot in (second, first)]
+        self.conventions.problems.append(
+            f"{sheet.place(second.row, second.position)}: {first.label!r} and {second.label!r} are several columns for "
+            f"the same quantity. Leave one out, with {options[0]} or {options[1]}."
+        )
+
+    def fluid_ids(self) -> list[str]:
+        """Return the id that each row gives, or none if the table has no such column."""
+        written = self.slots["fluid_id"].cells if "fluid_id" in self.slots else ()
+        return ["" if cells.is_blank(cell) else cells.text(cell) for cell in written]
+
+    def rows(self) -> Iterator[Row]:
+        """Read each row. Of a total, only the numbers are read."""
+        sheet, place = self.table.sheet, self.table.sheet.place()
+        columns = [(key, slot, self.values.reader(slot)) for key, slot in self.slots.items()]
+        pressure = self.slots.get("pressure") or self.slots.get("separator_pressure")
+        slots = {key: slot._replace(cells=()) for key, slot in self.slots.items()}  # a row may outlive the cells
+        for i, number in enumerate(self.table.rows):
+            values: dict[Any, Any] = {}
+            reported = {}
+            mark = "" if sheet.exported else self._mark(number, pressure)
+            for key, slot, read in columns:
+                cell = slot.cells[i]
+                if cell == "" or (mark == "total" and not is_number(cell)):
+                    continue
+                if (value := read(cell, number)) is not None:
+                    values[key] = value
+                if key != "fluid_id" and key != "pdf_source":
+                    own = sheet.overruled.get((number, slot.position), cell) if sheet.overruled else cell
+                    reported[slot.label] = own if isinstance(own, str) else cells.text(own)
+            source = values.pop("pdf_source", None) or f"{place}, row {number + 1}"
+            yield Row(sheet, number, values, slots, source, _ENCODER.encode(reported), mark)
+
+    def _mark(self, number: int, pressure: Slot | None) -> Mark:
+        """Read what stands beside a row's pressure, or says that the row is a total."""
+        table, sheet = self.table, self.table.sheet
+        own = sheet.cell(number, pressure.position) if pressure else ""
+        if is_number(own):
+            closers = [sheet.cell(number, table.first)]
+        else:
+            closers = sheet.rows[number][table.first : table.last + 1 if pressure else table.first + 1]
+        if any(isinstance(cell, str) and CLOSING_ROW.search(cell) for cell in closers):
+            return "total"
+        for column in self._mark_columns if pressure else ():
+            cell = sheet.cell(number, column)
+            marked = ROW_MARK.search(cell) if isinstance(cell, str) and cell and not is_plain(cell) else None
+            is_label = column > table.last and is_number(sheet.cell(number, column + 1))
+            if marked and not is_label and len(_NOT_A_WORD.sub("", ROW_MARK.sub("", marked.string))) < 2:
+                self.ledger.label(sheet, [number], [] if cell is own else [column])
+                return "bubble" if marked["bubble"] else "dew" if marked["dew"] else "reservoir"
+        return "*" if isinstance(own, str) and "*" in own else ""
+
+    @cached_property
+    def _mark_columns(self) -> list[int]:
+        """The columns in and next to the table, but for those of names and descriptions."""
+        worded = {slot.position for slot in self.slots.values() if not is_numeric(slot.meaning.quantity)}
+        worded -= {slot.position for key, slot in self.slots.items() if key == "stage"}
+        return [column for column in range(max(self.table.first - 1, 0), self.table.last + 2) if column not in worded]

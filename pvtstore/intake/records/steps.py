@@ -1,0 +1,225 @@
+"""The pressure steps of a fluid's experiments: one value for each point, and one run for each test."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from itertools import combinations, pairwise
+from typing import Any
+
+from pvtstore.intake.blocks.parts import Table
+from pvtstore.intake.ledger import Destination
+from pvtstore.intake.records.description import Description
+from pvtstore.intake.records.draft import Draft, field_names
+from pvtstore.intake.records.rows import Row
+from pvtstore.lab import (
+    CcePoint,
+    DlPoint,
+    Point,
+    Saturation,
+    ViscosityPoint,
+    are_rivals,
+    disagreements,
+    filled,
+    lab_fields,
+)
+
+StoredPsat = Callable[[str, float | None], float | None]
+"""Looks up the stored Psat of a fluid at a temperature, for a CCE that is given as raw volumes."""
+
+_FEWEST_IN_A_CURVE = 3
+_SMALLEST_RELATIVE_VOLUME = 0.05
+_TWO_RUNS = "If they are of two fluids or temperatures, give each its id or temperature; if not, leave one out."
+
+
+class StepColumns:
+    """Which of a table's quantities fill which fields of one experiment's record."""
+
+    def __init__(self, kind: type[Point], table: Table, available: Any, table_kind: type[Point]) -> None:
+        self.kind, self.table = kind, table
+        self.names = field_names(kind, available)
+        self.required = {one.name for one in lab_fields(kind) if one.required}
+        self.fixed: dict[str, Any] = {"measured_in": table_kind.sheet} if kind is not table_kind else {}
+
+
+@dataclass
+class _Run:
+    """The steps that one table gives for one experiment and temperature."""
+
+    columns: StepColumns
+    destination: Destination
+    points: list[Point] = field(default_factory=list)
+    marked: list[Row] = field(default_factory=list)
+    raw: list[Row] = field(default_factory=list)
+    """Rows with a cell volume, which wait for the volume at Psat."""
+
+
+class Steps:
+    """One fluid's steps while they are still coming in."""
+
+    def __init__(self, draft: Draft, description: Description) -> None:
+        self.draft, self.description = draft, description
+        self.runs: dict[tuple[StepColumns, float | None], _Run] = {}
+
+    def add(self, columns: StepColumns, row: Row, temperature_degF: float | None) -> bool:
+        """Take a row's step of one experiment. Returns whether it had one."""
+        run = self.runs.get((columns, temperature_degF))
+        if run is None:
+            destination = Destination(self.draft.fluid_id, columns.kind.table, temperature_degF)
+            run = self.runs[columns, temperature_degF] = _Run(columns, destination)
+        if row.mark and not columns.fixed:
+            run.marked.append(row)
+        if columns.kind is CcePoint and "volume" in row.values:
+            run.raw.append(row)
+            return True
+        return self._add_point(run, row, {})
+
+    def _add_point(self, run: _Run, row: Row, derived: dict[str, float]) -> bool:
+        columns, values = run.columns, row.values
+        names = columns.names
+        fields: dict[str, Any] = {name: values[quantity] for quantity, name in names.items() if quantity in values}
+        fields |= derived
+        if "volume" in values and columns.kind is CcePoint:
+            names = names | {"volume": "relative_volume"}
+        if "liquid_pct_of_total" in values and "relative_volume" in fields:
+            fields["liquid_pct_of_vsat"] = round(values["liquid_pct_of_total"] * fields["relative_volume"], 10)
+            names = names | {"liquid_pct_of_total": "liquid_pct_of_vsat"}
+        if len(fields) < 2 or not columns.required <= fields.keys():
+            return False
+        if columns.kind is DlPoint and fields.get("bod") == 1:
+            self._set_aside_unit_bod(row, names, has_gas=bool(fields.get("rsd_scf_stb")))
+            return True
+        row.store(self.draft.ledger, names, run.destination)
+        origin: dict[str, Any] = {"source": row.source, "as_reported": row.as_reported}
+        run.points.append(
+            columns.kind(temperature_degF=run.destination.temperature_degF, **(columns.fixed | fields), **origin)
+        )
+        return True
+
+    def _set_aside_unit_bod(self, row: Row, names: dict[str, str], *, has_gas: bool) -> None:
+        """Leave out a DL's closing row, whose Bod is 1. With gas in solution, a 1 shows that the column is not Bod."""
+        if not has_gas:
+            row.leave(self.draft.ledger, "a Bod of 1 is the residual oil at standard conditions, and not a stage")
+            return
+        label = next(row.slots[key].label for key, name in names.items() if name == "bod")
+        self.draft.refuse(
+            row,
+            f"{label!r} is 1 while gas is dissolved, so it is relative to the oil at Psat. Divide the column by "
+            f'the residual oil\'s value at 60 F to get Bod, or add --label "{label}=skip".',
+        )
+
+    def finish(self, stored_psat: StoredPsat) -> list[Point]:
+        """Use the marks, divide raw volumes by the one at Psat, and join the runs of each test."""
+        tests: dict[tuple[type[Point], float | None], list[_Run]] = {}
+        for (columns, temperature), run in self.runs.items():
+            tests.setdefault((columns.kind, self.draft.study(temperature)), []).append(run)
+        points = []
+        for (kind, study), runs in sorted(tests.items(), key=lambda test: test[0][0] is not CcePoint):
+            psat = self._use_marks(kind, study, runs)
+            if kind is CcePoint:
+                self._divide_volumes(runs, psat or self.description.stated_psat(study), stored_psat)
+            joined = self._joined(runs)
+            if kind is CcePoint:
+                self._check_cce(study, joined)
+            points += joined
+        return points
+
+    def _use_marks(self, kind: type[Point], study: float | None, runs: list[_Run]) -> float | None:
+        """Return the pressure that is marked as Psat. A star means that only in a CCE that shows it no other way."""
+        rows = [row for run in runs for row in run.marked]
+        for row in rows:
+            if row.mark == "reservoir":
+                self.description.marked_reservoir_psia = row.values["pressure"]
+        marked = [row for row in rows if row.mark in ("bubble", "dew")]
+        if not marked and kind is CcePoint and not self.description.stated_psat(study):
+            has_one = any(getattr(point, "relative_volume", None) == 1 for run in runs for point in run.points)
+            notes = re.findall(r"(?m)^\W*\*.*", "".join(run.columns.table.notes for run in runs))
+            if not has_one and all(re.search(r"(?i)saturation|bubble|psat|pb", note) for note in notes):
+                marked = [row for row in rows if row.mark == "*"]
+        pressures = {row.values["pressure"] for row in marked}
+        if len(pressures) > 1 and marked[0].mark != "*":
+            self.draft.refuse(marked[-1], f"this row and {marked[0].source} are both marked as Psat. {_TWO_RUNS}")
+        if len(pressures) != 1:
+            return None
+        row = marked[0]
+        point = Saturation(
+            temperature_degF=study, psat_psia=row.values["pressure"], dew_point=row.mark == "dew" or None,
+            source=row.source, as_reported=row.as_reported,
+        )  # fmt: skip
+        self.description.inferred.append(point)
+        return point.psat_psia
+
+    def _divide_volumes(self, runs: list[_Run], psat: float | None, stored_psat: StoredPsat) -> None:
+        raw = [row for run in runs for row in run.raw]
+        if not raw:
+            return
+        psat = psat or stored_psat(self.draft.fluid_id, runs[0].destination.temperature_degF)
+        at_psat = min(raw, key=lambda row: abs(row.values["pressure"] - (psat or 0)))
+        if not psat or abs(at_psat.values["pressure"] / psat - 1) > 1e-3:
+            self.draft.refuse(
+                raw[0],
+                "raw cell volumes need the one at Psat. Write Pb beside its pressure, or state that "
+                'pressure, as in --fact "Psat=2500 psia".',
+            )
+            return
+        for run in runs:
+            for row in run.raw:
+                self._add_point(
+                    run, row, {"relative_volume": round(row.values["volume"] / at_psat.values["volume"], 10)}
+                )
+
+    def _check_cce(self, study: float | None, points: list[Any]) -> None:
+        """Notice a gas condensate by its liquid that grows from nothing, and a fraction that is labelled percent."""
+        liquid = [(p.pressure_psia, p.liquid_pct_of_vsat) for p in points if p.liquid_pct_of_vsat is not None]
+        if len(liquid) > 1 and max(liquid)[1] < 0.5 * max(volume for _, volume in liquid):
+            self.description.inferred.append(
+                Saturation(temperature_degF=study, dew_point=True, source=points[0].source)
+            )
+        volumes = [point.relative_volume for point in points if point.relative_volume]
+        if len(volumes) > 1 and sorted(volumes)[len(volumes) // 2] < _SMALLEST_RELATIVE_VOLUME:
+            self.draft.problems.append(
+                f"{points[0].source}: the relative volumes are near 0.01. If their label says percent and they are "
+                'fractions, overrule it with --label "LABEL=relative volume".'
+            )
+
+    def _joined(self, runs: list[_Run]) -> list[Point]:
+        """Join the steps of one test. Two values at one pressure are refused, as are two runs over one range."""
+        before, fluid_id = len(self.draft.problems), self.draft.fluid_id
+        by_pressure: dict[float, Point] = {}
+        for point in (point for run in runs for point in run.points):
+            first = by_pressure.setdefault(key := round(point.pressure_psia, 3), point)
+            if first is point:
+                continue
+            if names := disagreements(first, point):
+                self.draft.problems.append(
+                    f"{point.source}: fluid {fluid_id} has two values of {names[0]} at {point.pressure_psia:g} psia, "
+                    f"here and at {first.source}. {_TWO_RUNS}"
+                )
+            by_pressure[key] = replace(filled(first, [point]), temperature_degF=first.temperature_degF)
+        curves = [(run.columns.fixed, curve) for run in runs[:50] for curve in _curves(run.points)]
+        for (origin, a), (other_origin, b) in combinations(curves, 2):
+            if len(self.draft.problems) == before and origin == other_origin and are_rivals(a, b):
+                self.draft.problems.append(
+                    f"{b[0].source}: fluid {fluid_id} has two different tables for one test ({a[0].title}), here and "
+                    f"at {a[0].source}. {_TWO_RUNS}"
+                )
+        return list(by_pressure.values())
+
+
+def _curves(points: list[Point]) -> list[list[Point]]:
+    """Split a table where its pressure jumps back, if it is then a stack of curves and not just out of order."""
+    is_falling = len(points) > 1 and points[1].pressure_psia < points[0].pressure_psia
+    curves = [points[:1]]
+    for before, point in pairwise(points):
+        if (point.pressure_psia < before.pressure_psia) != is_falling:
+            curves.append([])
+        curves[-1].append(point)
+    if len(curves) == 1 or min(map(len, curves)) < _FEWEST_IN_A_CURVE:
+        return [points]
+    spans = [abs(curve[0].pressure_psia - curve[-1].pressure_psia) for curve in curves]
+    return curves if min(spans) > 0.5 * max(spans) else [points]
+
+
+def step_columns(kind: type[Point], table: Table, available: Any) -> list[StepColumns]:
+    """Return what a table of one experiment gives: its own steps, and any viscosities beside them."""
+    kinds = [kind, ViscosityPoint] if "viscosity" in available and kind is not ViscosityPoint else [kind]
+    return [StepColumns(one, table, available, kind) for one in kinds]

@@ -1,0 +1,305 @@
+"""Reading one table: each row goes to its fluid, and each column that is not read goes to the ledger."""
+
+import re
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from hashlib import sha256
+from itertools import islice, pairwise, takewhile
+
+from pvtstore.intake.blocks.parts import Column, Table
+from pvtstore.intake.cells.cell import is_blank, is_number, quoted, rough_value, text
+from pvtstore.intake.component_names import does_not_add, unknown_component
+from pvtstore.intake.labels import Interpreter
+from pvtstore.intake.ledger import BY_OPTION, UNKNOWN_COLUMN, Ledger
+from pvtstore.intake.meanings.kinds import COMPOSITIONS, GROUPING, IN_ANY_TABLE, Kind, columns_read
+from pvtstore.intake.quantities import AMOUNTS, OF_ANY_FLASH, SKIP, TEMPERATURES
+from pvtstore.intake.records.assembly import Assembly
+from pvtstore.intake.records.composition import Composition
+from pvtstore.intake.records.draft import field_names
+from pvtstore.intake.records.rows import Key, Row, RowReader, Slots
+from pvtstore.intake.records.separators import SeparatorTable
+from pvtstore.intake.records.steps import StepColumns, step_columns
+from pvtstore.intake.records.values import Conventions
+from pvtstore.lab import BoPoint, Component, Override, Point, Record, Sample, Saturation, SeparatorTest, SwellingStep
+
+_LABELLING = (*GROUPING, "stage", "test", "setting", "setting_value", "lab_label", "label_meaning")
+_MOST_PROBLEMS = 1000
+_ROWS_A_BATCH = 5000
+
+
+@dataclass
+class TableReader:
+    """Reads one table whose kind is known. `fluid_id` and `temperature_degF` are what the sheet says of it."""
+
+    table: Table
+    kind: Kind
+    conventions: Conventions
+    ledger: Ledger
+    meaning: Interpreter
+    assembly_of: Callable[[str], Assembly]
+    fluid_id: str | None = None
+    temperature_degF: float | None = None
+    totals: list[Row] = field(default_factory=list)
+    """The facts that stand with a separator test."""
+
+    def batches(self, decimal: str | None) -> Iterator[list[Row]]:
+        """Read the table's cells, and account for the columns that are not read.
+
+        A long table of pressure steps comes in several batches, to save memory. All of a fluid's rows are in one.
+        """
+        table, problems = self.table, self.conventions.problems
+        columns, before = columns_read(table, self.kind), len(problems)
+        self._account_for_others(columns)
+        reader = RowReader(
+            table, columns, self.conventions, self.ledger, decimal, is_separator=self.kind is SeparatorTest
+        )
+        self.ledger.expect(table.sheet, [*table.asides, *table.rows], [column.position for column in columns])
+        self.ledger.label(
+            table.sheet, table.rows, [column.position for column in columns if column.quantity in _LABELLING]
+        )
+        if len(problems) > before:
+            return
+        is_steps = isinstance(self.kind, type) and issubclass(self.kind, Point)
+        sizes = _batch_sizes(reader.fluid_ids()) if is_steps else []
+        rows = takewhile(lambda _: len(problems) <= before + _MOST_PROBLEMS, reader.rows())
+        for size in [*sizes, None]:
+            known = len(problems)
+            batch = list(islice(rows, size))
+            if len(problems) > known:
+                deque(rows, maxlen=0)  # the rest are read only to name their bad cells too
+                return
+            yield batch
+
+    def _account_for_others(self, read: list[Column]) -> None:
+        table, sheet, positions = self.table, self.table.sheet, {column.position for column in read}
+        amounts = [column for column in read if column.component]
+        for column in (column for column in table.columns if column.position not in positions):
+            why = {SKIP: BY_OPTION, None: UNKNOWN_COLUMN}.get(column.quantity, "not stored from such a table")
+            self.ledger.leave(sheet, table.rows, [column.position], column.label, why)
+            if amounts and not column.meaning and _is_an_amount(table, column, amounts):
+                self.conventions.problems.append(
+                    f"{sheet.place(column.row, column.position)}: {column.label!r} stands among the components. "
+                    + unknown_component(column.label)
+                )
+
+    def gather(self, rows: list[Row]) -> dict[str, Assembly]:
+        """Give each row to its fluid, and return those fluids."""
+        kind, by_fluid = self.kind, dict[str, list[Row]]()
+        if not rows or isinstance(kind, str):
+            return {}
+        slots = rows[0].slots
+        # A separator table's plain temperature is a stage's, unless the stages have a column of their own.
+        is_stages = kind is SeparatorTest and "separator_temperature" not in slots
+        dated = [key for key in TEMPERATURES if key in slots and not (is_stages and key == "temperature")]
+        steps = step_columns(kind, self.table, slots) if issubclass(kind, Point) else []
+        if steps and dated and not self.table.sheet.is_one_table:
+            self._check_blank_temperatures(rows, dated)
+        for row, fluid_id in self._with_ids(self._without_totals(rows)):
+            by_fluid.setdefault(fluid_id, []).append(row)
+        described, clearable = _described(kind, slots), _clearable(kind, slots)
+        fluids = {fluid_id: self.assembly_of(fluid_id) for fluid_id in by_fluid}
+        for fluid_id, own in by_fluid.items():
+            fluid = fluids[fluid_id]
+            fluid.blank += tuple(name for name, key in clearable.items() if all(key not in row.values for row in own))
+            for row in own:
+                stated = row.first(*dated) if dated else None
+                self._add(fluid, kind, row, self.temperature_degF if stated is None else stated, described, steps)
+        return fluids
+
+    def _add(
+        self,
+        fluid: Assembly,
+        kind: type[Record],
+        row: Row,
+        temperature: float | None,
+        described: list[Key],
+        steps: list[StepColumns],
+    ) -> None:
+        if kind in (Override, SwellingStep) or (row.sheet.exported and kind is not Component):
+            fluid.add_as_it_stands(kind, row, temperature)
+            return
+        for key in described:
+            if key == "temperature" and key in row.values:
+                fluid.description.listed.append((row.values[key], row))
+            elif key in row.values and row.mark != "total":
+                fluid.describe(key, row, temperature)
+        if steps:
+            self._add_steps(fluid, steps, row, temperature)
+        elif kind in COMPOSITIONS:
+            self._add_component(fluid, fluid.composition_of(kind, temperature, row), row)
+        elif kind is SeparatorTest:
+            self._add_separator_row(fluid, row, temperature)
+
+    def _without_totals(self, rows: list[Row]) -> list[Row]:
+        """Leave out the totals, but for a separator test's, which may hold its results."""
+        if self.kind is SeparatorTest:
+            for before, row in pairwise(rows):
+                if row.mark == "total" and "fluid_id" in before.values:
+                    row.values.setdefault("fluid_id", before.values["fluid_id"])
+            return rows
+        totals, columns = (
+            [row.number for row in rows if row.mark == "total"],
+            range(self.table.first, self.table.last + 1),
+        )
+        for number in totals:
+            self.ledger.leave(self.table.sheet, [number], columns, f"row {number + 1}", "a total or closing row")
+        return [row for row in rows if row.mark != "total"]
+
+    def _with_ids(self, rows: list[Row]) -> list[tuple[Row, str]]:
+        """Pair each row with its fluid's id. With no ids, a flat table's oils are told apart by their compositions."""
+        table, chosen = self.table, self.fluid_id or ""
+        if any("fluid_id" in row.values for row in rows):
+            self.conventions.problems += [
+                f"{row.source}: the row has no fluid id. If it is of the fluid above it, add --fill-down."
+                for row in rows
+                if "fluid_id" not in row.values and row.values and not does_not_add(row.values.get("component", ""))
+            ]
+            return [(row, row.values["fluid_id"]) for row in rows if "fluid_id" in row.values]
+        made_up = [_id_by_composition(row, "bo" if self.kind is BoPoint else "oil") for row in rows]
+        is_flat = self.kind in (BoPoint, Sample) and all(made_up) and "{row}" not in chosen
+        if is_flat and (not chosen or len(set(made_up)) > 1):
+            return list(zip(rows, made_up, strict=True))
+        if chosen or not rows:
+            return [(row, chosen.replace("{row}", str(row.number + 1))) for row in rows]
+        problem = f"{table.sheet.place(table.top)}: the table names no fluid. Add --fluid ID."
+        wells = [column.label for column in table.columns if column.quantity == "well"]
+        if likely := wells or [column.label for column in table.columns if not column.meaning]:
+            problem += f' If a column holds the ids, say so, as in --label "{likely[0]}=fluid id".'
+        if self.kind is Sample and len(rows) > 1:
+            problem += ' If each row is another oil, add --fluid "OIL-{row}".'
+        self.conventions.problems.append(problem)
+        return []
+
+    def _check_blank_temperatures(self, rows: list[Row], dated: list[str]) -> None:
+        """Refuse a temperature that stands on one step only: it may be meant for the steps below it too."""
+        keys = [(row.values.get("fluid_id"), row.first(*dated)) for row in rows]
+        for i, (fluid_id, temperature) in enumerate(keys[:-1]):
+            is_alone = temperature is not None and (i == 0 or keys[i - 1] != keys[i])
+            if is_alone and keys[i + 1] == (fluid_id, None) and rows[i + 1].mark != "total":
+                self.conventions.problems.append(
+                    f"{rows[i + 1].source}: the row has no temperature, and the row above has one. If it is the same, "
+                    "add --fill-down; if not, write it in."
+                )
+
+    def _add_steps(self, fluid: Assembly, steps: list[StepColumns], row: Row, temperature: float | None) -> None:
+        if "pressure" not in row.values:
+            if any(key in row.values for one in steps for key in (*one.names, "volume")):
+                fluid.draft.refuse(
+                    row, f"the row has no pressure. Write it in, or add {row.sheet.skip_advice(row.number)}."
+                )
+            return
+        has_step = [fluid.steps.add(one, row, temperature) for one in steps]
+        if (
+            not any(has_step)
+            and len(row.sheet.rows[row.number]) <= self.table.last
+            and row.number - 1 in self.table.rows
+        ):
+            advice = row.sheet.skip_advice(row.number)
+            fluid.draft.refuse(row, f"the row stops after its pressure. Look for a lost delimiter, or add {advice}.")
+        elif not has_step[0]:
+            row.leave(self.ledger, "the row lacks the table's main result", *steps[0].names)
+
+    def _add_component(self, fluid: Assembly, composition: Composition, row: Row) -> None:
+        label = row.values.get("component", "")
+        found, amount = self.meaning(label), row.first(*AMOUNTS) or 0
+        is_bare_total = not label and min(abs(amount - 1), abs(amount / 100 - 1)) < 0.01
+        if found and found.component and found.quantity in AMOUNTS:
+            composition.add_row(found.component, row)
+        elif found and found.quantity == SKIP:
+            row.leave(self.ledger, BY_OPTION)
+        elif not amount and re.search(r"[\s,;]-?[\d.]+$", label):
+            fluid.draft.refuse(row, f"{quoted(label)} may be two cells that have lost their delimiter. Separate them.")
+        elif not amount or is_bare_total or does_not_add(label) or composition.is_in_last_total(label):
+            row.leave(self.ledger, "a total, a part of another row, or no amount")
+        elif label:
+            fluid.draft.refuse(row, unknown_component(label))
+        else:
+            fluid.draft.refuse(
+                row, f"the amount has no component. Name it, or add {row.sheet.skip_advice(row.number)}."
+            )
+
+    def _add_separator_row(self, fluid: Assembly, row: Row, temperature: float | None) -> None:
+        if "separator_temperature" in row.slots:
+            row.values.pop("temperature", None)
+        rows_are = self.conventions.options.separator_rows
+        new = SeparatorTable(fluid.draft, temperature, rows_are, totals=list(self.totals))
+        own = fluid.separators.setdefault((self.table, temperature), new)
+        (own.totals if row.mark == "total" else own.rows).append(row)
+
+
+def _batch_sizes(fluid_ids: Sequence[str]) -> list[int]:
+    """Return the number of rows in each batch but the last. A batch ends only where all its fluids have ended."""
+    if not all(fluid_ids):
+        return []
+    last_row = {fluid_id: row for row, fluid_id in enumerate(fluid_ids)}
+    sizes, start, end = [], 0, 0
+    for row, fluid_id in enumerate(fluid_ids):
+        if row > end and row - start >= _ROWS_A_BATCH:
+            sizes.append(row - start)
+            start = row
+        end = max(end, last_row[fluid_id])
+    return sizes
+
+
+def _is_an_amount(table: Table, column: Column, amounts: list[Column]) -> bool:
+    """Say whether a column stands among the components, or next to them with what their total lacks."""
+    if not any(map(is_number, table.cells(column))):
+        return False
+    if column.position not in (amounts[0].position - 1, amounts[-1].position + 1):
+        return amounts[0].position < column.position < amounts[-1].position
+    total, own = (
+        sum(rough_value(table.sheet.cell(table.rows[0], c.position)) for c in some) for some in (amounts, [column])
+    )
+    lacking = (100 if total > 1.5 else 1) - total
+    return lacking > 0.001 * total and abs(own - lacking) < 0.1 * lacking
+
+
+def _described(kind: type[Record], slots: Slots) -> list[Key]:
+    """Choose the columns that describe the sample or its saturation point, and not the table's own test."""
+    wanted = set(IN_ANY_TABLE)
+    if kind is Sample:
+        wanted |= {"temperature", *OF_ANY_FLASH}
+    elif kind is BoPoint:
+        wanted |= {"api", "gas_gravity"}
+    elif kind in (SeparatorTest, *COMPOSITIONS):
+        wanted -= {"sto_density", *field_names(kind, slots)}
+    is_well_test = not slots.keys() & {"bo", "bo_sat"}
+    if kind is SeparatorTest and "separator_temperature" in slots and ("psat" in slots or is_well_test):
+        wanted.add("temperature")
+    return [key for key in slots if isinstance(key, tuple) or key in wanted]
+
+
+def _clearable(kind: type[Record], slots: Slots) -> dict[str, str]:
+    """Name the fields that a correction clears where the table leaves them empty, each with its quantity."""
+    kinds: list[type[Record]] = [Sample, Saturation] if kind is Sample else [kind]
+    return {f"{one.table}.{name}": key for one in kinds for key, name in field_names(one, slots).items()}
+
+
+def _id_by_composition(row: Row, prefix: str) -> str:
+    amounts = sorted(item for item in row.values.items() if isinstance(item[0], tuple))
+    return f"{prefix}-{sha256(repr(amounts).encode()).hexdigest()[:8]}" if amounts else ""
+
+
+def _is_beside_words(table: Table, row: int, position: int) -> bool:
+    """Say whether a number has words of its own to its left, in a column of remarks."""
+    left = table.sheet.cell(row, position - 1)
+    is_remarks = any(column.position == position - 1 and not column.meaning for column in table.columns)
+    return is_remarks and not is_blank(left) and not is_number(left)
+
+
+def unlabelled_numbers(table: Table, taken: set[tuple[int, int]]) -> list[str]:
+    """Return a problem for a number that stands in a table, or at its right edge, under no label."""
+    sheet, labelled, problems = table.sheet, {column.position for column in table.columns}, []
+    for position in (position for position in range(table.first, table.last + 2) if position not in labelled):
+        filled = {row: cell for row in table.rows if not is_blank(cell := sheet.cell(row, position))}
+        numbers = (row for row, cell in filled.items() if is_number(cell) and (row, position) not in taken)
+        stray = next((row for row in numbers if not _is_beside_words(table, row, position)), None)
+        counts_rows = len(filled) > 2 and all(text(cell) == str(i) for i, cell in enumerate(filled.values(), 1))
+        if stray is not None and not counts_rows:
+            problems.append(
+                f"{sheet.place(stray, position)}: {quoted(filled[stray])} has no label, since the row has more cells "
+                "than the header. If a number has a comma in it, take that out; if not, add --skip-column "
+                f'"{sheet.reference(None, position)}".'
+            )
+    return problems
