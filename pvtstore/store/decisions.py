@@ -12,7 +12,7 @@ from pvtstore.model.properties.cce import CcePrediction
 from pvtstore.model.properties.prediction import Prediction
 from pvtstore.qc.checks import CHECKS
 from pvtstore.store.audit import studies_of
-from pvtstore.store.importing import check_settings, write_settings
+from pvtstore.store.importing import check_reason, check_settings, write_settings
 from pvtstore.store.snapshot import Snapshot
 from pvtstore.store.tables import BO_OUTLIERS, BO_SCORES, PREDICTIONS, SAVED_ENDPOINTS
 from pvtstore.store.transaction import Transaction
@@ -65,7 +65,7 @@ def override(opened: Transaction, fluid_id: str, decided: Override) -> int:
     if pressure is not None:
         asked, steps = pressure, [point.pressure_psia for point in study.all(CcePoint)]
         pressure = min(steps, key=lambda step: abs(step - asked), default=0)
-        if not abs(pressure - asked) <= max(_NEAR_ENOUGH * asked, 0.5):
+        if not (steps and abs(pressure - asked) <= max(_NEAR_ENOUGH * pressure, 0.5)):
             known = Message.joined([quantity("p_psia", step) for step in steps], ", ")
             raise ArchiveError(
                 Message(
@@ -121,6 +121,7 @@ def as_issued(snapshot: Snapshot, prediction: Prediction[Any]) -> Issued:
 
 def save(opened: Transaction, predictions: Sequence[Prediction[Any] | Issued], reason: str | None) -> int:
     """Record predictions as they were issued."""
+    check_reason(reason)
     snapshot = opened.snapshot()
     every = (one if isinstance(one, Issued) else as_issued(snapshot, one) for one in predictions)
     issued = {one.key: one for one in every}.values()
@@ -139,7 +140,8 @@ def save_comparison(opened: Transaction, comparison: BoComparison) -> int:
 
 
 def needed(reason: str | None) -> str:
-    """Refuse a blank reason."""
+    """Refuse a blank reason, or one that cannot be stored."""
     if not (reason and reason.strip()):
         raise ArchiveError("Say why, with --reason TEXT. It is kept in the archive's history.")
+    check_reason(reason)
     return reason

@@ -1,6 +1,7 @@
 """Adding lab data to an archive, as one version."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from math import isfinite
 from typing import TYPE_CHECKING, NamedTuple
@@ -117,13 +118,18 @@ def rehearse(snapshot: Snapshot, reading: Reading, *, correcting: bool) -> Impor
     """Say what an import would do, and which flags it would raise."""
     merges, settings, result = plan(snapshot, reading, correcting=correcting)
     for batch in slices(len(merges), _FLUIDS_A_BATCH):
-        studies = derive([change.result for change in merges[batch]], snapshot.settings | settings)
-        result.flags += [RaisedFlag.of(study.key, flag) for study in studies for flag in study.qc_flags]
+        result.flags += flags_of([change.result for change in merges[batch]], snapshot.settings | settings)
     return result
+
+
+def flags_of(fluids: list[Fluid], settings: Mapping[str, float]) -> list[RaisedFlag]:
+    """Return the flags that some fluids would raise."""
+    return [RaisedFlag.of(study.key, flag) for study in derive(fluids, settings) for flag in study.qc_flags]
 
 
 def store(opened: "Transaction", reading: Reading, reason: str | None, *, correcting: bool) -> ImportResult:
     """Write what is new or corrected as one version."""
+    check_reason(reason)
     merges, settings, result = plan(opened.snapshot(), reading, correcting=correcting)
     before = stored_labels(opened.snapshot())
     labels = _with_labels(before, reading.labels)
@@ -154,6 +160,14 @@ def _with_labels(stored: dict[str, str], changes: dict[str, str]) -> dict[str, s
         raise InputError(problems)
     changed = set(map(label_key, changes))
     return {label: meaning for label, meaning in stored.items() if label_key(label) not in changed} | given
+
+
+def check_reason(reason: str | None) -> None:
+    """Refuse a reason that the history could not keep."""
+    if not is_storable(reason or ""):
+        raise ArchiveError(
+            f"The reason must be valid Unicode, of fewer than {MOST_CHARACTERS:,} characters. Retype it."
+        )
 
 
 def check_settings(settings: dict[str, float]) -> None:
