@@ -19,7 +19,10 @@ System = Literal["field", "metric"]
 
 
 class Unit(NamedTuple):
-    """A canonical value is ``scale * value + offset``, plus the base pressure if the unit is `gauge`."""
+    """A canonical value is ``scale * value + offset``, plus the base pressure if the unit is `gauge`.
+
+    A CGR's is the GOR ``scale / value``.
+    """
 
     scale: float = 1.0
     offset: float = 0.0
@@ -42,7 +45,7 @@ _PRESSURES = {
 }
 AMBIGUOUS_PRESSURES = ("psi", "bar", "kgcm2", "kgfcm2")
 _DENSITIES = {
-    "gcm3 gcc gmcc gml kgl kgdm3 gcm gmcm3 grcc": Unit(),
+    "gcm3 gcc grcm3 gmcc gml kgl kgdm3 gcm gmcm3 grcc": Unit(),
     "kgm3 kgsm3 gl": Unit(1e-3),
     "lbft3 lbmft3 lbcuft pcf": Unit(1 / LB_FT3_PER_G_CM3),
     "lbbbl lbmbbl": Unit(1 / (LB_FT3_PER_G_CM3 * FT3_PER_BBL)),
@@ -50,14 +53,15 @@ _DENSITIES = {
 _AIR_G_CM3 = AIR_MOLAR_MASS / (SCF_PER_LBMOL * LB_FT3_PER_G_CM3)
 _POWERS = {"": 1.0} | {f"{times}{ten}{n}": 10.0**-n for times in ("", "x") for ten in ("10", "1e") for n in (4, 5, 6)}
 _RATIOS = (
-    "vv volvol rbstb bblstb bblbbl rbbbl resbblstb rvbstb m3sm3 rm3sm3 m3m3 rm3m3 vvsat vtvsat vvb vsvsbp frac fraction"
+    "vv volvol rbstb bblstb bblbbl rbbbl resbblstb rvbstb m3sm3 rm3sm3 m3m3 rm3m3 vvsat vtvsat vvb vsvsbp cccc frac "
+    "fraction"
 )
 
 # Spellings are in lower case, with only their letters, digits and percent signs.
 UNITS = {
     "pressure": _spelt(
         {f"{name} {name}a {name}abs {name}absolute": Unit(scale) for name, scale in _PRESSURES.items()}
-        | {f"{name}g {name}gauge": Unit(scale, gauge=True) for name, scale in _PRESSURES.items()}
+        | {f"{name}g {name}gauge {name}man": Unit(scale, gauge=True) for name, scale in _PRESSURES.items()}
     ),
     "temperature": _spelt({
         "f degf of fahrenheit degreesf degreef degreesfahrenheit degfahrenheit": Unit(),
@@ -75,22 +79,30 @@ UNITS = {
         | {names: Unit(unit.scale / _AIR_G_CM3) for names, unit in _DENSITIES.items()}
     ),
     "gor": _spelt({
-        "scfstb scfbbl ft3bbl ft3stb cuftbbl scfsepbbl scfseparatorbbl": Unit(),
-        "mscfstb mscfbbl": Unit(1e3),
+        "scfstb scfbbl ft3bbl ft3stb cuftbbl cuftstb cfbbl scfb scfsepbbl scfseparatorbbl pcbl pcnbn": Unit(),
+        "mscfstb mscfbbl mcfbbl": Unit(1e3),
         "mmscfstb mmscfbbl": Unit(1e6),
-        "sm3sm3 m3m3 sm3m3 m3sm3 vv volvol sm3sepm3": Unit(FT3_PER_BBL),
+        "sm3sm3 m3m3 sm3m3 m3sm3 vv volvol cccc scccc cm3cm3 stdm3stdm3 m3stdm3std sm3sepm3": Unit(FT3_PER_BBL),
         "1e3sm3sm3 1e3sm3m3": Unit(1e3 * FT3_PER_BBL),
         "1e6sm3sm3 1e6sm3m3": Unit(1e6 * FT3_PER_BBL),
     }),
+    "cgr": _spelt({
+        "stbmmscf bblmmscf bblsmmscf bblmmcf bblsmmcf": Unit(1e6),
+        "stbmscf bblmscf": Unit(1e3),
+        "stbscf bblscf": Unit(),
+        "sm3sm3 m3m3 m3sm3": Unit(FT3_PER_BBL),
+        "sm31e3sm3 m31e3m3 m3103m3 sm3103sm3 m3e3m3 sm3ksm3 sm31000sm3 m31000m3": Unit(1e3 * FT3_PER_BBL),
+        "sm31e6sm3 m31e6m3 m3106m3 sm3106sm3 m3106sm3 m3e6m3 sm3mmsm3 cm3m3": Unit(1e6 * FT3_PER_BBL),
+    }),
     "molar mass": _spelt({"gmol gmole kgkmol lblbmol lbmlbmol lbmol ggmol": Unit(), "kgmol": Unit(1e3)}),
-    "viscosity": _spelt({"cp mpas centipoise": Unit(), "pas": Unit(1e3)}),
+    "viscosity": _spelt({"cp mpas centipoise cpmpas mpascp": Unit(), "pas": Unit(1e3)}),
     "ratio": _spelt({
         f"{_RATIOS} vovsat vovsatfrac vovtot vovtotfrac": Unit(),
         "% pct percent vovsat% vovtot%": Unit(0.01),
     }),
     "oil fvf": _spelt({_RATIOS: Unit(), "% pct percent": Unit(0.01)}),
     "gas fvf": _spelt({
-        "ft3scf cuftscf rcfscf cfscf rft3scf m3sm3 rm3sm3 m3m3 vv volvol": Unit(),
+        "ft3scf ft3ft3 cuftcuft cfcf cccc cuftscf rcfscf cfscf rft3scf m3sm3 rm3sm3 m3m3 vv volvol": Unit(),
         "rbscf bblscf resbblscf": Unit(FT3_PER_BBL),
         "rbmscf bblmscf resbblmscf": Unit(FT3_PER_BBL / 1e3),
     }),
@@ -101,9 +113,9 @@ UNITS = {
         for power, factor in _POWERS.items()
         for spelling in (power + unit, unit + power)
     }),
-    "depth": _spelt({"ft feet": Unit(), "m metres meters": Unit(1 / METRES_PER_FOOT)}),
+    "depth": _spelt({"ft feet": Unit(), "m metres meters metros": Unit(1 / METRES_PER_FOOT)}),
     "percent": _spelt({
-        "% pct percent wt% weight% mass% mol% mole% vol% %ofvsat vovsat% vovtot% wtpct molpct": Unit(),
+        "% pct percent perc wt% weight% mass% mol% mole% vol% %ofvsat vovsat% vovtot% wtpct molpct": Unit(),
         "ppm ppmv ppmmol molppm": Unit(1e-4),
         "frac fraction molfrac molefraction molfraction vovsatfrac vovtotfrac": Unit(100),
     }),

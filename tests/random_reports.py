@@ -3,8 +3,11 @@
 import csv
 from dataclasses import dataclass, field
 
+import click
 import openpyxl
 
+from pvtstore import ReadOptions
+from pvtstore.cli.reading_options import reading_files
 from pvtstore.lab import CcePoint, Component, DlPoint, Fluid, Sample, Saturation, SeparatorTest, ViscosityPoint
 
 PRESSURES = {"psia": (1, 0), "psig": (1, 14.696), "bara": (14.503773773, 0), "kPa": (0.14503773773, 0)}
@@ -69,9 +72,42 @@ def contents(fluids):
     for fluid in fluids:
         for record in fluid.records:
             values = {"temperature_degF": fluid.sample.temperature_degF} | record.values()
+            if values.get("dew_point") is False:  # which follows from the label that was drawn
+                del values["dew_point"]
             rounded = {name: float(f"{v:.6g}") if isinstance(v, float) else v for name, v in values.items()}
             found.append((fluid.fluid_id, record.table, sorted(rounded.items())))
     return sorted(found, key=repr)
+
+
+def digest(fluids):
+    """Write each fluid's tables in brief: the temperature if it is not the reservoir's, one row, and the size."""
+    words = []
+    for fluid in fluids:
+        words.append(fluid.fluid_id)
+        tables = {}
+        for row in fluid.records:
+            values = row.values()
+            at = "" if row.table == "samples" else values.pop("temperature_degF", None) or ""
+            at = at and at != fluid.sample.temperature_degF and f"@{at:g}"
+            values.pop("measured_in", None)
+            written = " ".join(f"{value:.5g}" if isinstance(value, float) else str(value) for value in values.values())
+            tables.setdefault(f"{row.file_stem}{at or ''}", []).append(written)
+        for name, rows in tables.items():
+            shown = " | ".join(rows) if name.startswith("separator") else rows[-1 if name == "composition" else 0]
+            words.append(f"{name}[{shown}]" + (f"x{len(rows)}" if len(rows) > 1 and "|" not in shown else ""))
+    return " ".join(words).replace("fluids[200] ", "")
+
+
+@click.command()
+@click.option("--fluid", "fluid_id")
+@reading_files
+def _parsed(**options):
+    return ReadOptions(**options)
+
+
+def pasted(words):
+    """Parse options as the command does."""
+    return _parsed.main(list(words), standalone_mode=False)
 
 
 @dataclass
@@ -103,9 +139,14 @@ def side_by_side(pieces):
 
 
 class Writer:
-    """Writes fluids in one lab's habits, which are drawn at random."""
+    """Writes fluids in one lab's habits, which are drawn at random.
 
-    def __init__(self, random):
+    `edit` is given each result's name and its piece, and returns the piece to write. A name is that of a record's
+    table, with its temperature and field if it has them.
+    """
+
+    def __init__(self, random, edit=lambda name, piece: piece):
+        self.edit = edit
         self.random, pick = random, random.choice
         self.suffix = pick([".csv", ".csv", ".tsv", ".xlsx"])
         self.pressure_unit, self.temperature_unit = pick(list(PRESSURES)), pick(list(TEMPERATURES))
@@ -132,6 +173,9 @@ class Writer:
             "one cell": [f"{label}: {value} {unit}".strip()],
         }[self.fact_style]
 
+    def result(self, name, *fact):
+        return self.edit(name, Piece([self.fact(*fact)])).rows
+
     def header(self, labels, units):
         if self.units_below and any(units):
             return [labels, units]
@@ -140,12 +184,13 @@ class Writer:
     def description(self, fluid):
         facts = [
             self.fact("Reservoir temperature", self.temperature(fluid.sample.temperature_degF), self.temperature_unit),
-            self.fact("API gravity", fluid.sample.api),
+            *self.result(("samples", fluid.sample.temperature_degF, "api"), "API gravity", fluid.sample.api),
         ]
         if self.psat_in == "label":
             for point in fluid.all(Saturation):
                 label = f"Saturation pressure at {self.temperature(point.temperature_degF)} {self.temperature_unit}"
-                facts.append(self.fact(label, self.pressure(point.psat_psia), self.pressure_unit))
+                name = ("saturation_points", point.temperature_degF, "psat_psia")
+                facts += self.result(name, label, self.pressure(point.psat_psia), self.pressure_unit)
         if self.footnotes:
             facts += [["Sampling conditions"], self.fact("Temperature", 90.0, "F")]
         name = self.random.choice([self.fact("Sample", fluid.fluid_id), [f"Sample {fluid.fluid_id}"]])
@@ -187,17 +232,16 @@ class Writer:
         else:
             stated = self.fact(pick(["Temperature", "Test temperature"]), degrees, self.temperature_unit)
             (above if self.temperature_in == "fact above" else below).append(stated)
-        stated = self.fact(
-            pick(["Saturation pressure", "Psat", "Bubble point"]), self.pressure(psat), self.pressure_unit
-        )
+        stated = pick(["Saturation pressure", "Psat", "Bubble point"]), self.pressure(psat), self.pressure_unit
         if is_cce and self.psat_in in ("above", "below"):
-            (above if self.psat_in == "above" else below).append(stated)
+            name = ("saturation_points", study.temperature_degF, "psat_psia")
+            (above if self.psat_in == "above" else below).extend(self.result(name, *stated))
         elif is_cce and self.psat_in == "side":
-            rows[1] += ["", *stated]
+            rows[1] += ["", *self.fact(*stated)]
         top = [[title], *above, *self.header(labels, units)]
         notes = [["* Repeated after 24 hours."], ["(2) See page 7."]] if self.footnotes else []
         merges = [(len(top), len(top) + len(rows) - 1, 0)] if self.temperature_in == "column" else []
-        return Piece([*top, *rows, *below, *notes], merges)
+        return self.edit((kind.table, study.temperature_degF), Piece([*top, *rows, *below, *notes], merges))
 
     def separators(self, tests):
         units, degrees = [self.pressure_unit, self.temperature_unit, "scf/stb", "", ""], self.temperature
@@ -216,11 +260,11 @@ class Writer:
         tests = [self.test(study, kind) for kind in TITLES for study in fluid.studies() if study.all(kind)]
         pieces = [
             self.description(fluid),
-            self.composition(fluid),
+            self.edit(("components",), self.composition(fluid)),
             *([side_by_side(tests)] if self.tests_beside else tests),
         ]
         if separators := fluid.all(SeparatorTest):
-            pieces.append(self.separators(separators))
+            pieces.append(self.edit(("separator_tests",), self.separators(separators)))
         return stacked(pieces, self.gap)
 
     def write(self, fluids, stem):

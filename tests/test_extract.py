@@ -140,7 +140,7 @@ def test_the_volve_report(extracted, shared):
         real.sample.values(), rel=3e-3
     )
     assert (fluid.fluid_id, fluid.studies()[0].saturation.rho_sat_g_cm3) == ("6103-MA", 0.7205)
-    assert [one.page for one in found.set_aside] == [4, 5, 7, 8, 9, 10]
-    assert found.pages_without_tables == [2, 12, 14, 16, 17, 18]
+    assert [one.page for one in found.set_aside] == [2, 4, 5, 7, 8, 9, 10, 16, 17, 18]
+    assert found.pages_without_tables == [14]
     assert "stock_tank_bo" in {flag.check for flag in found.flags}
     assert any("6130-MA" in note for note in found.notes)

@@ -152,7 +152,7 @@ def test_the_labs_own_cells_are_kept_and_ignored_columns_are_named():
             {"pressure_unit": "psia"},
             "row 1, column A: .*absolute or gauge.*--pressure-unit",
         ),
-        ("Pressure (bar),Vr\n200,0.99\n", {"pressure_unit": "barg"}, "bara or barg"),
+        ("Pressure (bar),Vr\n200,0.99\n", {"pressure_unit": "barg"}, "bara or --pressure-unit barg"),
         ("Pressure,Vr\n3000,0.99\n", {"pressure_unit": "psig"}, "has no unit.*--pressure-unit"),
         ("id,Temperature,API\nA,100,30\n", {"temperature_unit": "C"}, "column B: .*--temperature-unit"),
         ('P (psia),Vr\n"2,620",1.0\n1500,1.3\n', {"decimal": "point"}, "row 2, column A: '2,620'.*--decimal point"),

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from random_reports import digest
 
 from pvtstore import ReadOptions, read_files
 from pvtstore.errors import InputError
@@ -23,33 +24,14 @@ def read(tmp_path):
     return read
 
 
-def digest(fluids):
-    """Write each fluid's tables in brief: the temperature if it is not the reservoir's, one row, and the size."""
-    words = []
-    for fluid in fluids:
-        words.append(fluid.fluid_id)
-        tables = {}
-        for row in fluid.records:
-            values = row.values()
-            at = "" if row.table == "samples" else values.pop("temperature_degF", None) or ""
-            at = at and at != fluid.sample.temperature_degF and f"@{at:g}"
-            values.pop("measured_in", None)
-            written = " ".join(f"{value:.5g}" if isinstance(value, float) else str(value) for value in values.values())
-            tables.setdefault(f"{row.file_stem}{at or ''}", []).append(written)
-        for name, rows in tables.items():
-            shown = " | ".join(rows) if name.startswith("separator") else rows[-1 if name == "composition" else 0]
-            words.append(f"{name}[{shown}]" + (f"x{len(rows)}" if len(rows) > 1 and "|" not in shown else ""))
-    return " ".join(words).replace("fluids[200] ", "")
-
-
 READ = {
     "unknown last columns with a test's word in them": (
-        f"{HEAD}P (psia),Bod,Gas expansion factor Eg (scf/rcf),Lab gas viscosity (cP)\n2000,1.3,146,0.02\n",
+        f"{HEAD}P (psia),Bod,Gas expansion factor Eg (scf/rcf),Lee gas viscosity (cP)\n2000,1.3,146,0.02\n",
         "A dl[2000 1.3]",
     ),
     "a sample as measured and as cleaned": (
         f"{HEAD}\nProperty,Decontaminated,As measured\nBubble point (psia),2635,2400\nGOR (scf/stb),770,690\n",
-        "A fluids[200 690] saturation[2400]",
+        "A fluids[200 690] saturation[2400 False]",
     ),
     "a measured column beside a model's": (
         "Sample,A\nReservoir T (F),200\nP (psia),Vr (experimental),Vr (EOS)\n3000,0.99,0.98\n",
@@ -84,7 +66,7 @@ READ = {
         f"{HEAD}P (psia),Vr,P (psia),Viscosity (cP)\n3000,0.99,2500,1.1\n2000,1,,\n",
         "A cce[3000 0.99]x2 viscosity[2500 1.1]",
     ),
-    "Psat with its temperature after it": (f"{HEAD}Bubble point,1700 psia at 140 F\n", "A saturation@140[1700]"),
+    "Psat with its temperature after it": (f"{HEAD}Bubble point,1700 psia at 140 F\n", "A saturation@140[1700 False]"),
     "Psat in two units": (f"{HEAD}Psat,1450.4,psia,100,bara\n", "A saturation[1450.4]"),
     "reservoir and separator conditions": (
         "Sample,A\nSeparator conditions\nTemperature,90,F\n\n"
@@ -231,8 +213,8 @@ REFUSED = {
     ),
     "an untitled test after another": (
         f"{HEAD}CCE at 140 F\n{CCE}\n{VISCOSITY}",
-        "states no temperature of its own.*--fact",
-        {"facts": {"Test temperature": "200 F"}},
+        r'states no temperature of its own.*--cell "lab.csv:A9=P \(psia\) at 200 F"',
+        {"cells": {"lab.csv:A9": "P (psia) at 200 F"}},
         "A cce@140[3000 0.99]x3 viscosity[3000 1.1]x2",
     ),
     "a title with no unit": (
@@ -340,7 +322,7 @@ REFUSED = {
     ),
     "a stage with no gas": (
         f"{HEAD}Separator test\n{STAGES}315,100,500,1.4,\n14.7,60,,,38\n",
-        'no GOR.*=total GOR"',
+        r"no GOR.*=Total GOR \(scf/stb\)",
         {"labels": {"GOR (scf/stb)": "total GOR"}},
         "A separator[315 100 1.4 500 38]",
     ),
@@ -358,7 +340,7 @@ REFUSED = {
     ),
     "a temperature in words": (
         f"{HEAD}CCE at sixty degrees\n{CCE}",
-        "'sixty degrees'",
+        "'CCE at sixty degrees' has words that pvtstore does not know",
         {"cells": {"A3": "CCE at 60 C"}},
         "A cce@140[3000 0.99]x3",
     ),
@@ -461,9 +443,12 @@ def test_a_prediction_is_never_imported_as_lab_data(small, run, tmp_path, words)
         ("Stock tank oil\nBubble point (psia),15\nAPI,40", "fluids[200 40]"),
         ("Mud filtrate\nAPI,44", ""),
         ("Correlation estimates\nBubble point (psia),2500\nBo at Pb,1.44", ""),
-        ("At reservoir pressure\nOil density (g/cm3),0.67\nBo,1.44\nBubble point (psia),2000", "saturation[2000]"),
-        ("DL summary\nBubble point (psia),2000\nGOR (scf/stb),854\nBo at Pb,1.6\nAPI,35", "saturation[2000]"),
-        ("Injection gas\n\nComponent,Mol%\nC1,90\nC2,9\nC7+,1", ""),
+        (
+            "At reservoir pressure\nOil density (g/cm3),0.67\nBo,1.44\nBubble point (psia),2000",
+            "saturation[2000 False]",
+        ),
+        ("DL summary\nBubble point (psia),2000\nGOR (scf/stb),854\nBo at Pb,1.6\nAPI,35", "saturation[2000 False]"),
+        ("Separator gas\n\nComponent,Mol%\nC1,90\nC2,9\nC7+,1", ""),
         ("Stock tank oil\n\nComponent,Mol%\nC3,2\nC6,8\nC7+,90", ""),
     ],
     ids=lambda words: words.partition("\n")[0],

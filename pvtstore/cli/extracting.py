@@ -1,4 +1,4 @@
-"""The command that turns a PDF report into a workbook."""
+"""The command that turns a PDF or a scan of a report into a workbook."""
 
 from __future__ import annotations
 
@@ -28,9 +28,9 @@ if TYPE_CHECKING:
 )
 @reading_files
 def extract(report: Path, output: Path, force: bool, db: Path | None, output_format: str, **reading: Any) -> None:
-    """Copy the tables of a PDF report into a workbook, to check and import.
+    """Copy the tables of a report into a workbook, to check and import.
 
-    Nothing is stored. The PDF needs a text layer: a scanned one has none.
+    It reads PDF, TIFF, PNG and JPEG files, and stores nothing. Scans need the extra pvtstore[ocr].
 
     Example: pvtstore extract report.pdf --output report.xlsx --pressure-unit bara
     """
@@ -57,8 +57,10 @@ def _show(found: Extraction, output: Path) -> None:
     click.echo()
     if found.pages_without_tables:
         click.echo(f"These pages have numbers, and gave no table: {_listed(found.pages_without_tables)}.")
-    if found.scanned_pages:
-        click.echo(f"These pages are scanned, and have no text to read: {_listed(found.scanned_pages)}.")
+    if found.pages_read_in_part:
+        click.echo(f"These pages also have numbers that are not used: {_listed(found.pages_read_in_part)}.")
+    if found.recognised_pages:
+        click.echo(f"These pages were read from pictures, which the workbook has: {_listed(found.recognised_pages)}.")
     show_flags(found.flags)
     note(f'Check the workbook against the report. Then run: pvtstore import "{output}"')
 

@@ -29,7 +29,8 @@ reading_files = together(
     click.option(
         "--pressure-unit",
         type=click.Choice(
-            ["psia", "psig", "bara", "barg", "kPa", "MPa", "atm", "kg/cm2a", "kg/cm2g"], case_sensitive=False
+            ["psia", "psig", "bara", "barg", "kPa", "kPaa", "kPag", "MPa", "MPaa", "MPag", "atm", "kg/cm2a", "kg/cm2g"],
+            case_sensitive=False,
         ),
         help="For pressures with no unit, or in bare psi, bar or kg/cm2.",
     ),
@@ -66,13 +67,15 @@ reading_files = together(
     ),
     click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="For dates such as 01/02/2024."),
     click.option("--encoding", help="The encoding, such as cp1251, if it is not Unicode or Windows-1252."),
-    _repeated("--label", "labels", "LABEL=MEANING", 'Say what a label means, as in "Druck=pressure (barg)"'),
+    _repeated("--label", "labels", "LABEL=MEANING", 'Say what a label or heading means, as in "Druck=pressure (barg)"'),
     _repeated("--fact", "facts", "LABEL=VALUE", 'Add a fact that the files lack, as in "Reservoir temperature=190 F"'),
     _repeated("--cell", "cells", "PLACE=TEXT", 'Read this text in place of a cell, as in "lab.csv:C10=1.321"'),
     _repeated("--sheet", "sheets", "NAME", "Read only this sheet of a workbook, even if it is hidden"),
     _repeated("--skip-sheet", "skip_sheets", "NAME", "Leave out a sheet"),
     _repeated("--skip-column", "skip_columns", "LABEL", "Leave out a column, by its label or as SHEET:C"),
-    _repeated("--skip-row", "skip_rows", "PLACE", "Leave out rows, as SHEET:10 or SHEET:10-14"),
+    _repeated("--skip-row", "skip_rows", "PLACE", "Leave out rows, as SHEET:10, SHEET:10-14 or SHEET:A10-C14"),
+    _repeated("--take", "take", "PLACE", "Read the table or facts here as the reservoir fluid's"),
+    _repeated("--leave", "leave", "PLACE", "Leave out the table or facts here, as not the reservoir fluid's"),
     click.option("--fill-down", is_flag=True, help="Give an empty id or temperature the value above it."),
     click.option(
         "--separator-rows",

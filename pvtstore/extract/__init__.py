@@ -1,6 +1,6 @@
-"""A lab's PDF report as a workbook to check and import.
+"""A lab's report, as a PDF or a scan, to a workbook to check and import.
 
-`pages` finds the lines of words on each page, `sections` cuts them at the titles, and `reading` puts each section
-through the reader of `pvtstore.intake`. `selection` chooses among what was read, `book` writes it, and `report`
-does it all.
+`text_layer` and `scans` find the words on each page, and `lines` puts them in order. `pages` does that for a file,
+`sections` cuts the lines at the titles, and `reading` puts each section through the reader of `pvtstore.intake`.
+`selection` joins what was read, `book` writes it, and `report` does it all.
 """

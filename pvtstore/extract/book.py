@@ -1,24 +1,31 @@
 """What was read from a report, as a workbook in the template's layout and the report's own units."""
 
 import io
+import re
 from collections import Counter
+from math import isclose
 from typing import Any, NamedTuple
 
 from pvtstore.export.template import Column, sheet_columns, write_sheet
 from pvtstore.export.workbook import new_workbook
-from pvtstore.intake.cells.cell import Cell
+from pvtstore.extract.pages import Page
+from pvtstore.intake.cells.cell import Cell, is_number, rough_value
 from pvtstore.intake.choices import SET_ASIDE_SHEET_PREFIX
-from pvtstore.intake.labels import squash
-from pvtstore.intake.quantities import QUANTITIES
-from pvtstore.lab import RECORDS, Fluid, LabField, Record, lab_fields
+from pvtstore.intake.quantities import DIMENSIONS
+from pvtstore.intake.vocabulary import LABELS, squash
+from pvtstore.lab import RECORDS, CcePoint, Fluid, LabField, Record, lab_fields, same_temperature
 from pvtstore.lab.dimensions import AMOUNT
 from pvtstore.physics.constants import STANDARD_PSIA
+from pvtstore.qc.checks import CHECKS
+from pvtstore.store.audit import RaisedFlag
 from pvtstore.units import UNITS, Unit
 
+DOUBTED = "#FFC98A"
 _GUIDE = (
-    "pvtstore extract made this workbook from a PDF. Check it against the pages that its last columns name.",
+    "pvtstore extract made this workbook from a report. Check it against the pages that its last columns name.",
     "Correct any cell, or add what is missing. Row 2 of each sheet gives the units.",
     f"The sheets whose names start with '{SET_ASIDE_SHEET_PREFIX}' hold the report's other tables.",
+    "An orange cell is one that text recognition or QC doubts. Its note says why.",
     "Check the file:  pvtstore import --dry-run FILE.xlsx      Store it:  pvtstore import FILE.xlsx",
 )
 
@@ -36,32 +43,92 @@ class Origin(NamedTuple):
         return f"{self.name}, page{'s' if ',' in str(pages) else ''} {pages}, SHA-256 {self.sha256}"
 
 
-def workbook(
-    fluids: list[Fluid], others: list[tuple[int, str, list[list[Cell]]]], origin: Origin, notes: list[str]
-) -> bytes:
-    """Write the fluids, and then the `others`: each a page, the reason that it is not imported, and its cells."""
+class Rest(NamedTuple):
+    """All that a workbook holds besides its fluids."""
+
+    notes: list[str]
+    set_aside: list[tuple[int, str, list[list[Cell]]]]
+    """For each section, its page, the reason that it is not imported, and its cells."""
+    unread: list[tuple[int, str, str]]
+    """For each other line that has an unused number, its page, its text and the reason."""
+    pages: list[Page]
+    flags: list[RaisedFlag]
+
+
+def workbook(fluids: list[Fluid], origin: Origin, rest: Rest) -> bytes:
+    """Write the fluids with their doubtful cells marked, and then the rest, on sheets that are not imported."""
     content = io.BytesIO()
     with new_workbook(content) as book:
         guide = book.add_worksheet(f"{SET_ASIDE_SHEET_PREFIX} - read me")
         guide.set_column(0, 0, 120)
-        guide.write_column(0, 0, [*_GUIDE, "", *dict.fromkeys(notes)])
+        guide.write_column(
+            0, 0, [*_GUIDE, "", *dict.fromkeys(rest.notes), *(f"QC of {f.fluid_id}: {f.message}" for f in rest.flags)]
+        )
+        doubted = book.add_format({"bg_color": DOUBTED})
         for name, fields in sheet_columns().items():
             rows = [(fluid.fluid_id, row) for fluid in fluids for row in fluid.records if row.sheet == name]
             columns = [_column(one, rows, origin) for one in _with_all_values(name, fields, [row for _, row in rows])]
             columns.append(Column("PDF source", [origin.source(row.source) for _, row in rows], is_text=True))
-            write_sheet(book, name, [fluid_id for fluid_id, _ in rows], columns)
+            sheet = write_sheet(book, name, [fluid_id for fluid_id, _ in rows], columns)
+            for i, (fluid_id, row) in enumerate(rows):
+                cells = [fluid_id, *(column.values[i] for column in columns)]
+                for j, why in (_flagged(fluid_id, row, cells, rest.flags) | _misread(row, cells, rest.pages)).items():
+                    sheet.write(i + 2, j, cells[j], doubted)
+                    sheet.write_comment(i + 2, j, why)
         if origin.conditions:
             sheet = book.add_worksheet("Conditions")
             sheet.set_column(0, 0, 24)
-            for row, (name, value) in enumerate(origin.conditions.items()):
-                quantity = QUANTITIES[name]
-                sheet.write_row(row, 0, [quantity.labels[0].capitalize(), value, quantity.dimension.units[0]])
-        counts = Counter[int]()
-        for page, why, cells in others:
-            counts[page] += 1
-            suffix = f" ({counts[page]})" if counts[page] > 1 else ""
-            _write_cells(book.add_worksheet(f"{SET_ASIDE_SHEET_PREFIX} - page {page}{suffix}"), why, cells)
+            for i, (name, value) in enumerate(origin.conditions.items()):
+                sheet.write_row(i, 0, [LABELS[name][0].capitalize(), value, DIMENSIONS[name].units[0]])
+        _write_rest(book, rest)
     return content.getvalue()
+
+
+def _write_rest(book: Any, rest: Rest) -> None:
+    counts = Counter[int]()
+    for page, why, cells in rest.set_aside:
+        counts[page] += 1
+        suffix = f" ({counts[page]})" if counts[page] > 1 else ""
+        _write_cells(book.add_worksheet(f"{SET_ASIDE_SHEET_PREFIX} - page {page}{suffix}"), why, cells)
+    if rest.unread:
+        sheet = book.add_worksheet(f"{SET_ASIDE_SHEET_PREFIX} - other numbers")
+        lines: list[list[Cell]] = [
+            ["Page", "Line", "Why"],
+        ]
+        lines += [[page, words, why] for page, words, why in rest.unread]
+        _write_cells(sheet, "these lines each have a number that is not used", lines)
+        sheet.set_column(0, 0, 8)
+        sheet.set_column(1, 2, 70)
+    for scanned in rest.pages:
+        if scanned.picture:
+            sheet = book.add_worksheet(f"{SET_ASIDE_SHEET_PREFIX} - scan {scanned.number}")
+            sheet.insert_image(0, 0, f"{scanned.number}.png", {"image_data": io.BytesIO(scanned.picture)})
+
+
+def _misread(row: Record, cells: list[Any], pages: list[Page]) -> dict[int, str]:
+    """Find the cells that hold a doubtful word. If the word has been converted or added up, any number may be wrong."""
+    doubtful = {word for page in str(row.source).split(", ") for word in pages[int(page) - 1].doubtful}
+    numbers = [j for j, cell in enumerate(cells) if isinstance(cell, float)]
+    marks: dict[int, str] = {}
+    for cell in re.findall(r': ?"([^"]*\d[^"]*)"', row.as_reported or ""):
+        for word in doubtful & {word for word in cell.split() if is_number(word)}:
+            same = [j for j in numbers if isclose(cells[j], rough_value(word))]
+            marks |= dict.fromkeys(same or numbers, f"Text recognition is not sure of {word!r}.")
+    return marks
+
+
+def _flagged(fluid_id: str, row: Record, cells: list[Any], flags: list[RaisedFlag]) -> dict[int, str]:
+    """Find the numbers of a point that QC flags. For a flag on a whole table, it is the id beside each row."""
+    marks: dict[int, str] = {}
+    for flag in (flag for flag in flags if flag.fluid_id == fluid_id):
+        tested = getattr(row, "temperature_degF", None)
+        if tested and flag.temperature_degF and not same_temperature(tested, flag.temperature_degF):
+            continue
+        if isinstance(row, CcePoint) and flag.pressure_psia == row.pressure_psia:
+            marks |= {j: flag.message for j, cell in enumerate(cells) if isinstance(cell, float) and j > 1}
+        elif flag.pressure_psia is None and row.file_stem in (CHECKS[flag.check].blocks, flag.check.partition("_")[0]):
+            marks[0] = flag.message
+    return marks
 
 
 def _with_all_values(sheet: str, fields: list[LabField], rows: list[Record]) -> list[LabField]:
@@ -78,7 +145,7 @@ def _column(one: LabField, rows: list[tuple[str, Record]], origin: Origin) -> Co
         for _, row in rows
     ]
     if not one.dimension.is_numeric:
-        return Column.of(one, ["yes" if value is True else value for value in values])
+        return Column.of(one, [("yes" if value else "no") if isinstance(value, bool) else value for value in values])
     label, unit = _unit(one, origin)
     base = origin.conditions.get("base_pressure") or origin.conditions.get("standard_pressure") or STANDARD_PSIA
     zero = base if unit.gauge else unit.offset

@@ -1,24 +1,36 @@
-"""The words of a PDF's pages, in lines, without the headers and footers that every page repeats."""
+"""The pages of a PDF or of a picture file, as lines of words, without the headers and footers that they repeat."""
 
 import io
 import logging
 import re
 from collections import Counter
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
-from pvtstore.intake.cells.aligned import Line, Word, line_text
-from pvtstore.intake.limits import NOT_TEXT, refusal
+from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
+
+from pvtstore.extract import scans
+from pvtstore.extract.lines import Box, by_row, lines_of, one_under_another, without_charts
+from pvtstore.extract.text_layer import panels
+from pvtstore.intake.cells.aligned import Line, line_text
+from pvtstore.intake.cells.files import PICTURES
+from pvtstore.intake.limits import refusal
+from pvtstore.intake.phrases import named_sample
+from pvtstore.intake.vocabulary import is_unit, understand
 from pvtstore.progress import Progress
 
 MOST_PAGES = 500
 MOST_WORDS_A_PAGE = 5000
-_POINTS_A_SPACE = 2.5
-_WIDEST_SPACE = 0.65  # of the font's size; a typewriter's is 0.6
-_NO_SPACE = 0.12
+_MOST_DOTS = 3400  # along a picture's longer side, as on A3
 _MARGIN = 0.12  # of the page's height
+_SMALLEST_PICTURE = 0.06  # of the page's area; a smaller one is a logo or a signature
+_FEWEST_WORDS_OVER_A_PICTURE = 30
+"""That show a picture to be a background, or a scan whose text has been recognised already."""
 _PAGE_NUMBER = re.compile(r"(?i)(page|p\.)?\W*\d+\W*((of|/)\s*\d+)?")
+_CONTENTS = re.compile(
+    r"(?i)((table of )?contents|(list|index) of \w+( and \w+)?|[ií]ndice|sommaire)\W*(page|\(cont.*)?"
+)
 
 
 @dataclass
@@ -26,117 +38,119 @@ class Page:
     """One page. An empty line stands for a wide gap."""
 
     number: int
-    lines: list[Line]
-    in_margin: set[int]
+    lines: list[Line] = field(default_factory=list)
+    in_margin: set[int] = field(default_factory=set)
     """The lines near its top and bottom edges."""
-    is_scanned: bool
+    passed_over: list[tuple[str, str]] = field(default_factory=list)
+    """The text that is not in its lines, with what it is part of."""
+    is_scanned: bool = False
+    """Whether it is, or has, a picture that may hold text."""
+    picture: bytes | None = None
+    """The PNG from which its text was recognised."""
+    doubtful: set[str] = field(default_factory=set)
+    """The words that may have been misread."""
+
+    def add(self, boxes: list[Box], height: float) -> None:
+        """Add the lines of some words that all run one way."""
+        kept = without_charts(boxes)
+        lines = lines_of(one_under_another(by_row(kept)))
+        if len(kept) < len(boxes):
+            self.passed_over.append((" ".join(box.text for box in boxes if box not in kept), "a chart"))
+        if any(_CONTENTS.fullmatch(line_text(line)) for line, _ in lines[:8]):
+            self.passed_over += [(line_text(line), "the contents") for line, _ in lines]
+            return
+        for line, down in [([], 0.0), *lines] if self.lines else lines:
+            if line and not _MARGIN * height < down < (1 - _MARGIN) * height:
+                self.in_margin.add(len(self.lines))
+            self.lines.append(line)
+
+    def recognise(self, picture: Image.Image) -> None:
+        """Add the lines in a picture of the whole page."""
+        picture.thumbnail((_MOST_DOTS, _MOST_DOTS))
+        found, content = scans.scan(picture), io.BytesIO()
+        self.add(found.boxes, found.picture.height * 72 / scans.DOTS_AN_INCH)
+        found.picture.reduce(2 if max(picture.size) > _MOST_DOTS / 2 else 1).save(content, "PNG")
+        self.picture, self.doubtful = content.getvalue(), found.doubtful
 
 
 def read_pages(name: str, content: bytes, progress: Progress) -> list[Page]:
-    """Read every page, unless the file is encrypted, damaged, too long or all scanned."""
+    """Read every page, unless the file is encrypted, damaged or too long, or is a scan that cannot be recognised."""
+    pages = list((_pictures if name.lower().endswith(PICTURES) else _pdf_pages)(name, content, progress))
+    progress("Reading pages", len(pages), len(pages))
+    _remove_furniture(pages)
+    return pages
+
+
+def _count(name: str, pages: int) -> int:
+    if pages > MOST_PAGES:
+        raise refusal(name, f"has {pages} pages, and the limit is {MOST_PAGES}. Split it")
+    return pages
+
+
+def _pictures(name: str, content: bytes, progress: Progress) -> Iterator[Page]:
+    try:
+        with Image.open(io.BytesIO(content)) as file:
+            total = _count(name, getattr(file, "n_frames", 1))
+            for done, frame in enumerate(ImageSequence.Iterator(file)):
+                progress("Reading pages", done, total)
+                page = Page(done + 1, is_scanned=True)
+                if scans.is_installed():
+                    upright = ImageOps.exif_transpose(frame).convert("RGBA")
+                    page.recognise(
+                        Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright).convert("L")
+                    )
+                yield page
+    except (UnidentifiedImageError, Image.DecompressionBombError, OSError) as error:
+        raise refusal(name, "cannot be read as a picture. It is damaged, too large, or another type of file") from error
+
+
+def _pdf_pages(name: str, content: bytes, progress: Progress) -> Iterator[Page]:
     import pdfplumber
     from pdfminer.pdfdocument import PDFEncryptionError
     from pdfminer.psexceptions import PSException
     from pdfplumber.utils.exceptions import MalformedPDFException, PdfminerException
 
     logging.getLogger("pdfminer").setLevel(logging.ERROR)  # it warns of every flaw in a font
-    pages = []
     try:
         with pdfplumber.open(io.BytesIO(content)) as pdf:
-            if len(pdf.pages) > MOST_PAGES:
-                raise refusal(name, f"has {len(pdf.pages)} pages, and the limit is {MOST_PAGES}. Split it")
+            total = _count(name, len(pdf.pages))
             for done, page in enumerate(pdf.pages):
-                progress("Reading pages", done, len(pdf.pages))
-                pages.append(_page(name, page))
+                progress("Reading pages", done, total)
+                yield _pdf_page(name, page)
                 page.close()
-            progress("Reading pages", len(pages), len(pages))
     except (PdfminerException, MalformedPDFException, PSException) as error:
         if any(isinstance(cause, PDFEncryptionError) for cause in (error, *error.args)):
-            raise refusal(
-                name, "is encrypted. Open it with its password, and save or print a copy that has none"
-            ) from None
+            why = "is encrypted. Open it with its password, and save or print a copy that has none"
+            raise refusal(name, why) from None
         raise refusal(name, "cannot be read as a PDF. It is damaged, or is another type of file") from None
-    if not any(page.lines for page in pages):
-        raise refusal(
-            name,
-            "has no text, so it is probably scanned. Run text recognition (OCR) on it first, or type its tables into "
-            "the workbook that pvtstore template writes",
+
+
+def _pdf_page(name: str, source: Any) -> Page:
+    found, others = panels(source)
+    if sum(map(len, found)) > MOST_WORDS_A_PAGE:
+        raise refusal(name, f"has more than the limit of {MOST_WORDS_A_PAGE:,} words on page {source.page_number}")
+    page = Page(source.page_number, is_scanned=_has_unread_picture(source))
+    if page.is_scanned and scans.is_installed():
+        dots = min(scans.DOTS_AN_INCH, 72 * _MOST_DOTS / max(source.width, source.height))
+        page.recognise(source.to_image(resolution=dots, antialias=True).original.convert("L"))
+        return page
+    page.passed_over += [(words, "a stamp or a label") for words in others]
+    for boxes in found:
+        page.add(boxes, source.height)
+    return page
+
+
+def _has_unread_picture(source: Any) -> bool:
+    """Say whether much of a page is pictures with no text layer. A scanner may cut its picture into strips."""
+
+    def is_bare(image: dict[str, Any]) -> bool:
+        over = (
+            c for c in source.chars if image["x0"] < c["x0"] < image["x1"] and image["top"] < c["top"] < image["bottom"]
         )
-    _remove_furniture(pages)
-    return pages
+        return sum(1 for _ in over) < 5 * _FEWEST_WORDS_OVER_A_PICTURE
 
-
-def _page(name: str, page: Any) -> Page:
-    if len({(char["text"], round(char["x0"]), round(char["top"])) for char in page.chars}) < 0.99 * len(page.chars):
-        page = page.dedupe_chars()  # some programs make text bold by printing it twice
-    words = page.extract_words(extra_attrs=["size"], x_tolerance_ratio=0.15, y_tolerance=1.5)
-    words = [word for word in words if word["upright"] and word["bottom"] > word["top"]]
-    if len(words) > MOST_WORDS_A_PAGE:
-        raise refusal(name, f"has more than the limit of {MOST_WORDS_A_PAGE:,} words on page {page.page_number}")
-    lines: list[Line] = []
-    in_margin = set()
-    above = None
-    for group in _by_line(words):
-        main = group[0]
-        if above and main["top"] - above["bottom"] > 1.1 * main["size"]:
-            lines.append([])
-        if not _MARGIN * page.height < main["bottom"] < (1 - _MARGIN) * page.height:
-            in_margin.add(len(lines))
-        lines.append(_line(group))
-        above = main
-    is_covered = any(image["width"] * image["height"] > 0.5 * page.width * page.height for image in page.images)
-    return Page(page.page_number, lines, in_margin, is_scanned=is_covered and len(words) < 30)
-
-
-def _by_line(words: list[dict[str, Any]]) -> list[list[dict[str, Any]]]:
-    """Group words into lines, each with its largest word first. A superscript goes to the line that it overlaps."""
-    groups: list[list[dict[str, Any]]] = []
-    for word in sorted(words, key=lambda word: (-round(word["size"]), word["top"])):
-        overlaps = [min(word["bottom"], main["bottom"]) - max(word["top"], main["top"]) for main, *_ in groups]
-        if overlaps and max(overlaps) > 0.4 * (word["bottom"] - word["top"]):
-            groups[overlaps.index(max(overlaps))].append(word)
-        else:
-            groups.append([word])
-    return sorted(groups, key=lambda group: group[0]["top"])
-
-
-def _line(group: list[dict[str, Any]]) -> Line:
-    """Join a line's superscripts and subscripts to their words, and make each ordinary space one unit wide."""
-    main, line = group[0], Line()
-    in_order = sorted(group, key=lambda word: word["x0"])
-    widest_space = _widest_space(in_order)
-    for before, word in pairwise([main, *in_order]):
-        own = Word(NOT_TEXT.sub("", word["text"]), word["x0"] / _POINTS_A_SPACE, word["x1"] / _POINTS_A_SPACE)
-        gap = (word["x0"] - before["x1"]) / max(word["size"], before["size"])
-        is_raised = word["size"] < 0.85 * main["size"] and word["bottom"] < main["bottom"] - 0.2 * main["size"]
-        if (
-            is_raised
-            and own.text in ("o", "O", "0")
-            and not (line and line[-1].text.endswith("1") and gap < _NO_SPACE and own.text == "0")
-        ):
-            own = own._replace(text="°")
-        elif is_raised and line and gap < _WIDEST_SPACE and _is_footnote(own.text, line[-1].text):
-            own, gap = own._replace(text=f"({own.text.strip('()')})"), _NO_SPACE
-        if line and gap < _NO_SPACE:
-            line[-1] = line[-1].joined(own, "")
-            continue
-        if line and gap < widest_space:
-            line[-1] = line[-1]._replace(end=max(own.start - 1, line[-1].start + 0.1))
-        line.append(own)
-    return line
-
-
-def _widest_space(words: list[dict[str, Any]]) -> float:
-    """Return the widest gap that is only a space. Justified prose has wider ones, which are all alike."""
-    gaps = [(after["x0"] - before["x1"]) / after["size"] for before, after in pairwise(words[1:])]
-    is_prose = sum(word["text"].islower() for word in words) > max(3, len(words) / 2)
-    return 1.01 * max(gaps) if is_prose and _WIDEST_SPACE < max(gaps) < min(2, 1.1 * min(gaps)) else _WIDEST_SPACE
-
-
-def _is_footnote(raised: str, after: str) -> bool:
-    """Say whether a superscript is a footnote's mark, and not an exponent as in m3 or 10^6."""
-    is_exponent = raised in ("2", "3") and re.search(r"(?<![a-z])(S|c|d|r)?m$|ft$|in$", after)
-    return bool(re.fullmatch(r"\(?[1-9a-e]\)?", raised)) and not is_exponent and not re.search(r"(?<![\d.])10$", after)
+    area = sum(image["width"] * image["height"] for image in source.images[:200] if is_bare(image))
+    return bool(area > _SMALLEST_PICTURE * source.width * source.height)
 
 
 def _remove_furniture(pages: list[Page]) -> None:
@@ -152,10 +166,22 @@ def _remove_furniture(pages: list[Page]) -> None:
         line, words = page.lines[i], pattern(page.lines[i])
         is_edge = i in (0, len(page.lines) - 1)
         recurs = counts[words] > max(1, len(pages) / 2) and len(re.findall(r"[^\W\d]", words)) > 3
-        is_numbered = is_edge and (
-            _PAGE_NUMBER.fullmatch(line_text(line)) or re.search(r"(?i)\bpage \d", line_text(line))
-        )
-        is_header = i < len(page.lines) / 2 and words not in seen and not _PAGE_NUMBER.fullmatch(line_text(line))
+        is_number = _PAGE_NUMBER.fullmatch(line_text(line))
+        is_numbered = is_edge and (is_number or re.search(r"(?i)\bpage \d", line_text(line)))
+        is_header = i < len(page.lines) / 2 and (words not in seen or _says_something(words)) and not is_number
         seen.add(words)
         if (recurs or is_numbered) and not is_header:
             page.lines[i] = []
+
+
+def _says_something(words: str) -> bool:
+    """Say whether a line at the top of many pages is a title, a header or a sample's name, and no mere letterhead."""
+    context = understand(words)
+    is_of_another = context.of("whose", "origin") - {"reservoir_fluid", "oil", "measured"}
+    return bool(
+        context.of("test")
+        or is_of_another
+        or named_sample(words)
+        or "pressure" in context.quantities
+        or is_unit(words.split()[0] if words else "")
+    )

@@ -5,20 +5,25 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from pvtstore.errors import InputError
 from pvtstore.extract.sections import Section
 from pvtstore.extract.selection import UNNAMED, Candidate, Selection
+from pvtstore.intake.advice import either
+from pvtstore.intake.cells.aligned import line_text
+from pvtstore.intake.cells.cell import numeral
 from pvtstore.intake.cells.sheet import Sheet
 from pvtstore.intake.choices import Choices
-from pvtstore.intake.ledger import UNKNOWN_COLUMN, Ledger
+from pvtstore.intake.ledger import Ledger
 from pvtstore.intake.options import ReadOptions
-from pvtstore.intake.quantities import CONDITIONS, OF_A_PLUS_FRACTION, QUANTITIES, TEMPERATURES
+from pvtstore.intake.quantities import CONDITIONS, DIMENSIONS, TEMPERATURES
 from pvtstore.intake.reader import Reader
 from pvtstore.intake.records.document import Document
 from pvtstore.intake.records.values import GAUGE_OR_ABSOLUTE, Conventions
 from pvtstore.lab import Component, Fluid
 
+_FEWEST_FOR_A_HABIT = 4
 _NEVER_LEFT_OUT = ("fluid_id", *TEMPERATURES)
 """The facts without which a table would be read wrongly."""
 
@@ -34,17 +39,21 @@ class SectionReader:
         self.selection = Selection()
         self.units: Counter[tuple[str, str]] = Counter()
         self.conditions: dict[str, float] = {}
+        self.datums: set[str] = set()
+        self.unread: dict[tuple[Section, int], str] = {}
+        """The lines that have a number which is not used, each with the reason."""
 
     def read(self, sections: list[Section]) -> None:
         """Read every section, and choose among them. A pressure that may be gauge or absolute stops it all."""
-        sheets = [section.sheet(self.name, self.choices.meaning) for section in sections]
-        surveys = [Document(self.name, [s], self.choices, Ledger(), Conventions(self.options, [], [])) for s in sheets]
+        decimal = self.options.decimal or _decimal_mark(sections)
+        self.choices.options = replace(self.choices.options, decimal=decimal)
+        surveys = [self._survey(section) for section in sections]
         self._take_conditions(surveys)
         candidates, problems = [], []
-        for section, sheet, survey in zip(sections, sheets, surveys, strict=True):
+        for section, survey in zip(sections, surveys, strict=True):
             self._count_units(survey)
             try:
-                own = self._candidates(section, sheet, survey)
+                own = self._candidates(section, survey)
             except InputError as error:
                 problems += [problem for problem in error.problems if GAUGE_OR_ABSOLUTE in problem]
                 self.selection.set_aside.append((section, f"it cannot be read: {error.problems[0].rstrip('.')}"))
@@ -58,73 +67,108 @@ class SectionReader:
             (fluid,) = self.selection.fluids.values()
             self.selection.fluids = {self.options.fluid_id: replace(fluid, fluid_id=self.options.fluid_id)}
 
+    def _sheet(self, section: Section) -> Sheet:
+        return section.sheet(self.name, self.choices.meaning)
+
+    def _survey(self, section: Section) -> Document:
+        """Lay out a section without reading it."""
+        sheet, ledger = self._sheet(section), Ledger()
+        self.choices.edit(sheet, ledger)
+        return Document(self.name, [sheet], self.choices, ledger, Conventions(self.options, [], []))
+
     def _take_conditions(self, surveys: list[Document]) -> None:
-        """Take the base pressure and standard conditions out of the sections: they hold for the whole report."""
+        """Note the base pressure, the standard conditions and the datum: they hold for the whole report."""
         stated = [(f, survey.values.of(f)) for survey in surveys for f in survey.facts if f.quantity in CONDITIONS]
-        for fact, value in stated:
-            if value is not None:
-                fact.sheet.rows[fact.row] = []
-                if abs(self.conditions.setdefault(fact.quantity, value) - value) > 0.01:
-                    label = QUANTITIES[fact.quantity].labels[0]
-                    self.selection.notes.append(f"On {fact.sheet.name}, the {label} differs. The first one is kept.")
-        for quantity, value in self.options.conditions().items():
-            self.conditions.setdefault(quantity, value)
+        for quantity in CONDITIONS:
+            values = {fact: value for fact, value in stated if fact.quantity == quantity and value is not None}
+            given = self.options.conditions().get(quantity)
+            if not values or max(values.values()) - min(values.values()) <= 0.01:
+                given = min(values.values(), default=given)
+            elif given is None:
+                name, places = quantity.replace("_", " "), ", ".join(dict.fromkeys(f.sheet.name for f in values))
+                options = either(f"--{quantity.replace('_', '-')} {value:.6g}" for value in values.values())
+                raise InputError([f"{self.name} states more than one {name}, on {places}. Choose with {options}."])
+            self.conditions |= {} if given is None else {quantity: given}
         base = self.conditions.get("base_pressure") or self.conditions.get("standard_pressure")
         self.choices.options = replace(self.choices.options, base_pressure_psia=base)
+        self.datums = {datum for survey in surveys for datum in survey.conventions.datums}
 
     def _count_units(self, survey: Document) -> None:
         columns = [column.meaning for table, kind in survey.kinds.items() if kind for column in table.columns]
         for found in filter(None, (*columns, *(fact.meaning for fact in survey.facts))):
-            dimension = QUANTITIES[found.quantity].dimension.name
-            is_open = dimension == "pressure" and found.unit in ("", "psi", "bar")
-            self.units[dimension, (self.options.pressure_unit or "") if is_open else found.unit] += 1
+            dimension = DIMENSIONS[found.quantity].name
+            unit = found.with_datum(min(self.datums)).unit if dimension == "pressure" and self.datums else found.unit
+            is_open = dimension == "pressure" and unit in ("", "psi", "bar")
+            self.units[dimension, (self.options.pressure_unit or "") if is_open else unit] += 1
 
-    def _candidates(self, section: Section, sheet: Sheet, survey: Document) -> list[Candidate]:
-        if section.is_corrected_for_mud:
-            self.selection.set_aside.append((section, "it is corrected for mud, and not as measured"))
+    def _candidates(self, section: Section, survey: Document) -> list[Candidate]:
+        if why := self.choices.why_not(survey.sheets[0], in_workbook=False):
+            self.selection.set_aside.append((section, f"it is {why}"))
             return []
-        is_of_another_stream = not any(survey.kinds.values()) and any(t.column("component") for t in survey.kinds)
-        if not is_of_another_stream:
-            return [Candidate(section, fluid) for fluid in self._fluids(section, sheet, survey)]
-        if not section.is_of_tank_oil:
-            return []
-        for row in section.titles:  # so that it is read, for the properties of its cuts
-            sheet.rows[row] = [
-                re.sub(r"(?i)composition|analys[ie]s|\b(oil|liquid)\b", "", str(cell)) for cell in sheet.rows[row]
-            ]
-        fluids = [fluid for fluid in self._fluids(section, sheet, survey) if fluid.all(Component)]
-        return [Candidate(section, fluid, is_tank_oil=True) for fluid in fluids]
+        for table in survey.left_out:
+            sure = (source for source in table.sources if not source.is_doubtful)
+            senses = {sense for source in sure for sense in source.context.of("whose", "origin", "test")}
+            if table.column("component") and senses - {"measured", "plus"} == {"tank_oil"}:
+                vouched = Choices(replace(self.choices.options, take=[f"1-{len(section.lines)}"]), {})
+                fluids = [fluid for fluid in self._fluids(section, survey, vouched) if fluid.all(Component)]
+                return [Candidate(section, fluid, is_tank_oil=True) for fluid in fluids]
+        fluids = self._fluids(section, survey, self.choices)
+        reasons = [
+            *survey.left_out.values(),
+            *(why for (own, _), why in self.unread.items() if own is section and "says that" in why),
+        ]
+        if (reasons and not (fluids or any(survey.kinds.values()))) or (
+            survey.left_out and not any(survey.kinds.values())
+        ):
+            self.selection.set_aside.append((section, reasons[0]))
+        return [Candidate(section, fluid) for fluid in fluids]
 
-    def _fluids(self, section: Section, sheet: Sheet, survey: Document) -> list[Fluid]:
+    def _fluids(self, section: Section, survey: Document, choices: Choices) -> list[Fluid]:
         """Read a section. A stated fact that is refused is left out, and noted; a table's problem is raised."""
         in_tables = {row for table in survey.kinds for row in range(table.top, table.bottom + 1)}
-        facts = {f.row: f for f in survey.facts if not (f.title or f.quantity in _NEVER_LEFT_OUT or f.row in in_tables)}
+        facts = {f.row: f.quantity for f in survey.facts if not f.title} | dict.fromkeys(survey.judge.asked, "")
+        dropped = {row for row, quantity in facts.items() if quantity in CONDITIONS}
         while True:
-            reader = Reader(self.choices)
+            reader, sheet = Reader(choices, datums=survey.conventions.datums or self.datums), self._sheet(section)
+            sheet.rows = [[] if row in dropped else cells for row, cells in enumerate(sheet.rows)]
             try:
                 reader.add_sheets(self.name, [sheet], in_folder=True)
-                (document,) = reader.documents
                 fluids = reader.fluids(default_id=UNNAMED)
                 break
             except InputError as error:
                 problem, row = error.problems[0], _row_in(error.problems[0])
-                if row not in facts or GAUGE_OR_ABSOLUTE in problem:
+                rows = {row} & facts.keys() or {one for one, asked in survey.judge.asked.items() if asked == problem}
+                rows = {one for one in rows - dropped - in_tables if facts[one] not in _NEVER_LEFT_OUT}
+                if not rows or GAUGE_OR_ABSOLUTE in problem:
                     raise
-                sheet.rows[row] = []
-                if facts.pop(row).quantity not in OF_A_PLUS_FRACTION or any(survey.kinds.values()):
-                    self.selection.notes.append(f"Left out: {problem}")
-        if fluids:
-            self._note_unread(section, document)
+                dropped |= rows
+                self.unread |= {(section, one): "it cannot be read" for one in rows}
+                self.selection.notes.append(f"Left out: {problem}")
+        for entry in reader.reading.ledger.entries():
+            if entry.fate == "unused" and re.search(r"\d", entry.cell):
+                self.unread.setdefault((section, entry.row - 1), entry.why or "")
+        for unused in reader.reading.ledger.unused if fluids else ():
+            if "does not know" in unused.why or unused.what.startswith("the table"):
+                self.selection.notes.append(f"Page {section.pages[0]} has this, which is not read: {unused.what}.")
         return [_with_pages(fluid, section) for fluid in fluids]
 
-    def _note_unread(self, section: Section, document: Document) -> None:
-        unused, page = document.ledger.unused, section.pages[0]
-        if labels := [one.what for one in unused if one.why == UNKNOWN_COLUMN]:
-            self.selection.notes.append(f"Page {page} has columns that are not read: {', '.join(labels)}.")
-        for table, kind in document.kinds.items():
-            if kind is None and table.rows:
-                labels = [column.label for column in table.columns]
-                self.selection.notes.append(f"Page {page} has a table that is not read: {', '.join(labels)}.")
+    def unread_lines(self) -> list[tuple[int, str, str]]:
+        """Return the page and the text of each line that has an unused number, and the reason."""
+        set_aside = {section for section, _ in self.selection.set_aside}
+        kept = ((section, row, why) for (section, row), why in self.unread.items() if section not in set_aside)
+        return [(section.pages[row], line_text(section.lines[row]), why) for section, row, why in kept]
+
+
+def _decimal_mark(sections: list[Section]) -> Literal["point", "comma"] | None:
+    """Return a report's decimal mark, if it shows only one, and marks thousands with the other as a habit."""
+    numerals = [
+        found for section in sections for line in section.lines for word in line if (found := numeral(word.text))
+    ]
+    sure = Counter(found.decimal_mark for found in numerals if found.decimal_mark and not found.annotation)
+    unsure = Counter(found.unsure_mark for found in numerals)
+    if sure["point"] > 10 * sure["comma"] and unsure["comma"] >= _FEWEST_FOR_A_HABIT:
+        return "point"
+    return "comma" if sure["comma"] > 10 * sure["point"] and unsure["point"] >= _FEWEST_FOR_A_HABIT else None
 
 
 def _row_in(place: str | None) -> int:

@@ -1,27 +1,28 @@
-"""A PDF report to a workbook, with an account of what became of each page."""
+"""A report to a workbook, with an account of what became of each page."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from hashlib import sha256
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
 from pvtstore.errors import ExportError, InputError
-from pvtstore.extract.book import Origin, workbook
+from pvtstore.extract import scans
+from pvtstore.extract.book import Origin, Rest, workbook
 from pvtstore.extract.pages import Page, read_pages
 from pvtstore.extract.reading import SectionReader
 from pvtstore.extract.sections import Section, sections
 from pvtstore.files import refuse_to_replace, write_file
 from pvtstore.intake.cells import files
-from pvtstore.intake.cells.aligned import line_text
 from pvtstore.intake.options import ReadOptions
 from pvtstore.lab import Fluid
+from pvtstore.model.settings import DEFAULT_SETTINGS
 from pvtstore.progress import Progress, silent
 from pvtstore.results import Result
 from pvtstore.store.audit import RaisedFlag
-
-_FEWEST_NUMBERS = 6
+from pvtstore.store.importing import flags_of
 
 
 class FoundTable(NamedTuple):
@@ -48,7 +49,11 @@ class Extraction(Result):
     tables: list[FoundTable] = field(default_factory=list)
     set_aside: list[SetAside] = field(default_factory=list)
     pages_without_tables: list[int] = field(default_factory=list)
+    pages_read_in_part: list[int] = field(default_factory=list)
+    """Those that gave a table, and have other numbers too."""
+    recognised_pages: list[int] = field(default_factory=list)
     scanned_pages: list[int] = field(default_factory=list)
+    """Those whose pictures were not read, since text recognition is not installed."""
     notes: list[str] = field(default_factory=list)
     flags: list[RaisedFlag] = field(default_factory=list)
 
@@ -62,7 +67,7 @@ def extract(
     force: bool,
     progress: Progress = silent,
 ) -> Extraction:
-    """Write the lab data of a PDF to a workbook, in the report's own units."""
+    """Write the lab data of a PDF or a scan to a workbook, in the report's own units."""
     if output.suffix.lower() != ".xlsx":
         raise ExportError(f"{output} must end in .xlsx.")
     refuse_to_replace(output, force=force)
@@ -71,32 +76,44 @@ def extract(
     report = SectionReader(name, options, remembered)
     report.read(sections(pages, report.choices.meaning))
     selection = report.selection
-    if not any(fluid.records for fluid in selection.fluids.values()):
-        reasons = [f"Page {section.pages[0]}: {why}" for section, why in selection.set_aside]
-        raise InputError([f"{name} has no table that pvtstore can read.", *reasons])
+    fluids = [fluid for fluid in selection.fluids.values() if fluid.records]
     set_aside = sorted(selection.set_aside, key=lambda pair: pair[0].pages[0])
+    unread = [(page.number, words, f"it is part of {what}") for page in pages for words, what in page.passed_over]
+    unread = sorted(
+        (line for line in (*report.unread_lines(), *unread) if re.search(r"\d", line[1])), key=itemgetter(0)
+    )
+    found = _account(pages, fluids, set_aside, {page for page, _, _ in unread})
+    found.notes = list(dict.fromkeys(selection.notes))
+    if found.scanned_pages:
+        listed = ", ".join(map(str, found.scanned_pages))
+        found.notes.append(
+            f"These pages are scanned, or have pictures: {listed}. To read them, first run: {scans.INSTALL}"
+        )
+    if not fluids:
+        reasons = [f"Page {section.pages[0]}: {why}." for section, why in set_aside]
+        what = "is scanned, and has" if found.recognised_pages else "has"
+        raise InputError([f"{name} {what} no table that pvtstore can read.", *reasons, *found.notes])
     origin = Origin(name, sha256(content).hexdigest(), report.units, report.conditions)
     others = [(section.pages[0], why, section.sheet(name, report.choices.meaning).rows) for section, why in set_aside]
-    write_file(output, workbook(list(selection.fluids.values()), others, origin, selection.notes), force=force)
-    return _account(pages, list(selection.fluids.values()), set_aside, selection.notes)
+    rest = Rest(found.notes, others, unread, pages, flags_of(fluids, DEFAULT_SETTINGS))
+    write_file(output, workbook(fluids, origin, rest), force=force)
+    return found
 
 
 def _account(
-    pages: list[Page], fluids: list[Fluid], set_aside: list[tuple[Section, str]], notes: list[str]
+    pages: list[Page], fluids: list[Fluid], set_aside: list[tuple[Section, str]], unread: set[int]
 ) -> Extraction:
+    """Say what became of each page. `unread` are those that have a number which is in no table of the workbook."""
     found = Extraction(
-        notes=list(dict.fromkeys(notes)), scanned_pages=[page.number for page in pages if page.is_scanned]
+        set_aside=[SetAside(section.pages[0], section.title, why) for section, why in set_aside],
+        recognised_pages=[page.number for page in pages if page.picture],
+        scanned_pages=[page.number for page in pages if page.is_scanned and not page.picture],
     )
-    accounted = {page for section, _ in set_aside for page in section.pages}
     for fluid in fluids:
         for title in dict.fromkeys(record.title for record in fluid.records):
             rows = [record for record in fluid.records if record.title == title]
             own = sorted({int(page) for row in rows for page in str(row.source).split(", ")})
             found.tables.append(FoundTable(fluid.fluid_id, title, len(rows), own))
-            accounted |= set(own)
-    found.set_aside += [SetAside(section.pages[0], section.title, why) for section, why in set_aside]
-    for page in pages:
-        numbers = re.findall(r"(?<!\S)-?\d[\d.,]*(?!\S)", " ".join(map(line_text, page.lines)))
-        if page.number not in accounted and len(numbers) >= _FEWEST_NUMBERS:
-            found.pages_without_tables.append(page.number)
+    with_tables = {page for table in found.tables for page in table.pages}
+    found.pages_without_tables, found.pages_read_in_part = sorted(unread - with_tables), sorted(unread & with_tables)
     return found

@@ -5,23 +5,17 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from pvtstore.extract.pages import Page
-from pvtstore.intake.blocks.statements import is_note, named_sample, names_test, states_fact
 from pvtstore.intake.cells.aligned import Line, grid, is_row, line_text
 from pvtstore.intake.cells.sheet import Sheet
-from pvtstore.intake.labels import Interpreter, is_other_stream
+from pvtstore.intake.labels import Interpreter
+from pvtstore.intake.phrases import is_note, named_sample, names_test, states_fact
+from pvtstore.intake.vocabulary import understand
 
-_SUBJECT = re.compile(r"(?i)composition|analys[ie]s|single.stage|single.flash|flash (data|results)|summary")
-_CORRECTED = re.compile(
-    r"(?i)(?<!un)(?<!not )corrected for (\w+ )?(mud|obm|contam|drilling)|decontaminated|(mud|obm|contamination).free"
-    r"|(mud|obm).corrected|cleaned"
-)
 _CONTINUED = re.compile(r"(?i)\bcont(inued|'?d|\.)")
-_FLASH = re.compile(r"(?i)single.stage|single.flash|flash (data|results)")
-_TANK_OIL = re.compile(r"(?i)(stock.?tank|flashed) (oil|liquid)")
-_MOST_TITLE_LINES = 4
+_MOST_TITLE_LINES = 8
 
 
-@dataclass
+@dataclass(eq=False)
 class Section:
     """Some lines under one title. `pages` has each line's page; empty lines above keep their numbers on the first."""
 
@@ -29,53 +23,62 @@ class Section:
     pages: list[int] = field(default_factory=list)
     titles: list[int] = field(default_factory=list)
     has_rows: bool = False
+    starts_a_page: bool = True
+    earlier_titles: list[str] = field(default_factory=list)
 
     @property
     def title(self) -> str:
         """All of its titles, as one line."""
         return " ".join(line_text(self.lines[i]) for i in self.titles)
 
-    @property
-    def is_corrected_for_mud(self) -> bool:
-        """Whether its numbers are a calculation of the oil without its mud, and not a measurement."""
-        return bool(_CORRECTED.search(self.title))
-
-    @property
-    def is_of_tank_oil(self) -> bool:
-        """Whether it is the composition of the single flash's oil."""
-        return bool(_SUBJECT.search(self.title) and _TANK_OIL.search(self.title)) and is_other_stream(self.title)
-
     def sheet(self, file: str, meaning: Interpreter) -> Sheet:
         """Make a sheet of the section."""
-        rows = grid(self.lines, meaning)
-        if _FLASH.search(self.title):  # whose only product with a molar mass of its own is the oil
-            for row in rows:
-                if row and re.fullmatch(r"(?i)(mean |average )?mol(ecular weight|ar mass):?", str(row[0])):
-                    row[0] = "STO MW"
-        return Sheet(file, f"page {self.pages[0]}", rows)
+        name, rows = f"page {self.pages[0]}", grid(self.lines, meaning)
+        return Sheet(
+            file, name, rows, is_aligned=True, starts_a_page=self.starts_a_page, earlier_titles=self.earlier_titles
+        )
+
+    def split(self, meaning: Interpreter) -> "Section":
+        """Start the next section, with any heading that stands just above its title."""
+        start = len(self.lines)
+        while start and _is_heading(self.lines[start - 1], meaning):
+            start -= 1
+        start = start if start and not self.lines[start - 1] else len(self.lines)
+        above: list[Line] = [[] for _ in range(self.pages[:start].count(self.pages[-1]))]
+        later = Section([*above, *self.lines[start:]], starts_a_page=False)
+        later.pages = [self.pages[-1] for _ in later.lines]
+        del self.lines[start:], self.pages[start:]
+        self.titles = [i for i in self.titles if i < start]
+        return later
 
 
 def sections(pages: list[Page], meaning: Interpreter) -> list[Section]:
-    """Start a section at each page that does not go on with a table, and at each title of a new subject."""
+    """Start a section at each page that does not go on with a table, and at each title below a table."""
     found: list[Section] = []
     for page in pages:
         start = _continuation(found[-1], page, meaning) if found else None
         if start is None:
             found.append(Section())
-        for i, line in enumerate(page.lines[start:], start or 0):
+        for line in page.lines[start:]:
             section, words = found[-1], line_text(line)
             is_title = _is_title(line, meaning)
             goes_on = bool(line) and _goes_on_with_title(section, line, meaning)
             repeats_name = states_fact(words, meaning) and named_sample(words) == named_sample(section.title)
-            if is_title and not (goes_on or repeats_name) and (section.has_rows or _differs(section, words)):
-                section = Section([[] for _ in range(i)], [page.number for _ in range(i)])
-                found.append(section)
+            if is_title and section.has_rows and not (goes_on or repeats_name):
+                found.append(section := section.split(meaning))
             if is_title or goes_on:
                 section.titles.append(len(section.lines))
             section.has_rows = section.has_rows or (not is_title and _is_step(line, meaning))
             section.lines.append(line)
             section.pages.append(page.number)
-    return [section for section in found if any(section.lines)]
+    found = [section for section in found if any(section.lines)]
+    for before, section in pairwise(found):
+        is_a_chapters = before.has_rows or sum(map(bool, before.lines)) <= len(before.titles) + 1
+        is_same_sample = named_sample(section.title) in (None, named_sample(before.title)) or not named_sample(
+            before.title
+        )
+        section.earlier_titles = [*before.earlier_titles, before.title * is_a_chapters] if is_same_sample else []
+    return found
 
 
 def _is_step(line: Line, meaning: Interpreter) -> bool:
@@ -86,43 +89,50 @@ def _is_step(line: Line, meaning: Interpreter) -> bool:
     return bool(line[0].text[0].isdigit() or (named and named.component) or sum(w.text[0].isdigit() for w in line) > 1)
 
 
-def _is_title(line: Line, meaning: Interpreter) -> bool:
+def _is_heading(line: Line, meaning: Interpreter) -> bool:
+    """Say whether a line is a few words in one stretch, and no row, fact or note."""
     words = line_text(line)
     gaps = sum(after.start - before.end > 4 for before, after in pairwise(line))
     has_columns = gaps > (1 if re.match(r"(?i)table|\d|sample|bottle", words) else 0)
-    if not line or has_columns or is_row(line, meaning) or is_note(words) or re.search(r"(?i)refer to|\bsee\b", words):
+    is_reference = re.search(r"(?i)refer to|\bsee\b", words)
+    return bool(line) and not (has_columns or is_reference or is_row(line, meaning) or is_note(words))
+
+
+def _is_title(line: Line, meaning: Interpreter) -> bool:
+    words = line_text(line)
+    if not _is_heading(line, meaning):
         return False
-    if states_fact(words, meaning) or meaning(words) or not re.match(r"[A-Z\d]", words):
+    if states_fact(words, meaning) or (meaning(words) and not names_test(words)) or words[0].islower():
         return bool(named_sample(words)) and not words.endswith(".")
-    return bool(names_test(words) or named_sample(words) or _SUBJECT.search(words) or _CORRECTED.search(words))
+    has_subject = understand(words).has("composition", "flash", "cleaned", "altered") or "summary" in words.casefold()
+    return bool(names_test(words) or named_sample(words) or has_subject)
 
 
 def _goes_on_with_title(section: Section, line: Line, meaning: Interpreter) -> bool:
     """Say whether a line is the next of a title that has begun."""
     is_prose = all(after.start - before.end < 2 for before, after in pairwise(line))
-    follows = (
-        bool(section.titles)
-        and section.titles[-1] == len(section.lines) - 1
-        and len(section.titles) < 2 * _MOST_TITLE_LINES
-    )
+    follows = section.titles[-1:] == [len(section.lines) - 1] and len(section.titles) < _MOST_TITLE_LINES
     return follows and (is_prose or _is_title(line, meaning)) and not is_row(line, meaning)
-
-
-def _differs(section: Section, title: str) -> bool:
-    """Say whether a title turns a list of facts from what was measured to what was corrected, or back."""
-    has_facts = any(section.lines[max(section.titles, default=-1) + 1 :])
-    return has_facts and bool(_CORRECTED.search(title)) != section.is_corrected_for_mud
 
 
 def _continuation(section: Section, page: Page, meaning: Interpreter) -> int | None:
     """Return the line at which a page goes on with a section's table, below any repeated title and header."""
-    last = next((line for line in reversed(section.lines) if line and not _CONTINUED.search(line_text(line))), [])
-    if not (section.has_rows and _is_step(last, meaning)):
+    texts = [line_text(line) for line in section.lines]
+    rest = (
+        line
+        for line, words in zip(section.lines, texts, strict=True)
+        if line and not (is_note(words) or _CONTINUED.search(words))
+    )
+    if not (section.has_rows and _is_step([[], *rest][-1], meaning)):
         return None
-    earlier = {line_text(line) for line in section.lines}
     for i, line in enumerate(page.lines):
-        if _is_step(line, meaning):
-            return i
-        if line and line_text(line) not in earlier and not _CONTINUED.search(line_text(line)):
+        words = line_text(line)
+        if _is_step(line, meaning) and words not in texts:
+            starts_again = any(own[0].text == line[0].text for own in section.lines if own and _is_step(own, meaning))
+            return None if starts_again else i
+        is_its_own = (
+            _CONTINUED.search(words) and understand(words).of("test", "whose") <= understand(section.title).senses
+        )
+        if line and words not in texts and not is_its_own:
             return None
     return None

@@ -1,6 +1,10 @@
 """Choosing among a report's sections: one composition a sample, one table a test, and the fluid as it was measured."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import combinations
+from typing import Any
 
 from pvtstore.extract.sections import Section
 from pvtstore.lab import (
@@ -8,16 +12,18 @@ from pvtstore.lab import (
     Component,
     Fluid,
     Measurement,
+    Point,
     Record,
     Sample,
     Saturation,
-    disagreements,
-    filled,
+    are_rivals,
+    lab_fields,
     same_temperature,
 )
 from pvtstore.physics.constants import PLUS_FRACTIONS
-from pvtstore.store.merge import merge
 
+_ROUNDING = 0.005
+"""How far a summary's number may be from the full one in a table."""
 UNNAMED = "?"
 """The id of what a section says of no sample by name."""
 
@@ -40,13 +46,13 @@ class Selection:
     notes: list[str] = field(default_factory=list)
 
     def take(self, candidates: list[Candidate], unnamed_id: str) -> None:
-        """Join candidates, in the report's order, into fluids. Of two compositions, the more detailed one is taken."""
+        """Join candidates, in the report's order, into fluids. What pages disagree on is left out."""
         named = self._named(candidates, unnamed_id)
-        measured = [candidate for candidate in named if not candidate.is_tank_oil]
-        for candidate in measured:
-            self._add_descriptions(candidate)
-        for candidate in sorted(measured, key=lambda candidate: -len(candidate.fluid.all(Component))):
-            self._add_tables(candidate)
+        by_fluid = defaultdict(list)
+        for candidate in (candidate for candidate in named if not candidate.is_tank_oil):
+            by_fluid[candidate.fluid.fluid_id].append(candidate)
+        for fluid_id, own in by_fluid.items():
+            self.fluids[fluid_id] = self._joined(fluid_id, own)
         for candidate in named:
             if candidate.is_tank_oil:
                 self._add_cut_properties(candidate)
@@ -90,43 +96,58 @@ class Selection:
                     )
         return spelling
 
-    def _add_descriptions(self, candidate: Candidate) -> None:
-        """Add what is said of a sample and its saturation points. Where pages differ, the first one's value stays."""
-        fluid_id = candidate.fluid.fluid_id
-        for new in (*candidate.fluid.all(Sample), *candidate.fluid.all(Saturation)):
-            fluid = self.fluids.get(fluid_id, Fluid(fluid_id))
-            old = next(
-                (row for row in fluid.records if type(row) is type(new) and _is_same_study(fluid, row, new)), None
-            )
-            if old is None:
-                self.fluids[fluid_id] = fluid.adding(new)
-                continue
-            self.notes += [
-                f"Page {candidate.section.pages[0]} gives {fluid_id} another {name} than an earlier page does: "
-                f"{getattr(new, name)} against {getattr(old, name)}. The earlier one is kept."
-                for name in disagreements(old, new)
-            ]
-            joined = filled(old, [new])
-            if joined != old:
-                pages = ", ".join(dict.fromkeys(f"{old.source}, {new.source}".split(", ")))
-                records = (replace(joined, source=pages) if row is old else row for row in fluid.records)
-                self.fluids[fluid_id] = replace(fluid, records=tuple(records))
+    def _joined(self, fluid_id: str, candidates: list[Candidate]) -> Fluid:
+        samples = [sample for candidate in candidates for sample in candidate.fluid.all(Sample)]
+        if any(sample.gor_basis for sample in samples):  # the flash's GOR is not at odds with that of a field test
+            samples = [sample if sample.gor_basis else replace(sample, gor_scf_stb=None) for sample in samples]
+        sample = self._agreed(fluid_id, samples) if samples else None
+        reservoir = getattr(sample, "temperature_degF", None)
+        studies: dict[tuple[type[Record], float | None], dict[Section, list[Record]]] = {}
+        for candidate in candidates:
+            for row in (row for row in candidate.fluid.records if type(row) is not Sample):
+                tested = getattr(row, "temperature_degF", None) or reservoir
+                known = (t for _, t in studies if t and tested and same_temperature(t, tested))
+                study = next(known, tested) if isinstance(row, Measurement) else None
+                studies.setdefault((type(row), study), {}).setdefault(candidate.section, []).append(row)
+        records = [sample] if sample else []
+        for (kind, _), tables in sorted(studies.items(), key=lambda item: RECORDS.index(item[0][0])):
+            by_key = defaultdict(list)
+            for rows in tables.values() if kind is Saturation else self._without_rivals(fluid_id, tables):
+                for row in rows:
+                    by_key[_key(row)].append(row)
+            records += [self._agreed(fluid_id, rows) for rows in by_key.values()]
+        return Fluid(fluid_id, tuple(records))
 
-    def _add_tables(self, candidate: Candidate) -> None:
-        """Add each of a section's tables, unless an earlier one says otherwise."""
-        fluid_id = candidate.fluid.fluid_id
-        for kind in RECORDS:
-            rows = candidate.fluid.all(kind)
-            if rows and kind not in (Sample, Saturation):
-                fluid = self.fluids.get(fluid_id, Fluid(fluid_id))
-                change = merge(fluid, Fluid(fluid_id, tuple(rows)), correcting=False)
-                if not change.differences:
-                    self.fluids[fluid_id] = change.result
-                    continue
-                why = f"the {kind.title.lower()} of {fluid_id} is taken from page {fluid.all(kind)[0].source}"
-                if kind is Component:
-                    why += ", which has as many components or more"
-                self.set_aside.append((candidate.section, why))
+    def _agreed(self, fluid_id: str, rows: Sequence[Record]) -> Record:
+        """Join what several pages say of one thing. A field on which they differ is left blank, and noted."""
+        fields: dict[str, Any] = {}
+        for one in lab_fields(type(rows[0])):
+            stated = {value: row.source for row in rows if (value := getattr(row, one.name)) is not None}
+            if all(_agree(one.name, a, b) for a, b in combinations(stated, 2)):
+                fields[one.name] = max(stated, key=lambda value: (len(str(value)), value), default=None)
+                continue
+            fields[one.name] = None
+            pages = " and ".join(f"{value} on page {page}" for value, page in stated.items())
+            self.notes.append(f"The {one.name} of {fluid_id} is {pages}. It is left blank: enter the right one.")
+        pages = ", ".join(dict.fromkeys(str(row.source) for row in rows))
+        return replace(rows[0], **fields, source=pages, as_reported=" ".join(str(row.as_reported) for row in rows))
+
+    def _without_rivals(self, fluid_id: str, tables: dict[Section, list[Record]]) -> list[list[Record]]:
+        """Set aside each table that a fuller one, or one that is as full, is at odds with."""
+        kept = []
+        for section, rows in tables.items():
+            rivals = [other for other in tables.values() if _rank(other) >= _rank(rows) and _are_at_odds(rows, other)]
+            if not rivals:
+                kept.append(rows)
+                continue
+            rival = max(rivals, key=_rank)
+            what = f"the {rows[0].title.lower()} of {fluid_id}"
+            why = f"{what} is taken from page {rival[0].source}, which has it in full"
+            if _rank(rival) == _rank(rows):
+                option = f'--skip-sheet "page {rival[0].source}"'
+                why = f"page {rival[0].source} gives other values for {what}. To take these, add {option}"
+            self.set_aside.append((section, why))
+        return kept
 
     def _add_cut_properties(self, tank_oil: Candidate) -> None:
         """Give the heavy cuts the molar masses and gravities that the lab measured on the stock-tank oil."""
@@ -168,8 +189,32 @@ def _dated(fluid: Fluid) -> Fluid:
     return replace(fluid, records=tuple(records))
 
 
-def _is_same_study(fluid: Fluid, old: Record, new: Record) -> bool:
-    if not (isinstance(old, Saturation) and isinstance(new, Saturation)):
-        return True
-    a, b = (row.temperature_degF or fluid.sample.temperature_degF for row in (old, new))
-    return a is None or b is None or same_temperature(a, b)
+def _key(row: Record) -> tuple[Any, ...]:
+    return tuple(round(value, 1) if isinstance(value := getattr(row, name), float) else value for name in row.key)
+
+
+def _rank(rows: list[Record]) -> int:
+    """Rank a composition by its components, and a test's own table above a column in another's."""
+    return len(rows) if type(rows[0]) is Component else getattr(rows[0], "measured_in", None) is None
+
+
+def _agree(name: str, a: Any, b: Any) -> bool:
+    if isinstance(a, float) and isinstance(b, float):
+        return same_temperature(a, b) if name.endswith("degF") else abs(a - b) <= _ROUNDING * abs(a)
+    return name == "measured_in" or str(a).casefold() == str(b).casefold()
+
+
+def _are_at_odds(ours: list[Any], theirs: list[Any]) -> bool:
+    by_key = {_key(row): row.values() for row in theirs}
+    pairs = (
+        (name, value, by_key.get(_key(row), {}).get(name, value))
+        for row in ours
+        for name, value in row.values().items()
+    )
+    if isinstance(ours[0], Point):
+        are_two_runs = ours[0].values().get("measured_in") == theirs[0].values().get("measured_in") and are_rivals(
+            ours, theirs
+        )
+    else:
+        are_two_runs = "component" in ours[0].key and by_key.keys() != set(map(_key, ours))
+    return are_two_runs or not all(_agree(*pair) for pair in pairs)

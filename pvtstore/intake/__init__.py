@@ -1,10 +1,10 @@
-"""Lab files to typed records. `reader.read_files` does it all, in these steps.
+"""Lab files to typed records. `reader.read_files` does it all, in four stages that each have a folder.
 
-1. `files` makes sheets of cells, with `delimited`, `aligned`, `workbooks` and `nesting`.
-2. `layout` finds the tables in a sheet, with `headers`, and `statements` reads the titles and facts around them.
-3. `scope` says which sample and temperature each table and fact is about, and `kinds` what each table is.
-4. `values` and `rows` give the cells their values in canonical units.
-5. `assembly` gathers those into fluids, with `steps`, `separators` and `composition`.
+1. `cells`: bytes to sheets of cells.
+2. `blocks`: cells to tables, facts and titles, in a block for each sample.
+3. `meanings`: what each of those is, by its label and the words around it.
+4. `records`: values in canonical units, gathered into fluids.
 
-`labels` knows what a label means, and `choices` applies what the user has said. The `ledger` keeps each cell's fate.
+Every stage knows words through the one `vocabulary`, with `labels` and `phrases`. `choices` applies what the user has
+said, `advice` words the options that messages offer, and the `ledger` keeps each cell's fate.
 """

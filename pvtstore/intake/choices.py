@@ -6,14 +6,16 @@ from collections.abc import Iterable, Mapping
 
 from pvtstore.errors import InputError
 from pvtstore.intake.cells.sheet import Sheet, column_number
-from pvtstore.intake.labels import QUANTITIES, SKIP, Meaning, label_key, meaning, squash, units_of
+from pvtstore.intake.labels import Meaning, label_key, meaning
 from pvtstore.intake.ledger import BY_OPTION, Ledger
-from pvtstore.intake.limits import MOST_COLUMNS, is_storable
+from pvtstore.intake.limits import MOST_COLUMNS, MOST_ROWS, is_storable
 from pvtstore.intake.options import ReadOptions
+from pvtstore.intake.quantities import DIMENSIONS, SKIP, units_of
+from pvtstore.intake.vocabulary import Context, squash, understand
 
 EXAMPLE_SHEET_PREFIX = "Example"
 SET_ASIDE_SHEET_PREFIX = "Not imported"
-_PLACE = re.compile(r"(?:(?P<sheet>.+)[:!])?(?P<column>[A-Z]{1,2})?(?:(?P<row>[1-9]\d{0,6})(?:-(?P<last>\d{1,7}))?)?")
+_PLACE = re.compile(r"(?:(.+)[:!])?([A-Z]{1,2})?([1-9]\d{0,6})?(?:-([A-Z]{1,2})?(\d{1,7}))?")
 
 
 def label_problems(labels: Mapping[str, str]) -> list[str]:
@@ -21,11 +23,12 @@ def label_problems(labels: Mapping[str, str]) -> list[str]:
     problems = []
     for label, meant in labels.items():
         found = meaning(meant)
-        is_known = found and (not found.unit or found.unit in units_of(found.quantity))
+        is_heading = understand(meant).of("whose", "origin", "test", "state") and not understand(meant).unknown
+        is_known = (not found.unit or found.unit in units_of(found.quantity)) if found else is_heading
         if not (is_known and label_key(label) and is_storable(label)):
             problems.append(
                 f"The label {label!r} cannot mean {meant!r}. Give a label and unit that pvtstore knows, such as "
-                "'pressure (psig)' or 'C7+', or else 'skip'. pvtstore labels --known lists them."
+                "'pressure (psig)', 'C7+' or 'reservoir fluid', or else 'skip'. pvtstore labels --known lists them."
             )
     return problems
 
@@ -51,6 +54,29 @@ class Choices:
                         return found._replace(unit=found.unit or unit or _own_unit(label, found.quantity))
         return meaning(label)
 
+    def context(self, words: str) -> Context | None:
+        """Return what the user has said that some words mean. The test and the basis that they name still hold."""
+        if not (meant := self._labels.get(label_key(words))):
+            return None
+        self._found.add(label_key(words))
+        own = understand(words)
+        return Context(understand(meant).senses | own.of("test", "basis", "role", *(["state"] if own.unknown else [])))
+
+    def takes(self, sheet: Sheet, row: int, column: int) -> bool:
+        """Say whether the user has vouched for the table, row or fact that has a cell."""
+        return self._covers(self.options.take, sheet, row, column)
+
+    def leaves(self, sheet: Sheet, row: int, column: int) -> bool:
+        """Say whether the user has said that it is not the reservoir fluid's."""
+        return self._covers(self.options.leave, sheet, row, column)
+
+    def _covers(self, references: Iterable[str], sheet: Sheet, row: int, column: int) -> bool:
+        row, column = (column, row) if sheet.is_turned else (row, column)
+        areas = ((reference, _area(reference, sheet)) for reference in references)
+        matching = {label_key(reference) for reference, area in areas if area and row in area[0] and column in area[1]}
+        self._found |= matching
+        return bool(matching)
+
     def why_not(self, sheet: Sheet, *, in_workbook: bool) -> str | None:
         """Give the reason not to read a sheet, if there is one."""
         if self._names(self.options.skip_sheets, sheet):
@@ -73,23 +99,20 @@ class Choices:
     def edit(self, sheet: Sheet, ledger: Ledger) -> None:
         """Put the user's text in the cells that they overrule, and empty the rows and columns that they skip."""
         for reference, words in self.options.cells.items():
-            if (place := self._place(reference, sheet)) and place["row"] and place["column"]:
-                row, column = int(place["row"]) - 1, column_number(place["column"])
-                if row <= len(sheet.rows) and column < MOST_COLUMNS:
-                    sheet.overruled.setdefault((row, column), sheet.cell(row, column))
-                    sheet.put(row, column, words.strip())
-                    self._found.add(label_key(reference))
-        columns = [reference for reference in self.options.skip_columns if re.search("[:!]", reference)]
-        for reference in (*self.options.skip_rows, *columns):
-            if (place := self._place(reference, sheet)) and _empty(sheet, place):
+            rows, columns = _area(reference, sheet) or ((), ())
+            if len(rows) == len(columns) == 1 and rows[0] <= len(sheet.rows) and columns[0] < MOST_COLUMNS:
+                sheet.overrule(rows[0], columns[0], words.strip())
                 self._found.add(label_key(reference))
-                ledger.skip(sheet.place(), reference, BY_OPTION)
-
-    def _place(self, reference: str, sheet: Sheet) -> re.Match[str] | None:
-        place = _PLACE.fullmatch(reference)
-        names = (sheet.name.casefold(), sheet.file.casefold())
-        is_here = place and (not place["sheet"] or place["sheet"].casefold() in names)
-        return place if place and is_here and (place["row"] or place["column"]) else None
+        places = [reference for reference in self.options.skip_columns if re.search("[:!]", reference)]
+        for reference in (*self.options.skip_rows, *places):
+            rows, columns = _area(reference, sheet) or (range(0), range(0))
+            for row in rows[: max(len(sheet.rows) - rows.start, 0)]:
+                for column in [
+                    column for column, cell in enumerate(sheet.rows[row]) if cell != "" and column in columns
+                ]:
+                    sheet.overrule(row, column, "")
+                    self._found.add(label_key(reference))
+                    ledger.skip(sheet.place(), reference, BY_OPTION)
 
     def unmatched(self) -> list[str]:
         """Return a problem for each option that names something which no file has."""
@@ -99,6 +122,8 @@ class Choices:
             "--skip-sheet": options.skip_sheets,
             "--skip-column": options.skip_columns,
             "--skip-row": options.skip_rows,
+            "--take": options.take,
+            "--leave": options.leave,
             "--label": list(options.labels),
             "--cell": list(options.cells),
         }
@@ -116,21 +141,14 @@ def _own_unit(label: str, quantity: str) -> str:
     return next((unit for unit in ends if unit in units_of(quantity)), "")
 
 
-def _empty(sheet: Sheet, place: re.Match[str]) -> bool:
-    """Empty some rows, or a column. Returns whether there was anything in them."""
-    rows = range(len(sheet.rows))
-    if place["row"]:
-        rows = rows[int(place["row"]) - 1 : int(place["last"] or place["row"])]
-    filled = [
-        (row, column)
-        for row in rows
-        for column in ([column_number(place["column"])] if place["column"] else range(len(sheet.rows[row])))
-        if sheet.cell(row, column) != ""
-    ]
-    for row, column in filled:
-        sheet.overruled.setdefault((row, column), sheet.cell(row, column))
-        sheet.put(row, column, "")
-    return bool(filled)
+def _area(reference: str, sheet: Sheet) -> tuple[range, range] | None:
+    """Return the rows and columns that a place names, if it is in this sheet."""
+    place = _PLACE.fullmatch(reference)
+    name, left, top, right, bottom = place.groups() if place else (None,) * 5
+    if not (left or top) or (name and name.casefold() not in (sheet.name.casefold(), sheet.file.casefold())):
+        return None
+    rows = range(int(top) - 1, int(bottom or top)) if top else range(MOST_ROWS)
+    return rows, range(column_number(left), column_number(right or left) + 1) if left else range(MOST_COLUMNS)
 
 
 def _check(options: ReadOptions) -> None:
@@ -138,7 +156,7 @@ def _check(options: ReadOptions) -> None:
     if not all(map(is_storable, [options.fluid_id or "", *options.cells.values(), *options.facts.values()])):
         problems.append("An option has a character that is not text, or is too long.")
     for name, value in options.conditions().items():
-        dimension = QUANTITIES[name].dimension
+        dimension = DIMENSIONS[name]
         if not dimension.low <= value <= dimension.high:
             problems.append(f"The {name.replace('_', ' ')} must be from {dimension.low} to {dimension.high}.")
     try:

@@ -49,7 +49,7 @@ _ALIASES = {
 }
 # Some labs break each cut down into paraffins, naphthenes and aromatics, in rows that do not add.
 _SUB_ROW = re.compile(r"(c\d+)?((?:iso|i|n)?paraffins?|naphth?enes?|aromatics?|[pna])(c\d+)?")
-_TOTAL = re.compile(r"((grand)?totals?|sum|totalsum)")
+_TOTAL = re.compile(r"(grand)?totals?|(total|check)?sum(check)?|suma|soma|somme")
 
 
 def _squash(label: str) -> str:
@@ -94,12 +94,8 @@ def does_not_add(label: str) -> bool:
     return bool(_TOTAL.fullmatch(squashed) or _SUB_ROW.fullmatch(squashed))
 
 
-def unknown_component(label: str) -> str:
-    """Complain of a name that is no component's, and offer the nearest known one."""
-    label = label[:50]
-    close = get_close_matches(_squash(label), _names(), n=1, cutoff=0.7)
-    suggestion = f" Did you mean {_names()[close[0]][1]!r}?" if close else ""
-    return (
-        f'{label!r} is not a known component.{suggestion} Say which it is, as in --label "{label}=C7", or leave it '
-        f'out with --label "{label}=skip".'
-    )
+def nearest_component(label: str) -> str | None:
+    """Return the component whose name is most like a label, or starts it, if there is one."""
+    start = re.match(r"[^\W\d]*\d*", label)
+    close = get_close_matches(_squash(label[:50]), _names(), n=1, cutoff=0.7)
+    return component_named(start[0] if start else "") or (_names()[close[0]][0] if close else None)

@@ -4,42 +4,28 @@ import re
 import unicodedata
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import combinations
 from typing import NamedTuple
 
 from pvtstore.intake.component_names import component_named
-from pvtstore.intake.quantities import IN_THE_GAS
-from pvtstore.intake.quantities import QUANTITIES as QUANTITIES
-from pvtstore.intake.quantities import SKIP as SKIP
-from pvtstore.units import UNITS
+from pvtstore.intake.quantities import DIMENSIONS, IN_THE_GAS, OF_A_PLUS_FRACTION, STANDS_FOR, units_of
+from pvtstore.intake.vocabulary import NAMES, STANDARD_TEMPERATURE, TEMPERATURE, squash, understand, words_in
 
-TEMPERATURE = re.compile(
-    r"(?<![\w.,/-])(?:-?\d{1,3}(?:[.,]\d+)?)[\s_-]*"
-    r"(?i:(?:[°º˚]|(?-i:o(?=[FC]))|deg(?:rees?|\.)?)[\s_]*(?:fahrenheit|celsius|centigrade|kelvin|rankine|[FCKR])"
-    r"|fahrenheit|celsius|centigrade|kelvin|[FCK℃℉])(?![^\W_]|\+|-\d)"
-)
-"""A temperature with its unit, among other words."""
-STANDARD_TEMPERATURE = re.compile(r"(?i)(60|59)([.,]0+)?\D*f|15([.,](0+|56?|6))?\D*c")
-NOT_MEASURED = re.compile(r"(?i)model|calc|fit|simul|predict|\beos\b|correlat|smooth|tuned|regress|estimat|error")
-"""Words that mark a column as someone's calculation."""
-_OF_ANOTHER_THING = re.compile(
-    r"(?i)gas|vapou?r|water|brine|flashed|stock|residual|dead|separator|total|cum|kinematic|sampl|relative|reservoir"
-    r"|saturat|bubble|dew|critical|reduced|liquid|oil|phase|molar|specific"
-)
-_RESERVOIR_FLUID = re.compile(r"(?i)reservoir.?(fluid|oil)|recombin|well.?stream|live.?oil|bottom.?hole")
-_OTHER_STREAM = re.compile(
-    r"(?i)\b(gas(es)?|vapou?r|flashed|stock.?tank|separator|residual|liquid|filtrate|mud|dead|sto|stage)\b|^oil$"
-)
-_NO_STREAM = re.compile(r"(?i)(composition|amounts?|measured|analysis|component|fluid|total|of|in|zi?|\W|_)*")
-_FOOTNOTE = re.compile(r"(?i)[(\[](\d|[a-e])[)\]]\s*(?=$|[(\[])|\s\d\)$|(?<![mtn])[¹²³⁴]|[*†‡]")
-_GAUGE_OR_ABSOLUTE = re.compile(r"(?i)(?<![a-z])(gauge|gage|absolute|abs)(?![a-z])")
+FOOTNOTE_MARK = re.compile(r"[(\[](\d|[a-e])[)\]]|(?<!\S)(\d)\)|(?<![mtnMTN¹⁻])([¹²³⁴])|([*†‡]+)")
 _AMOUNT = re.compile(
     r"(?i)(?<![a-z])(?:(mole?s?|molar|weight|wt|mass)[\W_]*?(?:%|pct|per ?cent(?:age)?|fractions?|frac|amounts?)"
-    r"|%\W*(?:by )?(mole?s?|weight|wt|mass))(?![a-z])(?:\W*(?:%|frac))?"
+    r"|(?:%|frac\w+)\W*(?:by |en |em )?(mol(?:es?|ar|aire)?|weight|wt|mass\w*|peso))(?![a-z])(?:\W*(?:%|frac))?"
 )
-_IN_PLUS = re.compile(
-    r"(?:(?P<before>.+?)(?:of|for))?(?P<plus>c\d+(?:\+|plus)|[a-z]+anes?(?:\+|plus)|plus)(?:fraction)?(?P<after>.*)"
-)
-_NO_UNIT = re.compile(r"|\d|v.*v.*|.*bbl.*|dim.*|ratio|unitless|none|exp|experimental|measured|observed|lab")
+_NO_UNIT = re.compile(r"|\d|v.*v.*|.*bbl.*|dim.*|ratio|unitless|none")
+_AT_STANDARD_TEMPERATURE = ("api", "sg", "sto_sg", "sto_density", "gas_gravity", "plus_sg")
+# The quantities that a symbol after a general name may narrow it to.
+_SYMBOLS = {
+    "gor": ("rs", "rsd", "total_gor"),
+    "rs": ("rsd", "total_gor"),
+    "bo": ("bod", "bo_sat"),
+    "relative_oil_volume": ("bod", "bo"),
+    "pressure": ("psat",),
+}
 
 
 class Meaning(NamedTuple):
@@ -52,19 +38,20 @@ class Meaning(NamedTuple):
     at: str = ""
     """A temperature that the label states."""
     stream: str = ""
-    """For a composition's column, what the label says it is of."""
+    """For a composition's column, what the label says it is of. For a column of units, the quantity that has them."""
+
+    @property
+    def stored_as(self) -> str:
+        """The quantity once it is read, as a CGR is a GOR."""
+        return STANDS_FOR.get(self.quantity, self.quantity)
+
+    def with_datum(self, letter: str) -> "Meaning":
+        """Make a pressure gauge (``g``) or absolute (``a``), unless its unit says which it is."""
+        is_open = not self.unit or f"{self.unit}gauge" in units_of(self.quantity)
+        return self._replace(unit=self.unit + letter) if is_open else self
 
 
 Interpreter = Callable[[str], Meaning | None]
-
-
-def squash(text: str) -> str:
-    """Keep only the lower-case letters, digits, percent and plus signs of a label or unit.
-
-    >>> squash("Density (g/cm³)")
-    'densitygcm3'
-    """
-    return "".join(_words(text))
 
 
 def label_key(label: str) -> str:
@@ -72,45 +59,15 @@ def label_key(label: str) -> str:
     return re.sub(r"[^\w%+]|_", "", unicodedata.normalize("NFKC", label).casefold())
 
 
-def _words(text: str) -> list[str]:
-    plain = unicodedata.normalize("NFKC", text).casefold().replace("@", " at ")
-    return re.findall(r"[^\W_]+\+?|[%+]", plain.replace("ρ", "rho").replace("μ", "mu").replace("\u03b3", "gamma"))
-
-
-_NAMES = {squash(label): name for name, quantity in QUANTITIES.items() for label in quantity.labels}
-_ALL_UNITS = {spelling for units in UNITS.values() for spelling in units}
-
-
-def units_of(quantity: str) -> dict[str, object]:
-    """Return the spellings of a quantity's units."""
-    return UNITS[QUANTITIES[quantity].dimension.name]  # type: ignore[return-value]
-
-
-def is_unit(words: str) -> bool:
-    """Say whether some words are the unit of any quantity."""
-    return squash(words) in _ALL_UNITS
-
-
-def is_reservoir_fluid(stream: str) -> bool:
-    """Say whether words name the stream whose composition is stored."""
-    return bool(_RESERVOIR_FLUID.search(stream))
-
-
-def is_other_stream(stream: str) -> bool:
-    """Say whether words name a flashed gas, a stock-tank oil or the like, and not the reservoir fluid."""
-    stream = re.sub(r"(?i)gas.condensate|gas.chromatogra|(un)?corrected for.*", "", stream).replace("_", " ")
-    return bool(_OTHER_STREAM.search(stream)) and not is_reservoir_fluid(stream)
+def marks_in(words: str) -> set[str]:
+    """Return the marks by which words refer to footnotes."""
+    return {unicodedata.normalize("NFKC", "".join(found)) for found in FOOTNOTE_MARK.findall(words)}
 
 
 def names_stream(words: str) -> bool:
-    """Say whether words are the name of a stream, with no label after it."""
-    is_stream = is_reservoir_fluid(words) or re.search(r"(?i)(flashed|tank|separator|residual) (gas|oil|liquid)", words)
-    return bool(is_stream) and not _AMOUNT.search(words)
-
-
-def changes_meaning(words: str) -> bool:
-    """Say whether words over a label may make it another quantity, as "Gas" does to "Viscosity"."""
-    return bool(NOT_MEASURED.search(words) or _OF_ANOTHER_THING.search(words))
+    """Say whether words say whose some amounts are, and have no label among them."""
+    context = understand(words)
+    return bool(context.of("whose") - {"plus"}) and not (context.quantities or context.unknown or _amount(words))
 
 
 @lru_cache(maxsize=4096)
@@ -119,19 +76,19 @@ def meaning(label: str) -> Meaning | None:
 
     >>> meaning("Gas-oil ratio (Rsd, scf/STB)")[:2], meaning("Gauge P (psi)")[:2], meaning("Psat at 155 F").at
     (('rsd', 'scfstb'), ('pressure', 'psig'), '155 F')
-    >>> meaning("Pressure drop (psi)") is None
-    True
+    >>> meaning("Mean molecular weight of C7+")[:3], meaning("Pressure drop (psi)"), meaning("Water viscosity")
+    (('plus_mw', '', 'C7+'), None, None)
     """
     if len(label) > 100 or not re.search(r"[^\W\d]", label):
         return None
-    plain = _FOOTNOTE.sub(" ", re.sub(r"(?i)^(components?) \(?C1 ?(-|–|to) ?C\d+ ?\+?\)?$", r"\1", label))
-    return _known(label) or _known(plain) or _with_datum(plain) or _at_temperature(plain) or _in_unknown_unit(plain)
+    plain = FOOTNOTE_MARK.sub(" ", re.sub(r"(?i)^(components?) \(?C1 ?(-|–|to) ?C\d+ ?\+?\)?$", r"\1", label))
+    return _known(label) or _known(plain) or _at_temperature(plain) or _in_unknown_unit(plain)
 
 
 def _known(label: str) -> Meaning | None:
-    words = _words(label)
-    found = _quantity(words) or _of_component(words) or _amount(label)
-    if found and "pct" in words and not found.unit and QUANTITIES[found.quantity].dimension.name == "percent":
+    words = words_in(label)
+    found = _quantity(words) or _of_component(words) or _qualified(words) or _amount(label)
+    if found and not found.unit and DIMENSIONS[found.quantity].name == "percent" and {"pct", "percent"} & set(words):
         return found._replace(unit="%")
     return found
 
@@ -139,100 +96,102 @@ def _known(label: str) -> Meaning | None:
 def _quantity(words: list[str], *, may_repeat: bool = True) -> Meaning | None:
     """Match a name, then perhaps a second name such as its symbol, and then a unit."""
     for end in range(len(words), 0, -1):
-        if quantity := _NAMES.get("".join(words[:end])):
+        if quantity := NAMES.get("".join(words[:end])):
             unit = "".join(words[end + 1 :] if words[end : end + 1] == ["in"] else words[end:])
             if not unit or unit in units_of(quantity):
                 return Meaning(quantity, unit)
             if quantity == "dew_point" and unit in units_of("dew_pressure"):
                 return Meaning("dew_pressure", unit)
             second = _quantity(words[end:], may_repeat=False) if may_repeat else None
-            if second and second.quantity in _SYMBOLS.get(quantity, ()):
+            if second and units_of(quantity) and second.quantity in (quantity, *_SYMBOLS.get(quantity, ())):
                 return second
-            if second and second.quantity == quantity and units_of(quantity):
-                return second
+            if second and second.quantity == "unit" and units_of(quantity):
+                return Meaning("unit", stream=quantity)
     return None
 
 
-# The quantities that a symbol after a general name may narrow it to.
-_SYMBOLS = {
-    "gor": ("rs", "rsd"),
-    "rs": ("rsd",),
-    "bo": ("bod", "bo_sat"),
-    "relative_oil_volume": ("bod", "bo"),
-    "pressure": ("psat",),
-}
+def _qualified(words: list[str]) -> Meaning | None:
+    """Match a name among words that say whose it is, or at what conditions. Every word must be understood."""
+    spans = list(combinations(range(len(words) + 1), 2))
+    named = [(start, end, q) for start, end in spans if (q := NAMES.get("".join(words[start:end]))) and units_of(q)]
+    named = [span for span in named if words[: span[0]][-1:] != ["at"] and words[span[0] : span[1]] != ["m"]]
+    for start, end, quantity in sorted(named, key=lambda span: span[0] - span[1]):
+        units = [(a, b) for a, b in spans if a >= end and "".join(words[a:b]) in units_of(quantity)]
+        for a, b in [*sorted(units, key=lambda span: span[0] - span[1]), (end, end)]:
+            context = understand(" ".join([*words[:start], *words[end:a], *words[b:]]))
+            tells = context.of("whose", "origin", "basis", "state") or context.has("joining", "dl")
+            is_mean = {"mean", "average"} & set(words)
+            is_wordy = context.unknown or context.of("role") - {
+                "joining",
+                "subject",
+                "bubble",
+                "summary" if is_mean else "",
+            }
+            if (
+                tells
+                and not (is_wordy or context.has("mole", "weight", "cubic_feet", "viscosity_test"))
+                and (narrowed := context.narrowed(quantity))
+            ):
+                found = Meaning(narrowed, "".join(words[a:b]), context.plus if narrowed in OF_A_PLUS_FRACTION else None)
+                datum = context.senses & {"gauge", "absolute"}
+                return found.with_datum(min(datum)[0]) if datum else found
+    return None
 
 
 def _amount(label: str) -> Meaning | None:
     """Match a column of mole or mass amounts, which may say what stream or sample it is of."""
-    found = _AMOUNT.search(label)
-    basis = (found[1] or found[2]) if found else squash(_RESERVOIR_FLUID.sub("", label))
+    found = (
+        None if re.search(r"(?<!\S)\d[\d.]*\s*(mol|wt|%)", label) and not label[0].isdigit() else _AMOUNT.search(label)
+    )
+    basis = (found[1] or found[2]) if found else squash(label)
     if not found and basis not in ("mol", "mole", "moles", "weight", "wt", "mass", "zi"):
         return None
-    stream = label.replace(found[0], " ").strip(" ()[],_-:") if found else ""
-    return Meaning(
-        "moles" if basis.casefold().startswith(("mol", "zi")) else "mass",
-        stream="" if _NO_STREAM.fullmatch(stream) else stream,
-    )
+    stream = " ".join(re.sub(r"[()\[\]]", " ", label.replace(found[0], " ")).strip(" ,_-:").split()) if found else ""
+    context = understand(stream)
+    says_more = context.unknown or context.of("whose", "origin", "basis") or re.search(r"\d|^\w$", stream)
+    is_by_mole = basis.casefold().startswith(("mol", "zi"))
+    return Meaning("moles" if is_by_mole else "mass", stream=stream if says_more and squash(stream) not in "zi" else "")
 
 
 def _of_component(words: list[str]) -> Meaning | None:
-    """Match a wide table's column for one component, or for a property of the plus fraction."""
+    """Match a wide table's column for one component."""
     for end in range(len(words), 0, -1):
         if name := component_named(" ".join(words[:end])):
             rest = "".join(words[end:])
-            if not rest or rest in UNITS["amount"]:
+            if not rest or rest in units_of("moles"):
                 return Meaning("moles", rest, name)
             if name in IN_THE_GAS and rest.startswith("ppm"):
                 return Meaning(IN_THE_GAS[name], rest)
             if (amount := _amount(" ".join(words[end:]))) and not amount.stream:
-                return Meaning(amount.quantity, "", name)
-    text = "".join(words)
-    properties = ("mw", "sg", "density")
-    for prefix in (
-        "",
-        *(name for name, quantity in _NAMES.items() if quantity in properties and text.startswith(name)),
-    ):
-        if found := _IN_PLUS.fullmatch(text.removeprefix(prefix).removeprefix("of")):
-            rest = prefix + (found["before"] or "") + found["after"]
-            splits = (_quantity([rest[:i], rest[i:]]) for i in range(len(rest), 0, -1))
-            if (own := next(filter(None, splits), None)) and own.quantity in properties:
-                quantity = "plus_mw" if own.quantity == "mw" else "plus_sg"
-                return Meaning(quantity, own.unit, component_named(found["plus"]))
+                return Meaning(amount.quantity, "%", name)
     return None
 
 
-def _with_datum(label: str) -> Meaning | None:
-    """Match a pressure whose label says apart from its unit that it is gauge or absolute."""
-    datum = _GAUGE_OR_ABSOLUTE.search(label)
-    found = _known(_GAUGE_OR_ABSOLUTE.sub(" ", label)) if datum else None
-    if not (datum and found and QUANTITIES[found.quantity].dimension.name == "pressure"):
-        return None
-    letter = datum[1][0].lower()
-    is_said_twice = found.unit.endswith(letter) and found.unit[:-1] in UNITS["pressure"]
-    return found if is_said_twice else found._replace(unit=found.unit + letter)
+def at_temperature(found: Meaning, stated: str) -> Meaning | None:
+    """Put a quantity at a stated temperature. A gravity is stored only at the standard one."""
+    is_standard = STANDARD_TEMPERATURE.match(stated)
+    if is_standard and found.quantity == "density":
+        return found._replace(quantity="sto_density")
+    if found.quantity in _AT_STANDARD_TEMPERATURE:
+        return found if is_standard or found.quantity == "gas_gravity" else None
+    return found._replace(at=stated) if units_of(found.quantity) and "temperature" not in found.quantity else None
 
 
 def _at_temperature(label: str) -> Meaning | None:
     """Match a label that states a temperature, such as "Saturation pressure at 155 F"."""
-    label = re.sub(r"(?i)(\bat|@) (reservoir temp\w*|tres)\b", " ", label.replace("_", " "))
-    stated = TEMPERATURE.search(label)
-    rest = re.sub(r"(?i)(\bat|@|\bT ?=)\s*$", "", label[: stated.start()]) + label[stated.end() :] if stated else label
-    found = _known(rest)
-    if not (found and stated):
-        return found
-    if STANDARD_TEMPERATURE.match(stated[0]) and found.quantity == "density":
-        return found._replace(quantity="sto_density")
-    if found.quantity in ("api", "sg", "sto_density", "gas_gravity", "plus_sg"):
-        return found
-    return found._replace(at=stated[0]) if units_of(found.quantity) and "temperature" not in found.quantity else None
+    label = re.sub(r"\b60 ?°? ?F?/(?=60)", "", label.replace("_", " "))
+    if not (stated := TEMPERATURE.search(label)):
+        return None
+    found = _known(re.sub(r"(?i)(\bat|\ba|@|\bT ?=)\s*$", "", label[: stated.start()]) + label[stated.end() :])
+    return found and at_temperature(found, stated[0])
 
 
 def _in_unknown_unit(label: str) -> Meaning | None:
     """Match a known name with something else in brackets, so that the reader can complain of the unit."""
-    found = re.fullmatch(r"(.+?)[(\[](.+)[)\]]\s*", label)
-    if not found or NOT_MEASURED.search(found[2]) or not (quantity := _NAMES.get(squash(found[1]))):
+    parts = re.fullmatch(r"(.+?)[(\[](.+)[)\]]\s*", label)
+    found = _known(parts[1]) if parts and not understand(parts[2]).of("whose", "origin") else None
+    if not (parts and found) or found.unit or found.quantity in ("moles", "mass"):
         return None
-    dimension, unit = QUANTITIES[quantity].dimension, squash(found[2])
+    dimension, unit = DIMENSIONS[found.quantity], squash(parts[2])
     has_none = not dimension.is_numeric or (not dimension.units and _NO_UNIT.fullmatch(unit))
-    return Meaning(quantity, "" if has_none else unit)
+    return found._replace(unit="" if has_none else unit)

@@ -11,7 +11,11 @@ from pvtstore.intake.cells.sheet import Sheet, column_letters
 UNKNOWN_COLUMN = "pvtstore does not know the label"
 UNKNOWN_TABLE = "no table or label that pvtstore knows"
 BY_OPTION = "skipped by an option"
-_REMARKS = "remarks"
+REMARKS = "remarks"
+_HINTS = {
+    UNKNOWN_COLUMN: 'To import an ignored column, add --label "LABEL=MEANING". pvtstore labels --known lists meanings.',
+    "says that": "If such words are not about a value after all, add --take with its place, as SHEET:ROW.",
+}
 _MOST_NAMED = 8
 _MOST_REMARKS = 2
 
@@ -108,7 +112,8 @@ class Ledger:
 
     def skip(self, place: str, what: str, why: str) -> None:
         """Note a file, folder or sheet that is not read."""
-        self.unused.append(Unused(place, what, why))
+        if self.unused[-1:] != [(place, what, why)]:
+            self.unused.append(Unused(place, what, why))
 
     def release(self, sheet: Sheet) -> None:
         """Let go of the rows of a sheet that has been read, if all their cells are accounted for."""
@@ -154,10 +159,10 @@ class Ledger:
     def _sweep(self, sheet: Sheet, row: int) -> list[str]:
         columns = self._untaken(sheet, row, -1)
         cells, owed = sheet.rows[row], self._accounts[sheet].owed.get(row, 0)
-        why = UNKNOWN_TABLE if any(is_number(cells[column]) for column in columns) else _REMARKS
+        why = UNKNOWN_TABLE if any(is_number(cells[column]) for column in columns) else REMARKS
         words = " ".join(text(cells[column]) for column in columns[:4])
         self._explain(sheet, row, -1, why)
-        self.unused.append(Unused(sheet.place(), f"row {row + 1} {quoted(words)}", why))
+        self.unused.append(Unused(sheet.place(), f"{sheet.line(row)} {quoted(words)}", why))
         return [
             f"{sheet.place(row, column)}: {quoted(cells[column])} is in a table that is being read, and has no place "
             f"in the archive. Correct the row, or add {sheet.skip_advice(row)}."
@@ -172,7 +177,7 @@ class Ledger:
             groups[place, why][what] = None
         lines = []
         for (place, why), whats in groups.items():
-            most = _MOST_REMARKS if why == _REMARKS else _MOST_NAMED
+            most = _MOST_REMARKS if why == REMARKS else _MOST_NAMED
             named = ", ".join(list(whats)[:most])
             if len(whats) > most:
                 named += f", and {len(whats) - most} more"
@@ -181,9 +186,12 @@ class Ledger:
                 if why == UNKNOWN_COLUMN
                 else f"Ignored in {place} ({why}): {named}."
             )
-        if any(why in (UNKNOWN_COLUMN, UNKNOWN_TABLE) for _, why in groups):
-            lines.append('To import an ignored column, say what its label means, as in --label "Vrel=relative volume".')
+        lines += [hint for why, hint in _HINTS.items() if any(why in reason for _, reason in groups)]
         return lines
+
+    def places(self) -> dict[str, tuple[str, str]]:
+        """Return the file and the name of each sheet that was read, by the words with which messages name it."""
+        return {sheet.place(): (sheet.file, sheet.name) for sheet in self._accounts}
 
     def entries(self) -> Iterator[Entry]:
         """Yield the fate of each cell that is not empty, in every sheet that was read."""
@@ -195,7 +203,8 @@ class Ledger:
             for row, cells in enumerate(sheet.rows):
                 for column, cell in enumerate(cells):
                     own = sheet.overruled.get((row, column), cell)
-                    entry = Entry(sheet.file, sheet.name, row + 1, column_letters(column), text(own), "label")
+                    down, across = (column, row) if sheet.is_turned else (row, column)
+                    entry = Entry(sheet.file, sheet.name, down + 1, column_letters(across), text(own), "label")
                     why = next((why for mask, why in account.reasons.get(row, ()) if mask >> column & 1), None)
                     if cell == "":
                         if own != "":

@@ -9,7 +9,8 @@ from typing import Literal
 class ReadOptions:
     """Answers to what a file leaves open. What the file states wins over all of these but `labels` and `cells`.
 
-    A place is written as ``SHEET:C10``, ``SHEET:C`` or ``SHEET:10``. The sheet of a text file is the file's name.
+    A place is written as ``SHEET:C10``, ``SHEET:C``, ``SHEET:10`` or ``SHEET:A10-C14``. The sheet of a text file is the
+    file's name.
     """
 
     fluid_id: str | None = None
@@ -35,8 +36,15 @@ class ReadOptions:
     """Labels, or places."""
     skip_rows: Sequence[str] = ()
     """Places; ``SHEET:10-14`` is five rows."""
+    take: Sequence[str] = ()
+    """Places whose values are measurements of the reservoir fluid, whatever the words around them say."""
+    leave: Sequence[str] = ()
+    """Places whose table or facts are not. Unlike skipped rows, they keep their titles and temperatures from others."""
     labels: Mapping[str, str] = field(default_factory=dict)
-    """The meaning of each of the lab's labels, as a label that pvtstore knows: ``{"Druck": "pressure (barg)"}``."""
+    """The meaning of each of the lab's labels, as a label that pvtstore knows: ``{"Druck": "pressure (barg)"}``.
+
+    A heading is explained in the same way, as in ``{"Lauf 2": "reservoir fluid"}``.
+    """
     remember: bool = False
     """Keep `labels` in the archive, for later imports."""
     cells: Mapping[str, str] = field(default_factory=dict)

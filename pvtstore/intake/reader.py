@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 from os import PathLike
@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from pvtstore.errors import InputError
 from pvtstore.intake.cells import files
+from pvtstore.intake.cells.cell import text
 from pvtstore.intake.cells.frames import frame_sheet, is_frame
 from pvtstore.intake.cells.sheet import Sheet
 from pvtstore.intake.choices import Choices, label_problems
 from pvtstore.intake.ledger import Ledger
-from pvtstore.intake.meanings.titles import is_prediction
+from pvtstore.intake.meanings.complaint import complaint
 from pvtstore.intake.options import ReadOptions
 from pvtstore.intake.records.assembly import Assembly
 from pvtstore.intake.records.document import Document
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 Source: TypeAlias = "str | PathLike[str] | DataFrame"
 """A lab file, a folder of them, or a data frame with the labels that a file would have."""
 
+_MOST_HIDDEN_NAMED = 20
 _PREDICTED = "it holds pvtstore's predictions, and not lab data"
 
 
@@ -45,6 +47,16 @@ class Reading(Result):
     """What was assumed, and in brief what was not used."""
     labels: dict[str, str] = field(default_factory=dict)
     ledger: Ledger = field(default_factory=Ledger, repr=False)
+    titles: dict[str, str] = field(default_factory=dict, repr=False)
+    """The title of the table that each record's source is in, if that has one."""
+
+
+class Refusal(InputError):
+    """Files that cannot be imported as they stand. `reading` has the fates of their cells, as far as they are known."""
+
+    def __init__(self, problems: Sequence[str], reading: Reading) -> None:
+        super().__init__(problems)
+        self.reading = reading
 
 
 def _no_psat(fluid_id: str, temperature_degF: float | None) -> None:
@@ -84,10 +96,13 @@ def read_files(
 
 
 class Reader:
-    """Lays out each file as it is added, and reads them all once every sample's name is known."""
+    """Lays out each file as it is added, and reads them all once every sample's name is known.
 
-    def __init__(self, choices: Choices, *, every_cell: bool = True) -> None:
-        self.choices, options = choices, choices.options
+    `datums` are what the rest of a report says of its pressures, when one section of it is read alone.
+    """
+
+    def __init__(self, choices: Choices, *, every_cell: bool = True, datums: Iterable[str] = ()) -> None:
+        self.choices, self.datums, options = choices, datums, choices.options
         self.reading = Reading(
             labels=dict(options.labels) if options.remember else {}, ledger=Ledger(every_cell=every_cell)
         )
@@ -119,24 +134,32 @@ class Reader:
 
     def add_sheets(self, name: str, sheets: list[Sheet], *, in_folder: bool = False) -> None:
         """Add the sheets of one file. In a folder, a file that holds no lab data is only noted."""
-        ledger, wanted = self.reading.ledger, []
+        ledger, wanted, known = self.reading.ledger, [], len(self.problems)
         in_workbook = name.lower().endswith(files.WORKBOOKS)
-        if not in_workbook and any(map(is_prediction, sheets)):
+        if not in_workbook and any(map(_is_prediction, sheets)):
             ledger.skip(name, "the whole file", _PREDICTED)
             return
         for sheet in sheets:
-            if why := _PREDICTED if is_prediction(sheet) else self.choices.why_not(sheet, in_workbook=in_workbook):
+            if why := _PREDICTED if _is_prediction(sheet) else self.choices.why_not(sheet, in_workbook=in_workbook):
                 ledger.skip(name, f"sheet {sheet.name!r}", why)
             else:
                 files.check_limits(sheet)
                 self.choices.edit(sheet, ledger)
                 ledger.open(sheet)
+                if hidden := ", ".join(sheet.hidden_lines[:_MOST_HIDDEN_NAMED]):
+                    self.reading.notes.append(
+                        f"In {sheet.place()}, these are hidden, and are read like the rest: {hidden}."
+                    )
                 wanted.append(sheet)
         document = Document(
-            name, wanted, self.choices, ledger, Conventions(self.choices.options, self.problems, self.reading.notes)
+            name,
+            wanted,
+            self.choices,
+            ledger,
+            Conventions(self.choices.options, self.problems, self.reading.notes, datums=set(self.datums)),
         )
-        if not document.has_lab_data and wanted and not in_folder:
-            raise InputError([document.complaint()])
+        if not document.has_lab_data and wanted and not in_folder and len(self.problems) == known:
+            raise InputError([complaint(name, document.kinds, document.left_out)])
         self.documents.append(document)
 
     def fluids(self, stored_psat: StoredPsat = _no_psat, default_id: str | None = None) -> list[Fluid]:
@@ -154,6 +177,7 @@ class Reader:
             document.read(assembly_of, default_id, may_rename=len(names) == 1)
             for sheet in document.sheets:
                 reading.ledger.release(sheet)
+            reading.titles |= document.titles
             reading.settings |= document.settings
             reading.labels = document.labels | reading.labels
         # Rows that could not be read would only give rise to more complaints.
@@ -161,9 +185,9 @@ class Reader:
             [] if self.problems else [assemblies.pop(fluid_id).finish(stored_psat) for fluid_id in list(assemblies)]
         )
         self.problems += label_problems(reading.labels)
-        skipped = reading.ledger.brief()
-        if problems := self.problems or reading.ledger.close():
-            raise InputError([*problems, *skipped])
+        skipped, unplaced = reading.ledger.brief(), reading.ledger.close()
+        if problems := self.problems or unplaced:
+            raise Refusal([*problems, *skipped], reading)
         return [fluid for fluid in fluids if fluid.records]
 
     def finish(self, stored_psat: StoredPsat, default_id: str | None) -> Reading:
@@ -173,5 +197,12 @@ class Reader:
         reading.notes[:] = dict.fromkeys([*reading.notes, *reading.ledger.brief()])
         if not (reading.fluids or reading.settings or reading.labels):
             sources = ", ".join(name for name, _ in reading.sources) or "these folders"
-            raise InputError([f"There are no rows of lab data in {sources}.", *reading.notes])
+            raise Refusal([f"There are no rows of lab data in {sources}.", *reading.notes], reading)
         return reading
+
+
+def _is_prediction(sheet: Sheet) -> bool:
+    """Say whether pvtstore wrote a sheet as an answer. Each of those states the archive version that it came from."""
+    first, second = (text(sheet.cell(row, 0)) for row in (0, 1))
+    is_a_workbooks = first.startswith("pvtstore: ") and second.startswith("Archive version")
+    return is_a_workbooks or any("archive_version" in row for row in sheet.rows[:1])

@@ -2,10 +2,7 @@
 
 from dataclasses import dataclass
 
-from pvtstore.lab.dimensions import (
-    GOR,
-    OIL_FVF,
-)
+from pvtstore.lab.dimensions import GOR, OIL_FVF
 from pvtstore.lab.record import Point, lab_field
 
 
@@ -18,11 +15,7 @@ class BoPoint(Point):
     file_stem = "bo"
     sheet = "Bo"
     known_by = ("bo",)
-    title_words = r"adjusted|corrected|combined|converted"
+    sense = "adjusted"
 
-    bo: float = lab_field(
-        OIL_FVF, "Bo", "oil fvf; fvf; formation volume factor; oil formation volume factor", required=True
-    )
-    rs_scf_stb: float | None = lab_field(
-        GOR, "Rs", "solution gor; solution gas oil ratio; gas in solution; dissolved gas", or_else=("gor",)
-    )
+    bo: float = lab_field(OIL_FVF, "Bo", required=True)
+    rs_scf_stb: float | None = lab_field(GOR, "Rs", or_else=("gor",))

@@ -2,11 +2,7 @@
 
 from dataclasses import dataclass
 
-from pvtstore.lab.dimensions import (
-    DENSITY,
-    PERCENT,
-    RATIO,
-)
+from pvtstore.lab.dimensions import DENSITY, PERCENT, RATIO
 from pvtstore.lab.record import Point, lab_field
 
 
@@ -19,26 +15,11 @@ class CcePoint(Point):
     file_stem = "cce"
     sheet = "CCE"
     known_by = ("relative_volume", "volume")
-    title_words = r"cce|cme|constant (composition|mass)|pressure.volume|p-?v"
+    sense = "cce"
 
-    relative_volume: float | None = lab_field(
-        RATIO,
-        "Relative volume",
-        "vr; rel vol; rel volume; relative vol; v vsat; v vb; vt vsat; vt vb; vrel; relative total volume; "
-        "total relative volume; relative volumes; relv",
-    )
-    density_g_cm3: float | None = lab_field(
-        DENSITY,
-        "Density",
-        "rho; liquid density; single phase density; fluid density; dens; oil dens; density of saturated fluid; "
-        "reservoir fluid density",
-    )
+    relative_volume: float | None = lab_field(RATIO, "Relative volume")
+    density_g_cm3: float | None = lab_field(DENSITY, "Density")
     gas_z: float | None = lab_field(RATIO, "Gas Z", zero_is_blank=True)
     """Of a gas condensate, at and above its dew point."""
-    liquid_pct_of_vsat: float | None = lab_field(
-        PERCENT,
-        "Liquid dropout",
-        "retrograde liquid; retrograde liquid volume; retrograde liquid deposit; liquid dropout volume",
-        within=(0, 200),
-    )
+    liquid_pct_of_vsat: float | None = lab_field(PERCENT, "Liquid dropout", within=(0, 200))
     """The liquid that a gas condensate drops, in percent of the volume at the dew point."""

@@ -2,12 +2,7 @@
 
 from dataclasses import dataclass
 
-from pvtstore.lab.dimensions import (
-    AMOUNT,
-    GRAVITY,
-    MOLAR_MASS,
-    TEXT,
-)
+from pvtstore.lab.dimensions import AMOUNT, GRAVITY, MOLAR_MASS, TEXT
 from pvtstore.lab.record import Record, lab_field
 
 
@@ -21,12 +16,7 @@ class Component(Record):
     sheet = "Composition"
     key = ("component",)
 
-    component: str = lab_field(TEXT, "Component", "components; component name; comp; compound; name", required=True)
+    component: str = lab_field(TEXT, "Component", required=True)
     mol_pct: float = lab_field(AMOUNT, "Amount", quantity="moles", required=True)
-    mw: float | None = lab_field(
-        MOLAR_MASS,
-        "Molar mass",
-        "m; molecular weight; molar weight; mol wt; mole weight; mol weight; reported mw",
-        zero_is_blank=True,
-    )
-    sg: float | None = lab_field(GRAVITY, "Specific gravity", "gravity; relative density", zero_is_blank=True)
+    mw: float | None = lab_field(MOLAR_MASS, "Molar mass", zero_is_blank=True)
+    sg: float | None = lab_field(GRAVITY, "Specific gravity", zero_is_blank=True)

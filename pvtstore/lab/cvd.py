@@ -15,24 +15,15 @@ class CvdPoint(Point):
     file_stem = "cvd"
     sheet = "CVD"
     known_by = ("produced_mol_pct", "two_phase_z")
-    title_words = r"cvd|constant.volume|depletion study"
+    sense = "cvd"
 
     liquid_pct_of_vsat: float | None = lab_field(PERCENT, "Liquid dropout")
-    produced_mol_pct: float | None = lab_field(
-        PERCENT,
-        "Cumulative produced",
-        "cumulative produced fluid; cumulative fluid produced; cumulative gas produced; cumulative moles produced; "
-        "cumulative production; produced wellstream; wellstream produced; cumulative wellstream produced",
-    )
+    produced_mol_pct: float | None = lab_field(PERCENT, "Cumulative produced")
     """All the gas taken out so far, in percent of the moles that the cell began with."""
-    produced_c7_plus_mol_pct: float | None = lab_field(
-        PERCENT, "Produced C7+", "produced c7 plus", quantity="produced_c7_plus"
-    )
+    produced_c7_plus_mol_pct: float | None = lab_field(PERCENT, "Produced C7+", quantity="produced_c7_plus")
     """Of the gas that is taken out at this stage."""
-    gas_z: float | None = lab_field(RATIO, "Gas Z", "equilibrium gas z", zero_is_blank=True)
-    two_phase_z: float | None = lab_field(
-        RATIO, "Two-phase Z", "two phase z factor; 2 phase z; z two phase; z 2 phase", zero_is_blank=True
-    )
+    gas_z: float | None = lab_field(RATIO, "Gas Z", zero_is_blank=True)
+    two_phase_z: float | None = lab_field(RATIO, "Two-phase Z", zero_is_blank=True)
     gas_gravity: float | None = lab_field(GAS_GRAVITY, "Gas gravity", zero_is_blank=True)
     gas_viscosity_cp: float | None = lab_field(VISCOSITY, "Gas viscosity", zero_is_blank=True)
 

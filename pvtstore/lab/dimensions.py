@@ -31,6 +31,7 @@ PRESSURE = Dimension("pressure", "_psia", ("psia", "psig", "bara", "barg", "kPa"
 TEMPERATURE = Dimension("temperature", "_degF", ("degF", "degC", "K", "degR"), low=-459.66)
 DENSITY = Dimension("density", "_g_cm3", ("g/cm3", "kg/m3", "lb/ft3"))
 GOR = Dimension("gor", "_scf_stb", ("scf/stb", "Sm3/Sm3", "Mscf/stb"), low=0)
+CGR = Dimension("cgr", "_scf_stb", ("stb/MMscf", "Sm3/1e6Sm3", "Sm3/Sm3", "stb/Mscf"), high=1e12)
 VISCOSITY = Dimension("viscosity", "_cp", ("cP", "mPa.s"))
 AMOUNT = Dimension("amount", "", ("mole %", "weight %", "mole fraction", "weight fraction"), low=0)
 API = Dimension("api", low=-100)

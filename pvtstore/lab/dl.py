@@ -2,15 +2,7 @@
 
 from dataclasses import dataclass
 
-from pvtstore.lab.dimensions import (
-    DENSITY,
-    GAS_FVF,
-    GAS_GRAVITY,
-    GOR,
-    OIL_FVF,
-    RATIO,
-    VISCOSITY,
-)
+from pvtstore.lab.dimensions import DENSITY, GAS_FVF, GAS_GRAVITY, GOR, OIL_FVF, RATIO, VISCOSITY
 from pvtstore.lab.record import Point, lab_field
 
 
@@ -23,14 +15,12 @@ class DlPoint(Point):
     file_stem = "dl"
     sheet = "DL"
     known_by = ("bod", "rsd")
-    title_words = r"dle?|differential"
+    sense = "dl"
 
     bod: float | None = lab_field(OIL_FVF, "Bod", or_else=("relative_oil_volume", "bo"))
     rsd_scf_stb: float | None = lab_field(GOR, "Rsd", or_else=("rs", "gor"))
-    oil_density_g_cm3: float | None = lab_field(DENSITY, "Oil density", "rho o", quantity="density")
-    gas_gravity: float | None = lab_field(GAS_GRAVITY, "Gas gravity", "incremental gas gravity", zero_is_blank=True)
-    gas_z: float | None = lab_field(
-        RATIO, "Gas Z", "z; z factor; gas z factor; deviation factor; deviation factor z", zero_is_blank=True
-    )
-    bg_ft3_scf: float | None = lab_field(GAS_FVF, "Bg", "gas fvf; gas formation volume factor", zero_is_blank=True)
-    gas_viscosity_cp: float | None = lab_field(VISCOSITY, "Gas viscosity", "gas visc; mu g", zero_is_blank=True)
+    oil_density_g_cm3: float | None = lab_field(DENSITY, "Oil density", quantity="density")
+    gas_gravity: float | None = lab_field(GAS_GRAVITY, "Gas gravity", zero_is_blank=True)
+    gas_z: float | None = lab_field(RATIO, "Gas Z", zero_is_blank=True)
+    bg_ft3_scf: float | None = lab_field(GAS_FVF, "Bg", zero_is_blank=True)
+    gas_viscosity_cp: float | None = lab_field(VISCOSITY, "Gas viscosity", zero_is_blank=True)

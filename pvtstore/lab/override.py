@@ -2,10 +2,7 @@
 
 from dataclasses import dataclass
 
-from pvtstore.lab.dimensions import (
-    PRESSURE,
-    TEXT,
-)
+from pvtstore.lab.dimensions import PRESSURE, TEXT
 from pvtstore.lab.record import Measurement, lab_field
 
 

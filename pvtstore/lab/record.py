@@ -17,7 +17,6 @@ class LabField(NamedTuple):
     name: str
     dimension: Dimension
     label: str
-    other_labels: tuple[str, ...]
     quantity: str
     or_else: tuple[str, ...]
     required: bool
@@ -33,7 +32,6 @@ class LabField(NamedTuple):
 def lab_field(
     dimension: Dimension,
     label: str,
-    also: str = "",
     *,
     quantity: str = "",
     or_else: tuple[str, ...] = (),
@@ -49,11 +47,9 @@ def lab_field(
     dimension
         Gives the field its units, and its range unless `within` gives another.
     label
-        What the template and the pages call it.
-    also
-        Other labels that labs give it, parted by semicolons. Letter case and punctuation do not matter.
+        What the template and the pages call it. Other labs' labels are in the reader's vocabulary.
     quantity
-        What those labels mean to the reader; by default the field's name without its unit. Fields of several
+        What its labels mean to the reader; by default the field's name without its unit. Fields of several
         records may hold one quantity, and then share their labels.
     or_else
         Quantities that fill the field when a table does not have its own. To put one first, list its own too.
@@ -66,7 +62,6 @@ def lab_field(
         name="",
         dimension=dimension,
         label=label,
-        other_labels=tuple(also.split("; ")) if also else (),
         quantity=quantity,
         or_else=or_else,
         required=required,
@@ -106,9 +101,7 @@ class Record:
 class Measurement(Record):
     """A result at one test temperature. Without one, it is at the sample's reservoir temperature."""
 
-    temperature_degF: float | None = lab_field(
-        TEMPERATURE, "Test temperature", "test temp; cell temperature", quantity="test_temperature"
-    )
+    temperature_degF: float | None = lab_field(TEMPERATURE, "Test temperature", quantity="test_temperature")
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -118,12 +111,10 @@ class Point(Measurement):
     key = ("pressure_psia",)
     known_by: ClassVar[tuple[str, ...]]
     """The quantities by which a table with a pressure column is known to be of this experiment."""
-    title_words: ClassVar[str]
-    """A regular expression for the words by which a title names this experiment."""
+    sense: ClassVar[str]
+    """The entry of the reader's vocabulary that lists the words by which a title names this experiment."""
 
-    pressure_psia: float = lab_field(
-        PRESSURE, "Pressure", "pres; press; p; stage pressure; cell pressure", required=True
-    )
+    pressure_psia: float = lab_field(PRESSURE, "Pressure", required=True)
 
 
 R = TypeVar("R", bound=Record)

@@ -27,57 +27,29 @@ class Sample(Record):
     file_stem = "fluids"
     sheet = "Samples"
 
-    well: str | None = lab_field(TEXT, "Well", "well name; well id; well no")
-    field: str | None = lab_field(TEXT, "Field", "field name")
-    sampled_on: str | None = lab_field(DATE, "Sample date", "date; sampling date; date sampled")
-    formation: str | None = lab_field(TEXT, "Formation", "formation name")
-    lab: str | None = lab_field(TEXT, "Lab", "laboratory; lab name")
-    sample_type: str | None = lab_field(TEXT, "Sample type", "type of sample; sampling method; sampler type")
-    fluid_type: str | None = lab_field(TEXT, "Fluid type", "type of fluid; reservoir fluid type")
+    well: str | None = lab_field(TEXT, "Well")
+    field: str | None = lab_field(TEXT, "Field")
+    sampled_on: str | None = lab_field(DATE, "Sample date")
+    formation: str | None = lab_field(TEXT, "Formation")
+    lab: str | None = lab_field(TEXT, "Lab")
+    sample_type: str | None = lab_field(TEXT, "Sample type")
+    fluid_type: str | None = lab_field(TEXT, "Fluid type")
     """The lab's word for it, such as "gas condensate"."""
-    depth_ft: float | None = lab_field(
-        DEPTH, "Sampling depth", "sample depth; true vertical depth; tvd; depth tvd; sampling depth tvd"
-    )
-    measured_depth_ft: float | None = lab_field(DEPTH, "Measured depth", "md; depth md; sampling depth md")
-    reservoir_pressure_psia: float | None = lab_field(
-        PRESSURE,
-        "Reservoir pressure",
-        "res pressure; initial reservoir pressure; formation pressure; reservoir pressure actual",
-    )
-    temperature_degF: float | None = lab_field(
-        TEMPERATURE,
-        "Reservoir temperature",
-        "reservoir temp; res temp; reservoir t; res t; t res; tres",
-        quantity="reservoir_temperature",
-    )
+    depth_ft: float | None = lab_field(DEPTH, "Sampling depth")
+    measured_depth_ft: float | None = lab_field(DEPTH, "Measured depth")
+    reservoir_pressure_psia: float | None = lab_field(PRESSURE, "Reservoir pressure")
+    temperature_degF: float | None = lab_field(TEMPERATURE, "Reservoir temperature", quantity="reservoir_temperature")
     gor_scf_stb: float | None = lab_field(GOR, "GOR", or_else=("flash_gor", "gor", "total_gor", "rs"))
     gor_basis: str | None = lab_field(TEXT, "GOR basis")
     """``flash`` if the GOR and gravities are known to be a single flash's. Blank if their conditions are not stated."""
-    api: float | None = lab_field(
-        API,
-        "API",
-        "api gravity; oil api; oil gravity; stock tank api; stock tank gravity; sto api; stock tank oil gravity",
-        or_else=("sto_density",),
-    )
-    gas_gravity: float | None = lab_field(
-        GAS_GRAVITY,
-        "Gas gravity",
-        "gas sg; gas specific gravity; gas spgr; gas grav; gamma g; sg gas; sgg",
-        zero_is_blank=True,
-    )
-    sto_mw: float | None = lab_field(
-        MOLAR_MASS,
-        "STO MW",
-        "sto molar mass; stock tank oil mw; stock tank mw; sto molecular weight; stock tank oil molar mass; "
-        "stock tank oil molecular weight",
-    )
+    api: float | None = lab_field(API, "API", or_else=("sto_density",))
+    gas_gravity: float | None = lab_field(GAS_GRAVITY, "Gas gravity", zero_is_blank=True)
+    sto_mw: float | None = lab_field(MOLAR_MASS, "STO MW")
     co2_mol_pct: float | None = lab_field(PERCENT, "CO2 in gas", quantity="gas_co2")
     """This and the next two are of the produced gas, for a sample that has no composition."""
     h2s_mol_pct: float | None = lab_field(PERCENT, "H2S in gas", quantity="gas_h2s")
     n2_mol_pct: float | None = lab_field(PERCENT, "N2 in gas", quantity="gas_n2")
-    mud_type: str | None = lab_field(TEXT, "Mud type", "mud; mud base; drilling fluid")
-    mud_wt_pct: float | None = lab_field(
-        PERCENT, "Mud contamination", "contamination; reported contamination; obm contamination; obm content"
-    )
+    mud_type: str | None = lab_field(TEXT, "Mud type")
+    mud_wt_pct: float | None = lab_field(PERCENT, "Mud contamination")
     """By weight of the stock-tank oil."""
     synthetic: bool | None = lab_field(YES_OR_NO, "Synthetic", in_template=False)

@@ -2,16 +2,7 @@
 
 from dataclasses import dataclass
 
-from pvtstore.lab.dimensions import (
-    API,
-    DENSITY,
-    GAS_GRAVITY,
-    GOR,
-    OIL_FVF,
-    PRESSURE,
-    RATIO,
-    TEMPERATURE,
-)
+from pvtstore.lab.dimensions import API, DENSITY, GAS_GRAVITY, GOR, OIL_FVF, PRESSURE, RATIO, TEMPERATURE
 from pvtstore.lab.record import Measurement, lab_field
 
 STAGE_FIELDS = tuple(
@@ -19,13 +10,6 @@ STAGE_FIELDS = tuple(
 )
 """The names of each stage's pressure and temperature."""
 MOST_SEPARATOR_STAGES = len(STAGE_FIELDS)
-
-
-def _labels(stage: int, *words: str) -> str:
-    return "; ".join(f"{vessel} {stage} {word}" for vessel in ("separator", "sep", "stage") for word in words)
-
-
-_P, _T = ("pressure", "p"), ("temperature", "temp", "t")
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -38,36 +22,20 @@ class SeparatorTest(Measurement):
     sheet = "Separator"
     key = tuple(name for stage in STAGE_FIELDS for name in stage)
 
-    separator_pressure_psia: float | None = lab_field(
-        PRESSURE, "Separator pressure", "sep pressure; sep p; separator p; psep; " + _labels(1, *_P)
-    )
-    separator_temperature_degF: float | None = lab_field(
-        TEMPERATURE,
-        "Separator temperature",
-        "sep temperature; sep temp; sep t; separator temp; separator t; tsep; " + _labels(1, *_T),
-    )
-    separator2_pressure_psia: float | None = lab_field(PRESSURE, "Separator 2 pressure", _labels(2, *_P))
-    separator2_temperature_degF: float | None = lab_field(TEMPERATURE, "Separator 2 temperature", _labels(2, *_T))
-    separator3_pressure_psia: float | None = lab_field(PRESSURE, "Separator 3 pressure", _labels(3, *_P))
-    separator3_temperature_degF: float | None = lab_field(TEMPERATURE, "Separator 3 temperature", _labels(3, *_T))
-    separator4_pressure_psia: float | None = lab_field(PRESSURE, "Separator 4 pressure", _labels(4, *_P))
-    separator4_temperature_degF: float | None = lab_field(TEMPERATURE, "Separator 4 temperature", _labels(4, *_T))
-    bo_sat: float | None = lab_field(OIL_FVF, "Bo sat", "bosb; bofb; bob", or_else=("bo",))
-    gor_scf_stb: float | None = lab_field(
-        GOR,
-        "Total GOR",
-        "total gas oil ratio; rsb; rs at pb; rs at psat; rs at bubble point",
-        quantity="total_gor",
-        or_else=("gor", "rs"),
-    )
-    first_stage_gor_scf_stb: float | None = lab_field(
-        GOR, "First-stage GOR", "first stage only gor", or_else=("stage_gor",)
-    )
+    separator_pressure_psia: float | None = lab_field(PRESSURE, "Separator pressure")
+    separator_temperature_degF: float | None = lab_field(TEMPERATURE, "Separator temperature")
+    separator2_pressure_psia: float | None = lab_field(PRESSURE, "Separator 2 pressure")
+    separator2_temperature_degF: float | None = lab_field(TEMPERATURE, "Separator 2 temperature")
+    separator3_pressure_psia: float | None = lab_field(PRESSURE, "Separator 3 pressure")
+    separator3_temperature_degF: float | None = lab_field(TEMPERATURE, "Separator 3 temperature")
+    separator4_pressure_psia: float | None = lab_field(PRESSURE, "Separator 4 pressure")
+    separator4_temperature_degF: float | None = lab_field(TEMPERATURE, "Separator 4 temperature")
+    bo_sat: float | None = lab_field(OIL_FVF, "Bo sat", or_else=("bo",))
+    gor_scf_stb: float | None = lab_field(GOR, "Total GOR", quantity="total_gor", or_else=("gor", "rs"))
+    first_stage_gor_scf_stb: float | None = lab_field(GOR, "First-stage GOR", or_else=("stage_gor",))
     """The first stage's gas alone, per stock-tank barrel. Without a total GOR, the gas gravity is that gas's too."""
     api: float | None = lab_field(API, "API", or_else=("sto_density",))
-    gas_gravity: float | None = lab_field(
-        GAS_GRAVITY, "Gas gravity", "specific gravity of flashed gas", zero_is_blank=True
-    )
+    gas_gravity: float | None = lab_field(GAS_GRAVITY, "Gas gravity", zero_is_blank=True)
     rho_sat_g_cm3: float | None = lab_field(DENSITY, "Saturated density", in_template=False)
     stock_tank_bo: float | None = lab_field(RATIO, "Stock tank Bo", in_template=False)
 

@@ -16,7 +16,7 @@ class SwellingStep(Measurement):
     sheet = "Swelling"
     key = ("gas_mol_pct_of_mixture",)
 
-    gas_mol_pct_of_mixture: float = lab_field(PERCENT, "Gas in mixture", "gas mol pct of mixture", required=True)
+    gas_mol_pct_of_mixture: float = lab_field(PERCENT, "Gas in mixture", required=True)
     psat_psia: float | None = lab_field(PRESSURE, "Psat")
     swelling_factor: float | None = lab_field(RATIO, "Swelling factor")
     """The mixture's saturated volume over that of the reservoir fluid in it."""

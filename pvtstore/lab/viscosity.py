@@ -2,10 +2,7 @@
 
 from dataclasses import dataclass
 
-from pvtstore.lab.dimensions import (
-    TEXT,
-    VISCOSITY,
-)
+from pvtstore.lab.dimensions import TEXT, VISCOSITY
 from pvtstore.lab.record import Point, lab_field
 
 
@@ -18,10 +15,8 @@ class ViscosityPoint(Point):
     file_stem = "viscosity"
     sheet = "Viscosity"
     known_by = ("viscosity",)
-    title_words = r"viscosity|viscosities|visco"
+    sense = "viscosity_test"
 
-    viscosity_cp: float = lab_field(
-        VISCOSITY, "Viscosity", "oil viscosity; visc; vis; oil visc; mu; mu o", required=True
-    )
+    viscosity_cp: float = lab_field(VISCOSITY, "Viscosity", required=True)
     measured_in: str | None = lab_field(TEXT, "Measured in", in_template=False)
     """The test in whose table it stood, such as "DL". A correction of one table leaves the others' viscosities."""

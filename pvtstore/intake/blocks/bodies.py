@@ -2,23 +2,32 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
 from pvtstore.intake.blocks.parts import Table
-from pvtstore.intake.blocks.statements import fact_label, is_title, states_fact
 from pvtstore.intake.cells.cell import ROW_MARK, Cell, is_blank, is_number, is_plain, text
 from pvtstore.intake.component_names import does_not_add
-from pvtstore.intake.labels import NOT_MEASURED, Interpreter, is_unit
+from pvtstore.intake.labels import Interpreter
+from pvtstore.intake.phrases import fact_label, is_note, is_title, states_fact
 from pvtstore.intake.quantities import KEYS, is_numeric
+from pvtstore.intake.vocabulary import is_unit, understand
 
-CLOSING_ROW = re.compile(r"(?i)^\W*((grand )?totals?|sum|average|mean)\W*$|(\bat|@)\s*(60|15)\b")
-"""A total, or a DL's closing "At 60 F = 1.000"."""
 _MOST_ROWS_BETWEEN = 40
 _ABOUT_THE_WHOLE = re.compile(r"(?i)weight|mass|density|gravity|ratio|\bmw\b|\bsg\b|[:=]$")
 _NUMBER_AFTER_A_GAP = re.compile(r"[\s,;]+(?=-?[\d.]+(?:[\s,;]|$))")
 
 RowType = Literal["data", "empty", "aside", "end"]
+
+
+@lru_cache(maxsize=4096)
+def is_closing(words: str) -> bool:
+    """Say whether words mark a total, a statistic of the other rows, or a DL's closing "At 60 F = 1.000"."""
+    if re.search(r"(?<![Pp\d])\d", words):
+        return bool(re.search(r"(?i)(\bat|@)\s*(60|15)\b", words))
+    context = understand(words)
+    return context.has("summary") and not context.unknown and not context.of("whose") - {"oil"}
 
 
 class Body:
@@ -30,6 +39,7 @@ class Body:
         self.key = table.column(*KEYS) or table.columns[0]
         self.numeric = [column.position for column in table.columns if column.quantity and is_numeric(column.quantity)]
         self.may_have_samples_across = sum(not column.meaning for column in table.columns[1:]) > 1
+        self.is_long = all(map(table.column, ("fluid_id", "property", "value")))
         self.is_totalled = False
 
     def take(self, start: int) -> list[Table]:
@@ -67,7 +77,11 @@ class Body:
             left = text(sheet.cell(row, self.first - 1)) if self.first else ""
             return bool(left) and sheet.cell(last, self.first - 1) == "" and not ROW_MARK.search(left)
         first = text(self._cell(row, self.first))
-        if found == "aside" and NOT_MEASURED.search(first) and not is_number(self._cell(row, self.first + 1)):
+        if (
+            found == "aside"
+            and understand(first).has("calculated", "modelled")
+            and not is_number(self._cell(row, self.first + 1))
+        ):
             return True
         labels = [self.meaning(cell) if isinstance(cell, str) else None for cell in sheet.rows[row]]
         has_header = any(a and b and {a.quantity, b.quantity} & set(KEYS) for a, b in pairwise(labels))
@@ -81,7 +95,9 @@ class Body:
         filled = [cell for cell in cells if not is_blank(cell)]
         if not filled:
             return "empty"
-        if fact_label(filled[0], self.meaning) and self._is_across(filled):
+        if is_note(" ".join(map(text, filled))) and len(filled) == 1:
+            return "aside"
+        if (self.is_long and len(filled) > 2) or (fact_label(filled[0], self.meaning) and self._is_across(filled)):
             return "data"
         if self._is_fact(row, filled):
             return "aside"
@@ -125,7 +141,7 @@ class Body:
         numbers, first = sum(map(is_number, filled)), text(filled[0])
         if is_title(first) and numbers == 1:
             return False
-        if is_number(filled[0]) or any(CLOSING_ROW.search(text(cell)) for cell in filled):
+        if is_number(filled[0]) or any(is_closing(text(cell)) for cell in filled):
             return True
         cells = [self._cell(row, column) for column in self.numeric]
         if all(is_blank(cell) or is_number(cell) for cell in cells) and not first.endswith((":", "=")):
@@ -141,8 +157,10 @@ class Body:
         if self._is_header(filled) or (known and known.quantity in KEYS and len(filled) > 1):
             return "end"
         if self.key.quantity == "component" and self._names_component(_NUMBER_AFTER_A_GAP.split(key)[0]):
-            return "data"
-        if len(filled) > 1:
+            below = self._cell(row + 1, self.key.position)
+            heads_facts = fact_label(below, self.meaning) or states_fact(below, self.meaning)
+            return "aside" if heads_facts and self._names_component(key) and len(filled) == 1 else "data"
+        if len(filled) > 1 and not (self.is_totalled or does_not_add(key)):
             has_units = any(is_unit(text(cell)) or re.search(r"\(.+\)", text(cell)) for cell in filled[1:])
             is_all_text = not self.numeric and self.key.quantity == "fluid_id"
             return "data" if is_all_text or (follows and not has_units) else "end"
@@ -162,7 +180,7 @@ class Body:
         if self._names_component(name):
             return True
         if does_not_add(name):
-            self.is_totalled = self.is_totalled or bool(CLOSING_ROW.search(name))
+            self.is_totalled = self.is_totalled or is_closing(name)
             return True
         if _ABOUT_THE_WHOLE.search(name) or (self.is_totalled and name):
             return False

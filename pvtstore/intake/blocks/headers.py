@@ -1,36 +1,23 @@
 """Finding a table's header, whose labels may run over several rows."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
+from pvtstore.intake.blocks.columns import Band, Words, columns_of, label_of, parts_of, positions_of
 from pvtstore.intake.blocks.parts import Column
-from pvtstore.intake.blocks.statements import fact_label, is_note, is_title, states_fact
 from pvtstore.intake.cells.cell import Cell, is_blank, is_number, is_plain, text
 from pvtstore.intake.component_names import component_named
-from pvtstore.intake.labels import (
-    TEMPERATURE,
-    Interpreter,
-    Meaning,
-    changes_meaning,
-    is_unit,
-    names_stream,
-    squash,
-    units_of,
-)
-from pvtstore.intake.quantities import AMOUNTS, COMPONENT_PROPERTIES, IN_THE_GAS, KEYS, SKIP, STATABLE, is_numeric
+from pvtstore.intake.labels import Interpreter, Meaning
+from pvtstore.intake.phrases import fact_label, is_note, is_title, states_fact
+from pvtstore.intake.quantities import KEYS, SKIP, STATABLE, is_numeric, units_of
+from pvtstore.intake.vocabulary import TEMPERATURE, is_unit, squash
 
 _MOST_ROWS = 6
 _MOST_ROWS_ABOVE = 3
 _LONGEST_LABEL = 100
 _BEFORE_NAMES = ("component", "components", "sample", "sampleid")
 """Labels beside which a number is the name of a sample."""
-
-Words = dict[int, str]
-"""A row's words, by column."""
-Band = dict[int, Words]
-"""A header's words, by row."""
 
 
 @dataclass
@@ -39,6 +26,8 @@ class HeaderFinder:
 
     free: list[list[Cell]]
     meaning: Interpreter
+    has_groups: bool
+    """Whether a heading goes on over the empty cells to its right, as a merged cell does."""
 
     def at(self, row: int) -> Iterator[tuple[list[Column], Band]]:
         """Yield the columns and the words of each header that has a label in `row`."""
@@ -49,6 +38,8 @@ class HeaderFinder:
         band = self._downwards({row: words}, every_column)
         for span in self._spans(band):
             own = {r: part for r, words in band.items() if (part := _within(words, span))}
+            if row in own and self._is_title_of(own[row], below):
+                continue
             own = self._upwards(self._downwards(own, span), span)
             columns = self.columns(own)
             if self._is_table(columns, max(own)):
@@ -56,14 +47,10 @@ class HeaderFinder:
 
     def columns(self, band: Band) -> list[Column]:
         """Make the columns of a header."""
-        columns = []
-        for position in _positions(band):
-            if parts := _parts(band, position):
-                last = max(row for row, words in band.items() if position in words)
-                columns.append(Column(position, last, " ".join(parts), self._label(parts)))
+        columns = columns_of(band, self.meaning, has_groups=self.has_groups)
         if columns and self._holds_ids(columns[0], max(band) + 1):
             columns[0] = columns[0]._replace(meaning=Meaning("fluid_id"))
-        return _with_streams(_without_a_composition(columns), band)
+        return columns
 
     def _cell(self, row: int, column: int) -> Cell:
         return self.free[row][column] if 0 <= row < len(self.free) and column < len(self.free[row]) else ""
@@ -86,18 +73,17 @@ class HeaderFinder:
             return True
         value = run.get(column + 1, self._cell(row, column + 2))
         is_before_names = squash(cell) in _BEFORE_NAMES and len(run) > 2 and all(map(is_plain, list(run.values())[1:]))
-        return is_number(value) and fact_label(cell, self.meaning) is not None and not is_before_names
+        label = fact_label(cell, self.meaning) if is_number(value) and not is_before_names else None
+        return label is not None and not (label.quantity == "pressure" and TEMPERATURE.fullmatch(text(value)))
 
     def _is_pairs(self, run: dict[int, Cell], row: int) -> bool:
         """Say whether cells are labels that alternate with their values, as in "Sample, A-1, Well, W-2"."""
         cells, start = list(run.values()), min(run)
         first = fact_label(cells[0], self.meaning)
-        if (
-            not first
-            or len(cells) < 2
-            or first.quantity in ("pressure", SKIP)
-            or self._is_part_of_label(row, start + 1)
-        ):
+        if not first or len(cells) < 2 or first.quantity in ("pressure", SKIP):
+            return False
+        corner = self.meaning(text(self._cell(row + 1, start)))
+        if self._is_part_of_label(row, start + 1) and not (len(cells) == 2 and corner and corner.quantity in KEYS):
             return False
         if is_numeric(first.quantity):
             return is_blank(cells[1]) or squash(text(cells[1])) in units_of(first.quantity)
@@ -110,7 +96,7 @@ class HeaderFinder:
 
     def _is_pair(self, label: Cell, value: Cell) -> bool:
         found, other = fact_label(label, self.meaning), self.meaning(text(value))
-        if not found or found.quantity not in STATABLE or (other and not other.component):
+        if not found or found.stored_as not in STATABLE or (other and not other.component):
             return False
         return not is_numeric(found.quantity) or is_number(value) or is_blank(value)
 
@@ -129,16 +115,31 @@ class HeaderFinder:
             if squash(text(run[min(run)])) in _BEFORE_NAMES:
                 words |= {column: text(cell) for column, cell in run.items()}
             elif not any(map(_is_value, run.values())):
-                words |= {column: text(cell) for column, cell in run.items() if self._may_be_label(text(cell))}
+                is_among_labels = sum(self.meaning(text(cell)) is not None for cell in run.values()) > 1
+                own = {c: text(cell) for c, cell in run.items() if is_among_labels or self._may_be_label(text(cell))}
+                words |= own if min(run) in own else {}  # the rest of a title that has commas in it
         return words
 
     def _may_be_label(self, words: str) -> bool:
-        is_prose = len(words) > _LONGEST_LABEL or is_title(words) or is_note(words)
-        return not is_prose or is_unit(words) or self.meaning(words) is not None
+        is_prose = len(words) > _LONGEST_LABEL or is_title(words)
+        return is_unit(words) or (not is_note(words) and (not is_prose or self.meaning(words) is not None))
 
     def _values(self, row: int, span: Sequence[int]) -> int:
         """Count the numbers in some of a row's columns that are not the values of facts."""
         return sum(_is_value(cell) for run in self._runs(row) for column, cell in run.items() if column in span)
+
+    def _is_title_of(self, words: Words, below: Words) -> bool:
+        """Say whether a lone cell stands over the corner of a header, and is no part of the label there."""
+        (column, own), *others = words.items()
+        if others or column not in below or column - 1 in below or not (corner := self.meaning(below[column])):
+            return False
+        joined = self.meaning(f"{own} {below[column]}")
+        return (
+            not joined
+            or bool(joined.stream)
+            or is_title(own)
+            or (corner.quantity in KEYS and joined.quantity not in KEYS)
+        )
 
     def _has_label(self, words: Words, below: Words) -> bool:
         if any((found := self.meaning(part)) and found.quantity != SKIP for part in words.values()):
@@ -177,9 +178,11 @@ class HeaderFinder:
 
     def _goes_on(self, band: Band, words: Words, row: int, span: Sequence[int]) -> bool:
         """Say whether a row with no numbers is more of a header, and not its first row of text or another header."""
-        so_far = {column: " ".join(_parts(band, column)) for column in words}
+        so_far = {column: " ".join(parts_of(band, column)) for column in words}
         known = {column: self.meaning(label) for column, label in so_far.items()}
         of_text = {column for column, found in known.items() if found and not is_numeric(found.quantity)}
+        if any(component_named(words[c]) for c, found in known.items() if found and found.quantity == "component"):
+            return False
         endings = {
             c: part for c, part in words.items() if so_far[c] and squash(part) and not (c in of_text and "(" in part)
         }
@@ -194,14 +197,18 @@ class HeaderFinder:
 
     def _upwards(self, band: Band, span: Sequence[int]) -> Band:
         """Add the rows above that begin the labels, or name groups of columns."""
-        first = _positions(band)[0]
+        first = positions_of(band)[0]
         for row in range(min(band) - 1, min(band) - 1 - _MOST_ROWS_ABOVE, -1):
             words = _within(self._words(row), span)
             corner = words.get(first, "")
-            begins_label = self.meaning(" ".join([corner, *_parts(band, first)])) is not None
+            begins_label = self.meaning(" ".join([corner, *parts_of(band, first)])) is not None
             if corner and not begins_label and fact_label(corner, self.meaning):
                 break
-            if corner and (TEMPERATURE.search(corner) or (len(words) == 1 and not begins_label)):  # it is a title
+            if corner and (
+                TEMPERATURE.search(corner)
+                or self._is_title_of(words, band[min(band)])
+                or (len(words) == 1 and not begins_label)
+            ):
                 del words[first]
             if not words:
                 break
@@ -210,35 +217,23 @@ class HeaderFinder:
 
     def _spans(self, band: Band) -> list[range]:
         """Part the columns into tables that stand side by side. Each has its own key, and something beside it."""
-        known = {c: found for c in _positions(band) if (found := self._label(_parts(band, c)))}
+        known = {c: found for c in positions_of(band) if (found := label_of(parts_of(band, c), self.meaning))}
         keys = {column for column, found in known.items() if found.quantity in KEYS}
         starters = {column for column in keys if known[column].quantity != "separator_pressure"}
-        labelled = {column for column, found in known.items() if not found.component}
+        labelled = {
+            column for column, found in known.items() if not (found.component or is_title(parts_of(band, column)[0]))
+        }
         spans: list[range] = []
-        for piece in _pieces(_positions(band), starters):
+        for piece in _pieces(positions_of(band), starters):
             before = set(spans[-1]) if spans else set()
             is_another_table = len(piece) > 1 and keys & set(piece) and keys & before
-            has_content = labelled & set(piece) or any(self._values(max(band) + down, piece[:1]) for down in (1, 2))
+            start = max(band) + (1 if self.meaning(text(self._cell(max(band) + 1, piece.start))) else 2)
+            has_content = labelled & set(piece) or any(self._values(r, piece[:1]) for r in {max(band) + 1, start})
             if before & known.keys() and has_content and not is_another_table:
                 spans[-1] = range(spans[-1].start, piece.stop)
             else:
                 spans.append(piece)
         return spans
-
-    def _label(self, parts: list[str]) -> Meaning | None:
-        """Interpret the parts of a label. A harmless heading above it is dropped, and a last part may be a unit."""
-        if SKIP in parts:
-            return Meaning(SKIP)
-        may_end_in_unit = not self.meaning(parts[-1]) and re.search(r"[/(\[%°]|^\w{1,4}$", parts[-1]) if parts else None
-        for start in range(len(parts)):
-            heading, own = " ".join(parts[:start]), parts[start:]
-            found = self.meaning(" ".join(own))
-            if not found and len(own) > 1 and may_end_in_unit:
-                found = self.meaning(f"{' '.join(own[:-1])} ({own[-1].strip('()[]')})")
-            if found:
-                is_streams_property = found.quantity in COMPONENT_PROPERTIES and names_stream(heading)
-                return found if is_streams_property or not changes_meaning(heading) else None
-        return None
 
     def _holds_ids(self, column: Column, body: int) -> bool:
         """Say whether a first column called "Oil" or "Name" holds ids, and not components."""
@@ -268,14 +263,6 @@ def _within(words: Words, span: Sequence[int]) -> Words:
     return {column: part for column, part in words.items() if column in span}
 
 
-def _positions(band: Band) -> list[int]:
-    return sorted({column for words in band.values() for column in words})
-
-
-def _parts(band: Band, column: int) -> list[str]:
-    return [words[column] for words in band.values() if not is_blank(words.get(column, ""))]
-
-
 def _pieces(positions: list[int], keys: set[int]) -> Iterator[range]:
     """Split columns at each gap, and where a second table begins with no gap: "Pressure, Vr, Pressure, Viscosity"."""
     for _, pairs in groupby(enumerate(positions), key=lambda pair: pair[1] - pair[0]):
@@ -283,34 +270,3 @@ def _pieces(positions: list[int], keys: set[int]) -> Iterator[range]:
         own = [column for column in run if column in keys] if run[0] in keys else []
         starts = [key for before, key in pairwise(own) if before + 1 < key < run[-1]]
         yield from (range(start, end) for start, end in pairwise([run[0], *starts, run[-1] + 1]))
-
-
-def _without_a_composition(columns: list[Column]) -> list[Column]:
-    """Take CO2, H2S and N2 as the sample's own fields, if no other component has a column."""
-    if any(column.component not in (None, *IN_THE_GAS) or column.quantity == "component" for column in columns):
-        return columns
-    return [
-        column._replace(meaning=Meaning(IN_THE_GAS[column.component], column.meaning.unit))
-        if column.meaning and column.component and column.quantity == "moles"
-        else column
-        for column in columns
-    ]
-
-
-def _with_streams(columns: list[Column], band: Band) -> list[Column]:
-    """Give each of a composition's columns the name that stands over any column of its group."""
-    amounts = [c for c in columns if c.meaning and c.quantity in AMOUNTS and not c.meaning.component]
-    if not amounts:
-        return columns
-    starts = [column.position for column in amounts if column.quantity == amounts[0].quantity]
-    named = {}
-    for start, end in pairwise([*starts, columns[-1].position + 1]):
-        group = [column for column in columns if start <= column.position < end]
-        names = [column.stream for column in group if column.stream]
-        names += [part for column in group for part in _parts(band, column.position) if names_stream(part)]
-        for column in group:
-            if names and column.meaning and column.quantity in (*AMOUNTS, *COMPONENT_PROPERTIES):
-                named[column.position] = column._replace(
-                    meaning=column.meaning._replace(stream=column.stream or names[0])
-                )
-    return [named.get(column.position, column) for column in columns]

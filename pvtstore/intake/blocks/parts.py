@@ -1,12 +1,15 @@
 """The parts that are found in a sheet: tables, titles and stated facts."""
 
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from pvtstore.intake.cells.cell import Cell
+from pvtstore.intake.cells.cell import Cell, quoted
 from pvtstore.intake.cells.sheet import Sheet
-from pvtstore.intake.labels import Meaning
+from pvtstore.intake.labels import FOOTNOTE_MARK, Meaning
 from pvtstore.intake.quantities import AMOUNTS
+from pvtstore.intake.vocabulary import TEMPERATURE, Context
 
 
 class Column(NamedTuple):
@@ -16,11 +19,13 @@ class Column(NamedTuple):
     row: int
     label: str
     meaning: Meaning | None
+    why_not: str = ""
+    """Why it has no meaning, if the words around it took that away."""
 
     @property
     def quantity(self) -> str | None:
         """What the column holds."""
-        return self.meaning.quantity if self.meaning else None
+        return self.meaning.stored_as if self.meaning else None
 
     @property
     def component(self) -> str | None:
@@ -33,6 +38,35 @@ class Column(NamedTuple):
         return self.meaning.stream if self.meaning else ""
 
 
+class Slot(NamedTuple):
+    """A column or a fact whose label is understood: its meaning, where the label is, and a column's cells."""
+
+    label: str
+    meaning: Meaning
+    row: int
+    position: int
+    cells: Sequence[Cell] = ()
+
+
+class Source(NamedTuple):
+    """Words that bear on a value, and where they are."""
+
+    words: str
+    context: Context
+    row: int
+    is_doubtful: bool = False
+    """Whether they may well be about something else."""
+    is_note: bool = False
+    is_dated: bool = False
+    """Whether they are a note that states a temperature."""
+    opens: bool = False
+    """Whether they stand where a letterhead would."""
+
+    def doubtful(self, senses: Iterable[str]) -> "Source":
+        """Keep only some of their senses, as ones that may be about something else."""
+        return self._replace(context=self.context.only(senses), is_doubtful=True)
+
+
 @dataclass(eq=False, kw_only=True)
 class Part:
     """Something in a sheet that is about one sample, and perhaps about one test temperature."""
@@ -43,6 +77,10 @@ class Part:
     """Where there is none, the part is about the reservoir temperature."""
     rivals: "tuple[Fact | None, ...]" = ()
     """Other temperatures that it could be about. Unless they prove to be the same, it is refused."""
+    sources: list[Source] = field(default_factory=list)
+    """The titles, headings and remarks that it stands under, the nearest first."""
+    footnotes: dict[str, Source] = field(default_factory=dict)
+    """The next note below it for each mark."""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -57,32 +95,43 @@ class Fact(Part):
     cell: Cell
     positions: tuple[int, ...] = ()
     """The columns of its label, unit and remarks."""
-    more: str = ""
-    """Any further number, which must be the same value in another unit."""
+    remarks: str = ""
+    """The words after its number and unit."""
     title: "Title | None" = None
     """The title that states it."""
     table: "Table | None" = None
     """The table whose result it is, if it is not the sample's."""
+    well_test: "Fact | None" = None
+    """The separator pressure that it is stated with, if it is part of a well test."""
 
     @property
     def quantity(self) -> str:
         """What the fact states."""
-        return self.meaning.quantity
+        return self.meaning.stored_as
+
+    @property
+    def second_number(self) -> str:
+        """Any further number among its remarks, which must be the same value in another unit."""
+        found = re.search(r"(?<![\w.,])\d.*", re.split(r"(?i)\bat\b|@", FOOTNOTE_MARK.sub("", self.remarks))[0])
+        is_a_condition = found and "temperature" not in self.quantity and TEMPERATURE.fullmatch(found[0].rstrip("). "))
+        return found[0].rstrip("). ") if found and not is_a_condition else ""
 
     def own_temperature(self) -> "Fact":
         """Return the temperature in a label such as "Psat at 155 F", as a fact."""
-        return replace(self, meaning=Meaning("test_temperature"), cell=self.meaning.at, more="", positions=())
+        return replace(self, meaning=Meaning("test_temperature"), cell=self.meaning.at, remarks="", positions=())
 
 
 @dataclass(eq=False, kw_only=True)
 class Title:
-    """Words that state no fact: a heading or a note."""
+    """Words that state no fact. A remark is a label that is not known with its value."""
 
     row: int
     column: int
     words: str
+    positions: tuple[int, ...] = ()
+    """The columns of its cells."""
     names_test: bool = False
-    is_note: bool = False
+    role: Literal["heading", "note", "remark", "prose"] = "heading"
 
 
 @dataclass(eq=False, kw_only=True)
@@ -94,11 +143,21 @@ class Table(Part):
     rows: list[int] = field(default_factory=list)
     asides: list[int] = field(default_factory=list)
     """The rows of titles and facts that part it from the table that it continues."""
-    title: str = ""
-    notes: str = ""
-    """The footnotes below it."""
+    turned: "Table | None" = None
+    """The table that it is when it is turned, if it has a column for each pressure."""
     continues: "Table | None" = None
     """The table whose header it shares, if it has none of its own."""
+
+    @property
+    def title(self) -> str:
+        """The headings that are surely its own."""
+        own = (source for source in self.sources if not (source.is_doubtful or source.is_note) and source.row >= 0)
+        return ". ".join(source.words for source in reversed(list(own)))
+
+    @property
+    def labels(self) -> str:
+        """Its first labels, for a message."""
+        return ", ".join(quoted(column.label) for column in self.columns[:12])
 
     @property
     def first(self) -> int:

@@ -4,17 +4,18 @@ A sample's block runs from its id to the next one's, within the columns that the
 """
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left, bisect_right, insort
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from operator import attrgetter
 
 from pvtstore.intake.blocks.layout import Layout
 from pvtstore.intake.blocks.parts import Fact, Table, Title
 from pvtstore.intake.cells.cell import quoted, text
 from pvtstore.intake.cells.sheet import Sheet
-from pvtstore.intake.labels import squash
 from pvtstore.intake.limits import MOST_COLUMNS
 from pvtstore.intake.quantities import can_be_shared
+from pvtstore.intake.vocabulary import squash
 
 _NOT_A_NAME = re.compile(
     r"(?i).*(ions?|ies|ys[ie]s|ing|ity|data|details?|summary|history|type|report|results?|info|study|tests?|sheet)$"
@@ -87,6 +88,8 @@ def _stacked(lane: Block, problems: list[str]) -> list[Block]:
     if head.tables:
         return every
     _share(head.facts, named, problems)
+    for block in named:
+        block.titles[:0] = head.titles
     return named
 
 
@@ -99,7 +102,7 @@ def _share(facts: list[Fact], named: list[Block], problems: list[str]) -> None:
             )
         for block in named:
             if all(other.quantity != fact.quantity for other in block.facts):
-                block.facts.insert(0, replace(fact))
+                insort(block.facts, replace(fact), key=attrgetter("row", "column"))
 
 
 def _rank(named: Fact) -> int:
@@ -150,7 +153,7 @@ def _other_names(block: Block) -> list[str]:
         like_own = re.sub(r"\d+", r"\\d+", re.escape(own))
         patterns.append(rf"(?<![\w-])({like_own})(?![\w-])")
     for title in block.titles:
-        if not title.is_note and block.tables and block.tables[0].top < title.row < block.tables[-1].top:
+        if title.role == "heading" and block.tables and block.tables[0].top < title.row < block.tables[-1].top:
             names = [name for pattern in patterns for name in re.findall(pattern, title.words)]
             problems += [
                 f"{sheet.place(title.row)}: {quoted(title.words)} may name another sample. If it does, add --cell "

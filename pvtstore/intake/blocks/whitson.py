@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from pvtstore.intake.blocks.layout import Layout
-from pvtstore.intake.blocks.parts import Column, Fact, Table
+from pvtstore.intake.blocks.parts import Column, Fact, Source, Table
 from pvtstore.intake.cells.cell import is_number, text
 from pvtstore.intake.cells.sheet import Sheet
-from pvtstore.intake.labels import Interpreter, Meaning, squash
+from pvtstore.intake.labels import Interpreter, Meaning
 from pvtstore.intake.ledger import Ledger
 from pvtstore.intake.quantities import is_numeric
+from pvtstore.intake.vocabulary import squash, understand
 
 _INFO, _COMPOSITION = "General Info", "Compositional Data"
 _INFO_LABELS = {
@@ -35,7 +36,7 @@ _STUDY_LABELS = {
     "Temperature:": "test_temperature",
     "Saturation Pressure Type:": "dew_point",
 }
-_EXPERIMENTS = {"CCE": "CCE", "DLE": "differential", "CVD": "CVD", "MSS": "separator", "VISCO": "viscosity"}
+_EXPERIMENTS = {"CCE": "CCE", "DLE": "differential", "CVD": "CVD", "MSS": "separator test", "VISCO": "viscosity"}
 
 
 def is_whitson_template(sheets: list[Sheet]) -> bool:
@@ -116,4 +117,6 @@ def _stages(sheet: Sheet, row: int, first: int, experiment: str, meaning: Interp
         if sheet.cell(r, first + 1) == "":
             break
         rows.append(r)
-    return Table(sheet=sheet, top=row - 1, columns=columns, rows=rows, title=experiment)
+    return Table(
+        sheet=sheet, top=row - 1, columns=columns, rows=rows, sources=[Source(experiment, understand(experiment), 0)]
+    )

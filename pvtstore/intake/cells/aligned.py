@@ -3,19 +3,21 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import reduce
+from itertools import pairwise
 from typing import NamedTuple
 
-from pvtstore.intake.blocks.statements import is_note, is_title
 from pvtstore.intake.cells.cell import ENUMERATOR, ROW_MARK, Cell, is_blank
 from pvtstore.intake.component_names import component_named
-from pvtstore.intake.labels import Interpreter, is_unit, names_stream
+from pvtstore.intake.labels import Interpreter, names_stream
+from pvtstore.intake.phrases import is_note, is_title, states_fact
+from pvtstore.intake.vocabulary import is_unit
 
 _SAME_PHRASE = 1.5
 _MOST_HEADER_LINES = 8
 _MOST_WORDS_IN_A_LABEL = 8
 _FIGURE = re.compile(r"(?i)[<*]?[-+\u2212]?[.,]?\d[\d.,]*(e[-+]?\d+)?[*%]*|atm\.?")
 _FOOTNOTE = re.compile(r"\(?\w\)|\[\w\]|[*†‡]+")
-_RULE = re.compile(r"[-=_+|]{4,}|\|")
+RULE = re.compile(r"[-=_+|]{4,}|\|")
 _BETWEEN_ROWS = re.compile(r"(?i)(single|two).phase( region)?|(under)?saturated( oil| region)?|\S+")
 _RAISED = {"o": r"[CF]\b", "-1": r".*(psia?|bara?|Pa)$", "3": r".*m$", "2": r".*m$"}
 """The superscripts that a paste puts on a line of their own, and the units that they belong to."""
@@ -43,25 +45,36 @@ Line = list[Word]
 def words_of(line: str) -> Line:
     """Split a line of text into words, leaving out those that only draw a rule."""
     found = re.finditer(r"\S+", line.expandtabs())
-    return [Word(word[0], word.start(), word.end()) for word in found if not _RULE.fullmatch(word[0])]
+    return [Word(word[0], word.start(), word.end()) for word in found if not RULE.fullmatch(word[0])]
 
 
 def grid(lines: Sequence[Line], meaning: Interpreter) -> list[list[Cell]]:
     """Make a row of each line. The lines of a table get a cell for each of its columns; others one for each phrase."""
     lines = _with_superscripts(lines)
     entries = [_entries(line) if is_row(line, meaning) else [] for line in lines]
-    rows: list[list[Cell]] = [[phrase.text for phrase in _phrases(line)] for line in lines]
+    rows: list[list[Cell]] = [[phrase.text for phrase in phrases_of(line)] for line in lines]
     floor = 0
     for body in _bodies(lines, entries):
         if header := _header_lines(lines, floor, body[0], meaning):
-            labels = max(len(_phrases(lines[i])) for i in header)
+            labels = max(len(phrases_of(lines[i])) for i in header)
             # Where the phrases already match the labels, one such as the well "North 2" is kept whole.
-            is_phrased = all(len(_phrases(lines[i])) == labels > 1 for i in body)
-            cells = [_phrases(lines[i]) if is_phrased and len(entries[i]) > labels else entries[i] for i in body]
+            is_phrased = max(len(phrases_of(lines[i])) for i in body) == labels > 1
+            cells = [
+                phrases_of(lines[i])
+                if is_phrased and (len(entries[i]) > labels or _is_grouped(lines[i]))
+                else entries[i]
+                for i in body
+            ]
             for i, row in zip([*header, *body], _table([lines[i] for i in header], cells, meaning), strict=True):
                 rows[i] = list(row)
         floor = body[-1] + 1
     return rows
+
+
+def _is_grouped(line: Line) -> bool:
+    """Say whether a row parts its thousands with spaces, and its columns with wider gaps."""
+    phrases = [phrase.text for phrase in phrases_of(line)]
+    return len(phrases) > 1 and all(re.fullmatch(r"\S+|\d{1,3}( \d{3})+([.,]\d+)?", phrase) for phrase in phrases)
 
 
 def _with_superscripts(lines: Sequence[Line]) -> list[Line]:
@@ -88,7 +101,8 @@ def _raised(word: Word, sign: str) -> Word:
     return word._replace(text="°" + word.text if sign == "o" else word.text + sign)
 
 
-def _phrases(line: Line) -> Line:
+def phrases_of(line: Line) -> Line:
+    """Join the words that only a space parts."""
     phrases: Line = []
     for word in line:
         if phrases and phrases[-1].apart(word) <= _SAME_PHRASE:
@@ -136,7 +150,7 @@ def is_row(line: Line, meaning: Interpreter) -> bool:
         not figures
         or len(entries) < 2
         or any(word.text.endswith((":", "=")) for word in line)
-        or (is_note(line_text(line[:2])) and not _is_value(line[1]))
+        or (is_note(line_text(line)) and not _is_value(line[1]) and (figures < 2 or not _is_value(line[0])))
     ):
         return False
     if ENUMERATOR.match(line_text(line)):
@@ -152,7 +166,7 @@ def is_row(line: Line, meaning: Interpreter) -> bool:
             is_marked_step or (label.component and label.quantity == "moles") or (figures > 1 and not later_words)
         )
     is_all_values = not later_words and (len(entries) > 2 or _is_value(line[0]))
-    return is_all_values or len(_phrases(line)) > len(entries) - figures
+    return is_all_values or len(phrases_of(line)) > len(entries) - figures
 
 
 def _bodies(lines: Sequence[Line], entries: Sequence[Line]) -> Iterator[list[int]]:
@@ -173,12 +187,12 @@ def _header_lines(lines: Sequence[Line], floor: int, body: int, meaning: Interpr
     header: list[int] = []
     has_labels = False
     for i in reversed(range(max(floor, body - _MOST_HEADER_LINES), body)):
-        line, phrases = lines[i], _phrases(lines[i])
+        line, phrases = lines[i], phrases_of(lines[i])
         labels = [label for phrase in phrases for label in _labels(phrase, line, meaning)]
         is_sentence = len(phrases) == 1 and not any(map(meaning, labels[1:]))
         is_heading = is_sentence and (is_title(line_text(line)) or len(line) > 3 or re.search(r"\s\d", line_text(line)))
         is_fact = any(word.text.endswith(":") for word in line) or any(
-            _FIGURE.fullmatch(p.text) and not is_unit(p.text) for p in phrases
+            (_FIGURE.fullmatch(p.text) and not is_unit(p.text)) or states_fact(p.text, meaning) for p in phrases
         )
         if is_heading or is_fact or (has_labels and not line):
             break
@@ -211,22 +225,25 @@ def _is_one_label(words: str, meaning: Interpreter) -> bool:
 def _table(header: list[Line], body: list[Line], meaning: Interpreter) -> list[list[str]]:
     """Place a header and its rows in columns: by position if the rows line up, and otherwise in order."""
     columns, width = _columns(body), max(map(len, body))
-    if columns is None or all(len(_phrases(line)) == 1 for line in (*header, *body)):
+    if columns is None or all(len(phrases_of(line)) == 1 for line in (*header, *body)):
         return [*(_in_order(line, width, meaning) for line in header), *([entry.text for entry in row] for row in body)]
-    pieces = [[piece for phrase in _phrases(line) for piece in _pieces(phrase, line, columns)] for line in header]
+    pieces = [
+        [piece for phrase in phrases_of(line) for piece in _pieces(phrase, line, columns, phrases_of(below), meaning)]
+        for line, below in pairwise([*header, []])
+    ]
     columns = _with_empty_columns(columns, pieces)
     is_full = len(columns) == width == min(map(len, body))
     labels = [
         _in_order(line, width, meaning)
-        if is_full and len(_phrases(line)) == width
-        else _placed([_to_the_left(w, columns) for w in own], columns)
+        if is_full and len(phrases_of(line)) == width
+        else _placed([label for piece in own for label in _over_both(piece, own, columns)], columns)
         for line, own in zip(header, pieces, strict=True)
     ]
     return [*labels, *(_placed(_shortened(row, columns), columns) for row in body)]
 
 
 def _in_order(line: Line, width: int, meaning: Interpreter) -> list[str]:
-    phrases = _phrases(line)
+    phrases = phrases_of(line)
     if len(phrases) >= width:
         return [phrase.text for phrase in phrases]
     return [label for phrase in phrases for label in _labels(phrase, line, meaning)]
@@ -261,11 +278,26 @@ def _nearest(word: Word, columns: Line) -> int:
     return min(range(len(columns)), key=lambda i: word.apart(columns[i]))
 
 
-def _pieces(phrase: Word, line: Line, columns: Line) -> Line:
-    """Split a phrase of a header into words if it stands over several columns, and is not the name of their group."""
-    if sum(phrase.apart(column) < 0 for column in columns) < 2 or is_title(phrase.text) or names_stream(phrase.text):
+def _pieces(phrase: Word, line: Line, columns: Line, below: Line, meaning: Interpreter) -> Line:
+    """Give a label that stands over several columns to each of them, and split any other such phrase into words."""
+    under = [column for column in columns if phrase.apart(column) < 0]
+    if len(labels := [label for label in below if phrase.apart(label) < 0]) > 1 and meaning(phrase.text):
+        under = list(dict.fromkeys(columns[_nearest(label, columns)] for label in labels))
+    if len(under) < 2 or is_title(phrase.text) or names_stream(phrase.text):
         return [phrase]
+    if _is_one_label(phrase.text, meaning):
+        return [column._replace(text=phrase.text) for column in under]
     return [word for word in line if word.apart(phrase) < 0]
+
+
+def _over_both(label: Word, line: Line, columns: Line) -> Line:
+    """Give a label that stands between two columns to both, unless the other has one of its own in the line."""
+    first, second = (sorted(columns, key=label.apart) * 2)[:2]
+    is_between = label.apart(first) > 0 and label.apart(second) <= 2 * label.apart(first) + _SAME_PHRASE
+    if not is_between or any(columns[_nearest(other, columns)] is second for other in line):
+        return [label]
+    both = sorted((first, second), key=lambda column: column.start)
+    return [column._replace(text=label.text) for column in both[: 1 if names_stream(label.text) else 2]]
 
 
 def _with_empty_columns(columns: Line, header: list[Line]) -> Line:
@@ -277,13 +309,6 @@ def _with_empty_columns(columns: Line, header: list[Line]) -> Line:
             if piece.apart(nearest) > 0 and rivals and all(piece.apart(other) > _SAME_PHRASE for other in rivals):
                 columns = sorted([*columns, piece], key=lambda column: column.start)
     return columns
-
-
-def _to_the_left(label: Word, columns: Line) -> Word:
-    """Move a label that is centred between two columns, and so heads both, over the first."""
-    gaps = [label.apart(column) for column in columns]
-    first = next(column for column, gap in zip(columns, gaps, strict=True) if gap <= max(min(gaps), 2 * min(gaps)))
-    return first._replace(text=label.text) if min(gaps) > 0 else label
 
 
 def _placed(words: Line, columns: Line) -> list[str]:

@@ -38,6 +38,12 @@ class Percentage(float):
     """A number that a workbook shows with a percent sign, as it is shown: 97.5, and not 0.975."""
 
 
+class Padded(float):
+    """A number that a workbook shows with more zeros, as the id 0012 or 1.10."""
+
+    shown: str
+
+
 class Uncalculated(str):
     """A formula that was saved without its result."""
 
@@ -117,6 +123,8 @@ def rough_value(cell: Cell) -> float:
 
 def text(cell: Cell) -> str:
     """Return a name as it was typed, without the apostrophe that keeps a spreadsheet from running it."""
+    if isinstance(cell, Padded):
+        return cell.shown
     if isinstance(cell, float):
         return f"{cell:.15g}%" if isinstance(cell, Percentage) else f"{cell:.15g}"
     if isinstance(cell, str) and cell.isascii() and cell.isalnum():

@@ -11,7 +11,7 @@ from pvtstore.intake.cells.aligned import grid, words_of
 from pvtstore.intake.cells.cell import Cell
 from pvtstore.intake.cells.sheet import Sheet
 from pvtstore.intake.labels import Interpreter
-from pvtstore.intake.limits import MOST_CHARACTERS, MOST_COLUMNS, check_size, refusal
+from pvtstore.intake.limits import MOST_COLUMNS, check_size, refusal
 from pvtstore.lab import RECORDS, csv_header
 
 _DELIMITERS = "\t;,|"
@@ -31,19 +31,18 @@ def text_sheet(name: str, text: str, meaning: Interpreter) -> Sheet:
     start = text[:50_000].splitlines()[:_LINES_TO_JUDGE_BY]
     delimiter = _delimiter(start, meaning)
     if delimiter is None:
-        return Sheet(name, "", _aligned(name, text, meaning))
+        return Sheet(name, "", _aligned(name, text, meaning), is_aligned=True)
     first = next(csv.reader(start[:1], delimiter=delimiter), [])
     exported = _EXPORTS.get(frozenset(first))
-    lines = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=not exported)
+    lines = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=not exported, strict=True)
     # An id or a pressure stands in many rows, and these then share one string.
     shared: Callable[[str], Cell] = cache(str if exported else str.strip)
+    rows: list[list[Cell]] = []
     try:
-        rows = [[*map(shared, row)].copy() for row in lines]  # a copy has no spare room
-    except csv.Error:
-        raise InputError([
-            f"{name}, row {lines.line_num}: a cell is over the limit of {MOST_CHARACTERS:,} characters. Look for a "
-            "quotation mark that is not closed."
-        ]) from None  # fmt: skip
+        rows.extend([*map(shared, row)].copy() for row in lines)  # a copy has no spare room
+    except csv.Error as error:
+        advice = "Look for a quotation mark that is not closed, or has text after it"
+        raise InputError([f"{name}, row {len(rows) + 1}: this is not valid CSV ({error}). {advice}."]) from None
     is_one_table = exported is not None or first == ["lab_label", "label_meaning"]
     return Sheet(name, "", rows, is_one_table=is_one_table, exported=exported)
 

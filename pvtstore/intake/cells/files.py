@@ -13,6 +13,7 @@ from pvtstore.intake.ledger import Ledger
 from pvtstore.intake.limits import MOST_BYTES, MOST_CHARACTERS, check_size, refusal
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+PICTURES = (".tif", ".tiff", ".png", ".jpg", ".jpeg")
 _LAB_FILES = (".csv", ".tsv", ".txt", ".json", *WORKBOOKS)
 
 
@@ -25,8 +26,8 @@ def in_folder(folder: Path, ledger: Ledger) -> Iterator[Path]:
     for path in paths:
         if path.is_dir():
             ledger.skip(name_of(folder), name_of(path), "a subfolder is read only if you name it")
-        elif path.suffix.lower() == ".pdf":
-            ledger.skip(name_of(folder), name_of(path), "a PDF needs pvtstore extract")
+        elif path.suffix.lower() in (".pdf", *PICTURES):
+            ledger.skip(name_of(folder), name_of(path), "a PDF or a scan needs pvtstore extract")
         elif path.name.startswith(("~", ".")) or path.suffix.lower() not in _LAB_FILES:
             ledger.skip(name_of(folder), name_of(path), "not a type of lab file")
         else:
@@ -51,12 +52,13 @@ def read_bytes(path: Path) -> bytes:
 def sheets(path: Path, content: bytes, choices: Choices) -> list[Sheet]:
     """Split a file's contents into cells."""
     name, suffix = name_of(path), path.suffix.lower()
-    if suffix == ".pdf" or content.startswith(b"%PDF"):
+    if suffix in (".pdf", *PICTURES) or content.startswith(b"%PDF"):
         raise refusal(
-            name, f'is a PDF. Run pvtstore extract "{name}" --output BOOK.xlsx, check BOOK.xlsx, and import it'
+            name,
+            f'is a PDF or a scan. Run pvtstore extract "{name}" --output BOOK.xlsx, check BOOK.xlsx, and import it',
         )
     if suffix in WORKBOOKS:
-        return list(workbook_sheets(name, content))
+        return workbook_sheets(name, content)
     text = _decoded(content, choices.options.encoding)
     return json_sheets(name, text) if suffix == ".json" else [text_sheet(name, text, choices.meaning)]
 

@@ -9,6 +9,7 @@ from pvtstore.intake.cells.cell import Cell, as_cell
 from pvtstore.intake.cells.sheet import Sheet
 from pvtstore.intake.labels import meaning
 from pvtstore.intake.limits import NOT_TEXT, check_size, refusal
+from pvtstore.intake.vocabulary import understand
 
 Row = dict[str, Any]
 
@@ -61,6 +62,8 @@ def flatten(document: object) -> dict[str, list[Row]]:
     """
     tables: dict[str, list[Row]] = defaultdict(list)
 
+    keys: set[Any] = set()
+
     def visit(node: object, name: str, inherited: Row) -> None:
         if isinstance(node, list):
             for item in node:
@@ -68,19 +71,40 @@ def flatten(document: object) -> dict[str, list[Row]]:
         elif not isinstance(node, dict):
             tables[name].append({"value": node})
         else:
+            node = _without_keys({key: _with_unit(value) for key, value in node.items()}, inherited, keys)
             own = {key: value for key, value in node.items() if not isinstance(value, dict | list)}
+            name = " ".join([name, *(v for v in own.values() if isinstance(v, str) and understand(v).of("test"))])
             columns = {key: value for key, value in node.items() if _is_column(value)}
             nested = {key: value for key, value in node.items() if key not in own and key not in columns}
             if own or columns:
                 tables[name] += [inherited | own | step for step in _steps(columns, name)]
             is_study = bool(inherited) and not any(_is(key, "fluid_id") for key in own)
-            handed_down = ("temperature", "test_temperature") if is_study else ("fluid_id",)
+            handed_down = ("temperature", "test_temperature", "unit") if is_study else ("fluid_id",)
             passed = inherited | {key: value for key, value in own.items() if _is(key, *handed_down)}
             for key, value in nested.items():
                 visit(value, f"{name}.{key}" if is_study else key, passed)
 
     visit(document, "", {})
     return tables
+
+
+def _with_unit(value: Any) -> Any:
+    """Write ``{"value": 203, "unit": "F"}`` as one cell."""
+    is_pair = isinstance(value, dict) and value.keys() == {"value", "unit"} and isinstance(value["value"], float)
+    return f"{value['value']!r} {value['unit']}" if is_pair else value
+
+
+def _without_keys(node: Row, inherited: Row, keys: set[Any]) -> Row:
+    """Tell a database's keys from a fluid's id: an id beside a name, a reference to that id, and a step's own id."""
+    ids = {key: value for key, value in node.items() if _is(key, "fluid_id") and isinstance(value, str | float)}
+    if "id" in ids and "name" in node and not inherited:
+        keys.add(ids["id"])
+        ids, node = {"id": ids["id"]}, {"fluid name" if key == "name" else key: value for key, value in node.items()}
+    elif not (
+        inherited and (keys & set(ids.values()) or (ids.keys() == {"id"} and any(_is(k, "pressure") for k in node)))
+    ):
+        return node
+    return {f"database {key}" if key in ids else key: value for key, value in node.items()}
 
 
 def _steps(columns: dict[str, list[Any]], name: str) -> list[Row]:

@@ -1,5 +1,6 @@
 """A sheet of cells, and the names of its places."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from pvtstore.intake.cells.cell import Cell
@@ -32,6 +33,15 @@ class Sheet:
     """For each cell that is merged with those above it, the row that holds the value."""
     is_one_table: bool = False
     """Whether the first row is known to be a header and all others its rows, as in JSON."""
+    is_aligned: bool = False
+    """Whether its columns were found from the way that words line up."""
+    is_turned: bool = False
+    """Whether its rows are the file's columns, and its columns the file's rows."""
+    starts_a_page: bool = True
+    """Whether its first lines can be a letterhead."""
+    earlier_titles: list[str] = field(default_factory=list)
+    """For a section of a report, the titles of the sections before it."""
+    hidden_lines: list[str] = field(default_factory=list)
     exported: type[Record] | None = None
     """The record whose CSV export this is. Its text is then taken letter for letter."""
     overruled: dict[tuple[int, int], Cell] = field(default_factory=dict)
@@ -51,8 +61,18 @@ class Sheet:
         self.rows[row] += ["" for _ in range(column + 1 - len(self.rows[row]))]
         self.rows[row][column] = cell
 
+    def overrule(self, row: int, column: int, words: str) -> None:
+        """Put the user's words in a cell, and keep the file's own."""
+        self.overruled.setdefault((row, column), self.cell(row, column))
+        self.put(row, column, words)
+
+    def merge(self, top: int, bottom: int, column: int) -> None:
+        """Note that a cell is merged with those below it."""
+        self.merged |= {(row, column): top for row in range(top + 1, min(bottom + 1, len(self.rows)))}
+
     def place(self, row: int | None = None, column: int | None = None) -> str:
         """Say where a cell is, counting from 1 and from A as a spreadsheet does."""
+        row, column = (column, row) if self.is_turned else (row, column)
         place = f"{self.file}, sheet {self.name!r}" if self.name else self.file
         if row is not None:
             place += f", row {row + 1}"
@@ -60,9 +80,22 @@ class Sheet:
 
     def reference(self, row: int | None = None, column: int | None = None) -> str:
         """Name a cell, row or column as the options do."""
+        row, column = (column, row) if self.is_turned else (row, column)
         letters, number = "" if column is None else column_letters(column), "" if row is None else row + 1
         return f"{self.name or self.file}:{letters}{number}"
 
-    def skip_advice(self, row: int) -> str:
-        """Return the option that leaves out a row."""
-        return f'--skip-row "{self.reference(row)}"'
+    def area(self, rows: Sequence[int], columns: Sequence[int]) -> str:
+        """Name the cells from the first to the last of some rows and columns, as the options do."""
+        return f"{self.reference(rows[0], columns[0])}-{self.reference(rows[-1], columns[-1]).rpartition(':')[2]}"
+
+    def line(self, row: int) -> str:
+        """Name a row as the file has it."""
+        return f"column {column_letters(row)}" if self.is_turned else f"row {row + 1}"
+
+    def skip_advice(self, row: int, columns: Sequence[int] = ()) -> str:
+        """Return the option that leaves out a row, or only some `columns` of it if it has other cells."""
+        columns = [i for i, cell in enumerate(self.rows[row]) if cell != ""] if self.is_turned else columns
+        is_shared = any(
+            cell != "" and not columns[0] <= i <= columns[-1] for i, cell in enumerate(self.rows[row]) if columns
+        )
+        return f'--skip-row "{self.area([row], columns) if is_shared or self.is_turned else self.reference(row)}"'

@@ -1,13 +1,12 @@
 """What kind of table a header makes, and which of its columns are then read."""
 
-import re
 from collections import Counter
+from itertools import pairwise
 from typing import Literal
 
 from pvtstore.intake.blocks.parts import Column, Table
-from pvtstore.intake.blocks.statements import SEPARATOR_WORDS
-from pvtstore.intake.cells.cell import is_blank, rough_value
-from pvtstore.intake.labels import is_other_stream, is_reservoir_fluid
+from pvtstore.intake.cells.cell import is_blank, is_number, rough_value, text
+from pvtstore.intake.labels import Meaning
 from pvtstore.intake.quantities import (
     AMOUNTS,
     COMPONENT_PROPERTIES,
@@ -17,12 +16,14 @@ from pvtstore.intake.quantities import (
     OF_ANY_FLASH,
     TEMPERATURES,
 )
+from pvtstore.intake.vocabulary import Context, is_unit, understand
 from pvtstore.lab import (
     EXPERIMENTS,
     BoPoint,
     CcePoint,
     Component,
     CvdComponent,
+    CvdPoint,
     DlPoint,
     InjectionGasComponent,
     Override,
@@ -37,7 +38,7 @@ from pvtstore.lab import (
 
 Kind = type[Record] | Literal["settings", "labels"]
 
-GROUPING = {"fluid_id", "pdf_source", *TEMPERATURES}
+GROUPING = {"fluid_id", "pdf_source", "unit", *TEMPERATURES}
 """The quantities that say what a row is about."""
 IN_ANY_TABLE = (OF_A_SAMPLE | OF_A_SATURATION) - OF_ANY_FLASH | OF_A_PLUS_FRACTION | {"sto_density"}
 COMPOSITIONS = (Component, CvdComponent, InjectionGasComponent)
@@ -45,12 +46,14 @@ _ALSO_READ: dict[Kind, set[str]] = {
     Sample: OF_ANY_FLASH,
     **{kind: {*AMOUNTS, *COMPONENT_PROPERTIES} for kind in COMPOSITIONS},
     CcePoint: {"volume", "liquid_pct_of_total"},
-    SeparatorTest: {"pressure", "stage", "test", "cumulative_gor", "separator_volume_factor", "density"},
+    DlPoint: {"cumulative_gor"},
+    SeparatorTest: {"pressure", "stage", "test", "cumulative_gor", "tank_gor", "separator_volume_factor", "density"},
     "settings": {"setting", "setting_value"},
     "labels": {"lab_label", "label_meaning"},
 }
 # These have columns that other experiments also have, and so are tried last.
 _LESS_DISTINCT = (CcePoint, BoPoint, ViscosityPoint)
+_HIGHEST_GAS_CP = 0.06
 
 
 def quantities_of(kind: type[Record]) -> set[str]:
@@ -61,63 +64,74 @@ def quantities_of(kind: type[Record]) -> set[str]:
 def kind_of(table: Table) -> Kind | None:
     """Name a table's kind from its columns and title, or return None if it lacks a column that it needs."""
     has = table.column
-    if table.sheet.exported:
-        return table.sheet.exported
     if has("setting") or has("lab_label"):
         return "settings" if has("setting") else "labels"
     if has("decision") and has("reason"):
         return Override
     if has("component") and not is_wide(table):
         return _composition(table)
-    if has("gas_mol_pct_of_mixture"):
+    if has("gas_mol_pct_of_mixture") and not has("relative_volume"):
         return SwellingStep
     if _is_separator(table):
         return SeparatorTest
     if has("pressure"):
-        return _experiment(table) or (Sample if is_wide(table) else None)
+        return None if has("gas_mol_pct_of_mixture") else _experiment(table) or (Sample if is_wide(table) else None)
     return Sample if _describes_samples(table) else None
 
 
 def _composition(table: Table) -> Kind | None:
+    titled = _titled(table)
     if table.column("pressure"):
-        return CvdComponent if table.column(*AMOUNTS) else None
-    if any("injection" in column.stream.casefold() for column in table.columns) or is_titled(table, "injection.gas"):
+        return CvdComponent if table.column(*AMOUNTS) and titled.of("test") <= {"cvd"} else None
+    streams = (understand(column.stream) for column in table.columns)
+    if any(context.has("injection_gas") for context in (titled, *streams)):
         return InjectionGasComponent
-    return Component if _amounts(table) else None
+    return Component if table.column(*AMOUNTS) else None
 
 
-def title_of(table: Table) -> str:
-    """Return the lines above a table, or if it has none, those above the one that it continues."""
-    return table.continues.title if table.continues and not table.title else table.title
-
-
-def is_titled(table: Table, words: str) -> bool:
-    """Say whether a table's title has some words. The name of its sheet or file serves if the title names no test."""
-    title = title_of(table)
-    tests = "|".join([SEPARATOR_WORDS, *(kind.title_words for kind in EXPERIMENTS)])
-    if not re.search(rf"(?i)(?<![a-z])({tests})(?![a-z])", title):
-        title = table.sheet.name or table.sheet.file
-    return bool(re.search(rf"(?i)(?<![a-z])({words})(?![a-z])", title))
+def _titled(table: Table) -> Context:
+    """Return what a table's title says. The name of its sheet or file serves if the title names no test."""
+    sure = [source for source in table.sources if not source.is_doubtful]
+    contexts = [source.context for source in sure if source.row >= 0 or not source.words]
+    if not any(context.of("test") or context.has("separator", "composition") for context in contexts):
+        contexts.append(understand(table.sheet.name or table.sheet.file))
+    return Context(frozenset(sense for context in contexts for sense in context.senses))
 
 
 def is_wide(table: Table) -> bool:
     """Say whether a table has a column for each component."""
-    return sum(bool(column.meaning and column.meaning.component) for column in table.columns) > 3
+    return len({column.meaning[:3:2] for column in table.columns if column.meaning and column.meaning.component}) > 3
 
 
 def _is_separator(table: Table) -> bool:
-    has, is_named = table.column, is_titled(table, SEPARATOR_WORDS)
+    has, titled = table.column, _titled(table)
+    is_named = titled.has("separator_test", "separator")
+    if has("flash_gor") and not has("gor", "rs", "total_gor", "stage_gor", "first_stage_gor", "bo", "bo_sat"):
+        return False
     if has("separator_pressure") or (has("bo_sat") and (has("pressure") or (is_named and not has("psat")))):
         return True
-    is_another = has("bod", "rsd") or is_wide(table) or is_titled(table, DlPoint.title_words)
-    if is_another or not (has("pressure") and has("gor", "rs", "total_gor", "stage_gor", "cumulative_gor")):
+    is_another = has("bod", "rsd") or is_wide(table) or titled.has("dl")
+    if is_another or not (has("pressure") and has("gor", "rs", "total_gor", "stage_gor", "cumulative_gor", "bo")):
         return False
-    if is_named or has("separator_temperature"):
+    if is_named or has("separator_temperature") or (_falls(table, "temperature") and _falls(table, "pressure")):
         return True
     # An oil's Bo against pressure may also give a temperature and an API gravity, but the same ones on every row.
     has_stages = _varies(table, "temperature") and has("api", "stage", "test")
     has_results = has("api") and has("temperature") and (_varies(table, "api") or len(table.rows) == 1)
-    return bool((has_stages or has_results) and not has("psat") and not (has("rs") and not has("stage", "stage_gor")))
+    has_gas = has("gor", "rs", "total_gor", "stage_gor", "cumulative_gor")
+    return bool(
+        has_gas
+        and (has_stages or has_results)
+        and not has("psat")
+        and not (has("rs") and not has("stage", "stage_gor"))
+    )
+
+
+def _falls(table: Table, quantity: str) -> bool:
+    """Say whether a column's numbers fall from each row to the next, in a table of one fluid."""
+    column = None if table.column("fluid_id", "psat") else table.column(quantity)
+    values = [rough_value(cell) for cell in table.cells(column)] if column else []
+    return len(values) > 1 and all(a >= b for a, b in pairwise(values)) and len(set(values)) > len(values) / 2
 
 
 def _varies(table: Table, quantity: str) -> bool:
@@ -126,23 +140,25 @@ def _varies(table: Table, quantity: str) -> bool:
 
 
 def _experiment(table: Table) -> type[Point] | None:
-    has = table.column
+    has, titled = table.column, _titled(table)
     distinct = [kind for kind in EXPERIMENTS if kind not in _LESS_DISTINCT]
     if known := next((kind for kind in distinct if has(*kind.known_by)), None):
         return known
     for kind in distinct:
-        if is_titled(table, kind.title_words) and not is_titled(table, BoPoint.title_words):
+        if titled.has(kind.sense) and not titled.has(BoPoint.sense):
             own = quantities_of(kind) - {"pressure", *TEMPERATURES} | {"relative_oil_volume"}
-            if has(*own) or not has("viscosity"):
-                return kind if has(*own) else None
-    has_liberated_gas = (
-        has("bo") and has("gas_z", "gas_gravity") and not (has("api") or is_titled(table, BoPoint.title_words))
-    )
+            has_own = has(*own) or (kind is CvdPoint and is_wide(table))
+            if has_own or not has("viscosity"):
+                return kind if has_own else None
+    has_liberated_gas = has("bo") and has("gas_z", "gas_gravity") and not (has("api") or titled.has(BoPoint.sense))
     if has_liberated_gas or (has("relative_oil_volume") and has("rs", "gor")):
         return DlPoint
-    if known := next((kind for kind in _LESS_DISTINCT if has(*kind.known_by)), None):
+    if (known := next((kind for kind in _LESS_DISTINCT if has(*kind.known_by)), None)) and not (
+        known is ViscosityPoint and has("gas_z", "bg")
+    ):
         return known
-    return CcePoint if has("density", "gas_z") and not has("rs", "gor", "gas_gravity") else None
+    is_of_a_stream = titled.has("flashed_gas", "separator_gas") or has("rs", "gor", "gas_gravity")
+    return CcePoint if has("density", "gas_z") and not is_of_a_stream else None
 
 
 def _describes_samples(table: Table) -> bool:
@@ -154,72 +170,82 @@ def _describes_samples(table: Table) -> bool:
     return not is_of_steps and bool(results or (has("fluid_id") and has(*TEMPERATURES, *OF_A_PLUS_FRACTION, *AMOUNTS)))
 
 
-def _amounts(table: Table) -> list[Column]:
-    """Return the columns of amounts that are, or may be, the reservoir fluid's."""
-    amounts = [c for c in table.columns if c.meaning and c.quantity in AMOUNTS and not c.meaning.component]
-    if wanted := [column for column in amounts if is_reservoir_fluid(column.stream)]:
-        return wanted
-    titles = [
-        line for line in (table.title or table.sheet.name).splitlines() if re.search(r"(?i)composition|analys", line)
-    ]
-    if titles and is_other_stream(titles[-1]):
-        return []
-    return [column for column in amounts if not is_other_stream(column.stream)]
-
-
 def columns_read(table: Table, kind: Kind) -> list[Column]:
-    """Return the columns that a table of this kind uses."""
+    """Return the columns that a table of this kind uses, each with the meaning that it has there."""
     wanted = GROUPING | _ALSO_READ.get(kind, set())
     if not isinstance(kind, str):
         wanted |= quantities_of(kind) | IN_ANY_TABLE
         if issubclass(kind, Point):
             wanted |= quantities_of(ViscosityPoint)
     if kind is BoPoint:
-        wanted |= {quantity for quantity in ("api", "gas_gravity") if _is_one_for_each_fluid(table, quantity)}
+        wanted |= {"api"} | ({"gas_gravity"} if table.column("api") or is_constant(table, "gas_gravity") else set())
     if table.column("relative_volume"):
         wanted.discard("volume")
-    columns = [_as_dropout(table, column) if "liquid_pct_of_vsat" in wanted else column for column in table.columns]
-    if kind is Component:
-        return _of_reservoir_fluid(
-            table, [c for c in columns if c.meaning and c.quantity in wanted and not c.meaning.component]
-        )
+    if kind is DlPoint and table.column("rsd", "rs", "gor"):
+        wanted.discard("cumulative_gor")
+    columns = [column._replace(meaning=_in_table(table, kind, column)) for column in table.columns]
+    if kind in COMPOSITIONS:
+        return _of_one_stream([column for column in columns if column.quantity in wanted and not column.component])
     gors = [column for column in columns if column.quantity == "gor" and column.meaning]
     per_separator_barrel = [column for column in gors if column.meaning and "sep" in column.meaning.unit]
     if len(per_separator_barrel) < len(gors):  # the same gas is also given per stock-tank barrel
         columns = [column for column in columns if column not in per_separator_barrel]
-    has_components = is_wide(table) or kind is Sample
+    has_components = kind is Sample or (is_wide(table) and kind is not DlPoint)
     return [column for column in columns if (has_components if column.component else column.quantity in wanted)]
 
 
-def _is_one_for_each_fluid(table: Table, quantity: str) -> bool:
-    column, ids = table.column(quantity), table.column("fluid_id")
+def is_constant(table: Table, quantity: str, ids: Column | None = None) -> bool:
+    """Say whether a table has one value of a quantity for each fluid, or for each value in the column `ids`."""
+    column, ids = table.column(quantity), ids or table.column("fluid_id")
     fluids = table.cells(ids) if ids else ["" for _ in table.rows]
-    return column is not None and len(set(zip(fluids, table.cells(column), strict=True))) == len(set(fluids))
+    return column is None or len(set(zip(fluids, table.cells(column), strict=True))) == len(set(fluids))
 
 
-def _of_reservoir_fluid(table: Table, columns: list[Column]) -> list[Column]:
-    """Keep the reservoir fluid's amounts, and the properties that are its own or are given only once."""
-    amounts = _amounts(table)
+def _of_one_stream(columns: list[Column]) -> list[Column]:
+    """Keep the amounts that are most surely the wanted ones, and the properties that are theirs or are given once."""
+
+    def sureness(column: Column) -> tuple[bool, bool]:
+        stream = understand(column.stream)
+        return stream.has("reservoir_fluid", "injection_gas"), not stream.has("calculated")
+
+    amounts = [column for column in columns if column.quantity in AMOUNTS]
+    amounts = [column for column in amounts if sureness(column) == max(map(sureness, amounts))]
     streams = {"", *(column.stream for column in amounts)}
     counts = Counter(column.quantity for column in columns)
     others = [c for c in columns if c.quantity not in AMOUNTS and (c.stream in streams or counts[c.quantity] == 1)]
     return [column for column in columns if column in amounts or column in others]
 
 
-def _as_dropout(table: Table, column: Column) -> Column:
+def _in_table(table: Table, kind: Kind, column: Column) -> Meaning | None:
+    """Return what a column is among the others of its table, where its label alone does not say."""
+    found, quantity = column.meaning, column.quantity
+    if not found:
+        return None
+    if quantity == "unit":
+        return found if any(is_unit(text(cell)) for cell in table.cells(column)[:50]) else None
+    if quantity == "relative_oil_volume" and kind in (CcePoint, CvdPoint):
+        return _as_dropout(table, column, found)
+    if kind is CvdPoint and column.component == "C7+" and not is_wide(table):
+        return Meaning("produced_c7_plus", found.unit)
+    if quantity == "gas_density" and kind is CcePoint and not table.column("density"):
+        return found._replace(quantity="density")
+    if quantity == "viscosity" and kind in (DlPoint, CvdPoint) and not understand(column.label).has("oil"):
+        highest = max((rough_value(cell) for cell in table.cells(column) if is_number(cell)), default=1)
+        if highest < _HIGHEST_GAS_CP and found.unit != "pas":
+            return found._replace(quantity="gas_viscosity")
+    return found
+
+
+def _as_dropout(table: Table, column: Column, found: Meaning) -> Meaning:
     """Take a liquid volume that grows from nothing as pressure falls for a gas condensate's dropout."""
-    pressure = table.column("pressure")
-    if not (column.meaning and column.quantity == "relative_oil_volume" and pressure):
-        return column
+    pressures = table.cells(table.column("pressure") or column)
     steps = [
-        (rough_value(p), rough_value(volume))
-        for p, volume in zip(table.cells(pressure), table.cells(column), strict=True)
+        (rough_value(pressure), rough_value(volume))
+        for pressure, volume in zip(pressures, table.cells(column), strict=True)
         if not is_blank(volume)
     ]
-    if len(steps) < 2 or (
-        table.column("relative_volume") and max(steps)[1] >= 0.5 * max(volume for _, volume in steps)
-    ):
-        return column
-    unit = column.meaning.unit or ("%" if max(volume for _, volume in steps) > 1.5 else "")
-    quantity = "liquid_pct_of_total" if "vtot" in unit else "liquid_pct_of_vsat"
-    return column._replace(meaning=column.meaning._replace(quantity=quantity, unit=unit))
+    most = max((volume for _, volume in steps), default=0)
+    if len(steps) < 2 or (table.column("relative_volume") and max(steps)[1] >= 0.5 * most):
+        return found
+    unit = found.unit or ("%" if most > 1.5 else "")
+    return found._replace(quantity="liquid_pct_of_total" if "vtot" in unit else "liquid_pct_of_vsat", unit=unit)

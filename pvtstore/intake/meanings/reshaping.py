@@ -1,27 +1,67 @@
-"""Tables that have a column for each sample or for each temperature, as the facts and tables that they stand for."""
+"""Tables that have a column for each sample or temperature, or a row for each fact, as what they stand for."""
 
 import re
 from dataclasses import dataclass, replace
 
-from pvtstore.intake.blocks.parts import Column, Fact, Table
+from pvtstore.intake.advice import unknown_component
+from pvtstore.intake.blocks.parts import Column, Fact, Source, Table
+from pvtstore.intake.blocks.statements import Line
 from pvtstore.intake.cells.cell import is_blank, is_number, quoted, rough_value, text
-from pvtstore.intake.component_names import does_not_add, unknown_component
-from pvtstore.intake.labels import Interpreter, Meaning, is_other_stream, is_reservoir_fluid, is_unit, squash
+from pvtstore.intake.component_names import does_not_add
+from pvtstore.intake.labels import Interpreter, Meaning, at_temperature
 from pvtstore.intake.ledger import UNKNOWN_COLUMN, Ledger
 from pvtstore.intake.meanings.kinds import is_wide
-from pvtstore.intake.quantities import AMOUNTS, STATABLE, TEMPERATURES
+from pvtstore.intake.quantities import AMOUNTS, BARE, STATABLE, TEMPERATURES
+from pvtstore.intake.vocabulary import TEMPERATURE, is_unit, squash, understand
 
 _WELL_IN_BRACKETS = re.compile(r"(?i)(.+?)\s*\(well (.+)\)")
-_NOT_A_SAMPLE = re.compile(r"(?i)units?|values?|remarks?|total|mean|average")
-_AS_MEASURED = re.compile(r"(?i)((as )?(measured|received|sampled)|experimental|lab|contaminated|uncorrected)( \w+)?")
-_ADJUSTED = re.compile(
-    r"(?i)((de|un)contaminated|corrected|clean(ed)?|calculated|simulated|predicted|model|eos)( [a-z]+)*"
-)
 _ROWS_TO_JUDGE_BY = 300
 
 
+def listed_facts(table: Table, meaning: Interpreter) -> list[Fact]:
+    """Return the facts of a table whose rows each give a sample's id, a label, a value and perhaps a unit."""
+    ids, labels = table.column("fluid_id"), table.column("property")
+    if not (ids and labels and table.column("value")):
+        return []
+    columns = [column.position for column in table.columns if column.quantity in ("property", "value", "unit")]
+    facts: dict[str, list[Fact]] = {}
+    for row in table.rows:
+        sample = table.fact(row, ids, Meaning("fluid_id"), table.sheet.cell(row, ids.position))
+        cells = [cell if i in columns else "" for i, cell in enumerate(table.sheet.rows[row])]
+        own = [
+            part for part in Line(table.sheet, row, meaning).parts(cells) if isinstance(part, Fact) and not part.title
+        ]
+        facts.setdefault(text(sample.cell), []).extend([sample, *own])
+    return [fact for own in facts.values() for fact in _of_one_sample(own, own[0], table, table.sources)]
+
+
+def _of_one_sample(facts: list[Fact], sample: Fact | None, table: Table, sources: list[Source]) -> list[Fact]:
+    """Give the facts that a table states of one sample their sample, temperature and sources."""
+    tested = next((fact for fact in facts if fact.quantity in TEMPERATURES), table.temperature)
+    for fact in facts:
+        fact.sample, fact.temperature, fact.sources, fact.footnotes = sample, tested, sources, table.footnotes
+    return facts
+
+
+def under_one_label(table: Table, meaning: Interpreter) -> list[Column]:
+    """Return a table's columns. Those that are labelled only by a temperature hold what its title names."""
+    titled = meaning(table.sources[0].words) if table.sources else None
+    return [
+        column._replace(meaning=at_temperature(titled, column.label))
+        if titled and not column.meaning and TEMPERATURE.fullmatch(column.label)
+        else column
+        for column in table.columns
+    ]
+
+
 def by_temperature(table: Table) -> list[Table]:
-    """Split a table with columns such as "Viscosity at 150 F" into one table for each temperature."""
+    """Split a table with columns such as "Viscosity at 150 F" into one table for each temperature.
+
+    A temperature in the label of the pressure is the whole table's.
+    """
+    if (key := table.column("pressure", "separator_pressure")) and key.meaning and key.meaning.at:
+        table.temperature, table.rivals = table.fact(key.row, key, Meaning("test_temperature"), key.meaning.at), ()
+        return [table]
     stated = {column: column.meaning.at for column in table.columns if column.meaning and column.meaning.at}
     if not stated:
         return [table]
@@ -58,9 +98,11 @@ class Transposed:
         samples: dict[str, list[Column]] = {}
         for column in table.columns[1:]:
             name = column.label if not column.meaning or column.component else column.stream
-            if is_reservoir_fluid(name) or (column.quantity in AMOUNTS and not name):
+            context = understand(name)
+            is_stream = context.of("whose") and not re.search(r"\d|\b[A-Z]$", name)
+            if is_stream or (column.quantity in AMOUNTS and not name):
                 return {}
-            is_name = name and not is_other_stream(name) and not _NOT_A_SAMPLE.fullmatch(name)
+            is_name = name and not context.has("summary") and squash(name) not in ("remark", "remarks")
             if is_name and any(map(is_number, table.cells(column))):
                 samples.setdefault(name, []).append(column)
         adds_up = first.quantity != "component" or all(self._adds_up(columns[0]) for columns in samples.values())
@@ -72,7 +114,7 @@ class Transposed:
     def _has_labels_for_rows(self) -> bool:
         """Say whether most rows begin with a label. Ids such as C-1 and C-2, under "Sample", are no components."""
         table, labels = self.table, self._labels()
-        known = [label for label in labels if label and (label.component or label.quantity in STATABLE)]
+        known = [label for label in labels if label and (label.component or label.stored_as in STATABLE | BARE)]
         has_own_results = table.columns[0].quantity == "fluid_id" and table.column(*STATABLE - {"fluid_id"})
         return 2 * len(known) > len(labels) and not has_own_results
 
@@ -88,15 +130,17 @@ class Transposed:
         """Make a fact of each sample's name, and of each cell under it."""
         table, facts = self.table, []
         basis = _basis(" ".join([stated_basis, table.title, table.sheet.name, table.columns[0].label]))
-        measured = self._as_measured(samples)
-        for name in [measured] if measured else samples:
-            own = [] if measured else self._naming(name, samples[name][0])
-            sample = own[0] if own else table.sample
-            own += [fact for row in table.rows for column in samples[name] if (fact := self._fact(row, column, basis))]
-            tested = next((fact for fact in own if fact.quantity in TEMPERATURES), table.temperature)
-            for fact in own:
-                fact.sample, fact.temperature = sample, fact.own_temperature() if fact.meaning.at else tested
-            facts += own
+        # Columns such as "As measured" and "Decontaminated" are of one sample, and head their facts.
+        are_versions = all(understand(name).of("origin", "basis", "state", "test") for name in samples)
+        for name, columns in samples.items():
+            own = [] if are_versions else self._naming(name, columns[0])
+            sample, heading = own[0] if own else table.sample, understand(name)
+            own += [fact for row in table.rows for column in columns if (fact := self._fact(row, column, basis))]
+            sources = [
+                Source(name, heading if are_versions else heading._replace(unknown=()), columns[0].row),
+                *table.sources,
+            ]
+            facts += _of_one_sample(own, sample, table, sources)
         return facts
 
     def _naming(self, name: str, head: Column) -> list[Fact]:
@@ -107,23 +151,13 @@ class Transposed:
             facts.append(self.table.fact(head.row, head, Meaning("well"), in_well[2], "Well"))
         return facts
 
-    def _as_measured(self, samples: dict[str, list[Column]]) -> str | None:
-        """Of one sample's columns, such as "As measured" and "Decontaminated", name the measured one."""
-        measured = [name for name in samples if not _ADJUSTED.fullmatch(name)]
-        if len(measured) != 1 or not _AS_MEASURED.fullmatch(measured[0]):
-            return None
-        for name in filter(_ADJUSTED.fullmatch, samples):
-            columns = [column.position for column in samples[name]]
-            self.ledger.leave(self.table.sheet, self.table.rows, columns, name, "the values as measured are stored")
-        return measured[0]
-
     def _fact(self, row: int, column: Column, basis: str | None) -> Fact | None:
         table, sheet, first = self.table, self.table.sheet, self.table.columns[0]
         label, cell = text(sheet.cell(row, first.position)), sheet.cell(row, column.position)
         found = self.meaning(label)
         if is_blank(cell):
             return None
-        if not found or not (found.component or found.quantity in STATABLE):
+        if not found or not (found.component or found.stored_as in STATABLE | BARE):
             if first.quantity == "component" and not (found or does_not_add(label)):
                 self.problems.append(f"{sheet.place(row)}: {unknown_component(label)}")
             self.ledger.leave(sheet, [row], None, f"row {row + 1} {quoted(label)}", UNKNOWN_COLUMN)
@@ -144,7 +178,5 @@ class Transposed:
 
 def _basis(words: str) -> str | None:
     """Say whether some words speak of amounts by mole or by mass."""
-    found = re.search(r"(?i)(?<![a-z])(?:(mol(?:es?|ar)?)|weights?|wt|mass)(?![a-z])(?! (?:mass|weight))", words)
-    if not found:
-        return None
-    return "moles" if found[1] else "mass"
+    senses = understand(words).senses & {"mole", "weight"}
+    return {"mole": "moles", "weight": "mass"}[min(senses)] if len(senses) == 1 else None

@@ -5,98 +5,21 @@ temperatures is given both, and is refused later unless they are the same.
 """
 
 import re
-from bisect import bisect_right
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from operator import attrgetter
+from dataclasses import dataclass
 from typing import Any
 
-from pvtstore.intake.blocks.layout import Layout
 from pvtstore.intake.blocks.parts import Fact, Table, Title
-from pvtstore.intake.blocks.samples import Block, blocks
-from pvtstore.intake.blocks.statements import OTHER_CONDITIONS, SEPARATOR_WORDS, title_facts
-from pvtstore.intake.cells.cell import is_blank, is_number, quoted
-from pvtstore.intake.cells.sheet import Sheet
-from pvtstore.intake.ledger import BY_OPTION, Ledger
-from pvtstore.intake.limits import MOST_TABLES, refusal
+from pvtstore.intake.blocks.samples import Block
+from pvtstore.intake.cells.cell import is_blank, quoted
 from pvtstore.intake.meanings.kinds import kind_of
-from pvtstore.intake.meanings.titles import why_not_a_result
-from pvtstore.intake.quantities import OF_A_SAMPLE, OF_A_SATURATION, OF_ANY_FLASH, SKIP, TEMPERATURES
+from pvtstore.intake.quantities import OF_A_SAMPLE, OF_A_SATURATION, OF_A_WELL_TEST, OF_ANY_FLASH, TEMPERATURES
 from pvtstore.lab import SeparatorTest
 
 _FOR_ALL_TESTS = re.compile(r"(?i)\b(all|both)\b|\b(tests|results|data|measurements|experiments|study)\s+(at|@)")
 _SAYS_TEMPERATURE = re.compile(r"(?i)\bat\b|@|temp|^\W*\d")
 _DESCRIPTION = OF_A_SAMPLE - OF_ANY_FLASH
-_CONDITIONS = ("temperature", "pressure")
 _ROUNDING_DEGF = 1.0  # between a temperature and the same one in whole degrees C
-
-
-def settle(layout: Layout, value: Callable[[Fact], Any], ledger: Ledger, problems: list[str]) -> None:
-    """Give each table and fact its sample, its title and its temperature, and drop the facts that are of no use."""
-    sheet = layout.sheet
-    layout.facts = _under_headings(layout, ledger)
-    name = Title(row=0, column=0, words="" if sheet.is_one_table else sheet.name, names_test=True)
-    by_name = {fact.quantity: fact for fact in title_facts(sheet, name)}
-    for title in layout.titles:
-        if title.names_test:
-            ledger.label(sheet, [title.row], [title.column])
-    found = blocks(layout, problems)
-    for block in found:
-        if len(block.tables) > MOST_TABLES:
-            raise refusal(sheet.place(), f"has more than the limit of {MOST_TABLES} tables for one sample")
-        _Placer(block, value, problems).place(by_name.get("test_temperature"))
-        for part in (*block.tables, *block.facts):
-            part.sample = block.sample or by_name.get("fluid_id")
-    layout.facts = [fact for block in found for fact in block.facts]
-
-
-def _under_headings(layout: Layout, ledger: Ledger) -> list[Fact]:
-    """Read a plain pressure or temperature by the heading above it, such as "Sampling conditions".
-
-    A result is left out if its heading says that it is not the oil's own.
-    """
-    sheet, kept = layout.sheet, []
-    for fact in layout.facts:
-        quantity = fact.quantity
-        title = None if fact.title and quantity not in _CONDITIONS else _heading(layout, fact)
-        heading = title.words if title and quantity in _CONDITIONS and not _is_experiment(title) else ""
-        if why := title and why_not_a_result(fact, title.words):
-            ledger.leave(sheet, [fact.row], fact.positions, f"row {fact.row + 1} {quoted(fact.label)}", why)
-        elif re.search(r"(?i)reservoir (cond|data|char)|initial cond", heading):
-            kept.append(replace(fact, meaning=fact.meaning._replace(quantity=f"reservoir_{quantity}")))
-        elif re.search(r"(?i)(standard|base) cond", heading):
-            kept.append(replace(fact, meaning=fact.meaning._replace(quantity=f"standard_{quantity}")))
-        elif quantity in ("pressure", SKIP) or OTHER_CONDITIONS.search(heading):
-            why = BY_OPTION if quantity == SKIP else "not the conditions of the reservoir or of a test"
-            ledger.leave(sheet, [fact.row], fact.positions, f"row {fact.row + 1} {quoted(fact.label)}", why)
-        else:
-            kept.append(fact)
-    return kept
-
-
-def _heading(layout: Layout, fact: Fact) -> Title | None:
-    """Return the heading of the list of facts that one stands in."""
-    sheet, columns = layout.sheet, range(max(fact.column - 1, 0), fact.position + 1)
-    end = bisect_right(layout.titles, fact.row, key=attrgetter("row"))
-    in_line = (
-        title
-        for title in reversed(layout.titles[max(end - 100, 0) : end])
-        if title.column in columns and not title.is_note
-    )
-    title = next((title for title in in_line if not _is_label(sheet, title)), None)
-    if not title or any(sheet.is_empty(row, columns) for row in range(title.row + 2, fact.row)):
-        return None
-    first, last = (bisect_right(layout.tables, row, key=attrgetter("top")) for row in (title.row, fact.row - 1))
-    return None if any(table.first in columns for table in layout.tables[first:last]) else title
-
-
-def _is_label(sheet: Sheet, title: Title) -> bool:
-    """Say whether words have a number beside them. They are then a label that is not known, and no heading."""
-    return is_number(sheet.cell(title.row, title.column + 1))
-
-
-def _is_experiment(title: Title) -> bool:
-    return title.names_test and not re.search(rf"(?i)({SEPARATOR_WORDS}) test", title.words)
 
 
 @dataclass
@@ -129,8 +52,8 @@ def _one_temperature(table: Table) -> Fact | None:
     return table.fact(column.row, column, column.meaning, first)
 
 
-class _Placer:
-    """Settles the titles and temperatures in one block."""
+class Placer:
+    """Settles the temperatures in one block."""
 
     def __init__(self, block: Block, value: Callable[[Fact], Any], problems: list[str]) -> None:
         self.block, self.value, self.problems = block, value, problems
@@ -138,40 +61,41 @@ class _Placer:
         self.lanes = {table: self._lane(table) for table in block.tables}
         self.temperatures = [fact for fact in block.facts if fact.quantity in TEMPERATURES]
         dated = {fact.title for fact in self.temperatures}
-        self.headings = [title for title in block.titles if not title.is_note and (title.names_test or title in dated)]
+        self.headings = [
+            title for title in block.titles if title.role == "heading" and (title.names_test or title in dated)
+        ]
         self.own: dict[Table, Fact] = {}
         self.general: dict[Table, Fact] = {}
         """Temperatures that hold from a table onwards."""
         self.hinted: dict[Table, Fact] = {}
 
     def place(self, of_sheet: Fact | None) -> None:
-        """Give out the titles, then the temperatures, and then the facts that depend on them."""
-        for title in self.block.titles:
-            near = self._neighbours(title.row, title.column)
-            if title.is_note and near.above:
-                near.above.notes += f"\n{title.words}"
-            elif near.below and not title.is_note and not self._heads_only_facts(title, near.below):
-                near.below.title += f"\n{title.words}"
+        """Give out the temperatures, and then the facts that depend on them."""
         for fact in self.temperatures:
             self._place_temperature(fact)
         self._carry_temperatures(of_sheet)
         for fact in self.block.facts:
             quantity = fact.quantity
-            if quantity in OF_ANY_FLASH:
+            if quantity in OF_ANY_FLASH | OF_A_WELL_TEST:
                 near = self._neighbours(fact.row, fact.column)
                 is_footer = near.above and (near.touches_above or (_is_test(near.above) and not near.touches_below))
                 fact.table = near.below if near.heading else near.above if is_footer else None
             if quantity in OF_A_SATURATION:
                 fact.temperature, *rivals = self._psat_temperatures(fact, of_sheet)
                 fact.rivals = tuple(rivals)
+        for fact in self.block.facts:
+            if fact.quantity == "separator_pressure":
+                self._gather_well_test(fact)
 
-    def _heads_only_facts(self, title: Title, below: Table) -> bool:
-        """Say whether a test's title has facts under it, and then another test's title before any table."""
-        if not title.names_test:
-            return False
-        later = (other for other in self.headings if title.row < other.row < below.top and other.names_test)
-        ends = [other.row for other in later if not _is_label(self.block.sheet, other)]
-        return bool(ends) and any(title.row < fact.row < ends[-1] and not fact.title for fact in self.block.facts)
+    def _gather_well_test(self, pressure: Fact) -> None:
+        """Make a well test of a separator pressure and the facts beside it, if they have a GOR."""
+        own = [fact for fact in self._paragraph(pressure) if fact.quantity in OF_ANY_FLASH | OF_A_WELL_TEST]
+        has_gor = any("gor" in fact.quantity for fact in own)
+        has_flash = any(fact.quantity == "flash_gor" for fact in self._paragraph(pressure))
+        for fact in own if has_gor and not pressure.table else ():
+            fact.well_test = (
+                pressure if "gor" in fact.quantity or fact.quantity in OF_A_WELL_TEST or not has_flash else None
+            )
 
     def _lane(self, table: Table) -> range:
         """Return the columns from a table's first up to those of the next table beside it."""
@@ -235,9 +159,10 @@ class _Placer:
 
     def _place_temperature(self, fact: Fact) -> None:
         near, title = self._neighbours(fact.row, fact.column), fact.title
-        if title and title.is_note:
-            if near.above:
-                self.hinted[near.above] = fact
+        if title and title.role != "heading":
+            is_of_above = near.touches_above or (title.role == "note" and not near.touches_below)
+            if table := near.above if is_of_above else near.below if near.touches_below else None:
+                self.hinted[table] = fact
         elif title and near.below:
             self._place_titles_temperature(fact, title, near.below)
         elif title and near.above and _is_test(near.above):
@@ -297,8 +222,8 @@ class _Placer:
     def _refuse(self, fact: Fact, why: str) -> None:
         sheet = self.block.sheet
         self.problems.append(
-            f"{sheet.place(fact.row)}: {quoted(fact.label)} {why}. Give each table a title with one temperature, as in "
-            f'--cell "{sheet.reference(fact.row, fact.column)}=Test at 150 F", or add {sheet.skip_advice(fact.row)}.'
+            f"{sheet.place(fact.row)}: {quoted(fact.label)} {why}. Give each table a title with one temperature, or if "
+            f"this one is of no test add {sheet.skip_advice(fact.row, [fact.column, *fact.positions])}."
         )
 
     def _carry_temperatures(self, general: Fact | None) -> None:
@@ -307,6 +232,7 @@ class _Placer:
         for table in self.block.tables:
             general = self.general.get(table, general)
             if column := _one_temperature(table):
+                self._give(table, column)
                 table.temperature = column
             elif table in self.own:
                 table.temperature = self.own[table]
@@ -323,8 +249,6 @@ class _Placer:
 
     def _psat_temperatures(self, fact: Fact, of_sheet: Fact | None) -> list[Fact | None]:
         """Return the temperature that a fact about a saturation point is at, or the two that it could be at."""
-        if fact.meaning.at:
-            return [fact.own_temperature()]
         near, paragraph = self._neighbours(fact.row, fact.column), self._paragraph(fact)
         stated = [other for other in paragraph if other.quantity in TEMPERATURES]
         before = [other for other in stated if (other.row, other.column) < (fact.row, fact.column)]

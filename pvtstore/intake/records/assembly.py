@@ -1,5 +1,6 @@
 """Gathering the rows and facts of all the files into one `Fluid` for each id."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -12,7 +13,7 @@ from pvtstore.intake.records.draft import Draft, field_names
 from pvtstore.intake.records.rows import Key, Row
 from pvtstore.intake.records.separators import SeparatorTable, without_repeats
 from pvtstore.intake.records.steps import Steps, StoredPsat
-from pvtstore.lab import Component, CvdComponent, Fluid, Override, Record, Sample, lab_fields
+from pvtstore.lab import Component, CvdComponent, Fluid, Measurement, Override, Record, Sample, SwellingStep, lab_fields
 from pvtstore.qc.checks import CHECKS
 
 _shared_set = lru_cache(frozenset[str])  # the fluids of one table mostly leave the same fields blank
@@ -29,9 +30,10 @@ class Assembly:
         self.steps = Steps(self.draft, self.description)
         self.separators: dict[Any, SeparatorTable] = {}
         self.records: list[Record] = []
+        self.swelling: list[Measurement] = []
         self.blank: tuple[str, ...] = ()
-        self.doubts: dict[tuple[float | None, ...], str] = {}
-        """Temperatures that must prove to be one study's, and the problem if they do not."""
+        self.doubts: dict[tuple[float | None, ...], Callable[[list[str]], str]] = {}
+        """Temperatures that must prove to be one study's, and what words the problem if they do not."""
 
     def describe(self, key: Key, row: Row, temperature_degF: float | None) -> None:
         """Take one value that is about the sample, its composition or a saturation point."""
@@ -57,7 +59,7 @@ class Assembly:
         return self.gases[key]
 
     def add_as_it_stands(self, kind: type[Record], row: Row, temperature_degF: float | None) -> None:
-        """Take a row that is one whole record: a decision, or a row of an archive's export."""
+        """Take a row that is one whole record: a decision, a swelling step, or a row of an archive's export."""
         names = field_names(kind, row.slots)
         fields = {name: row.values[quantity] for quantity, name in names.items() if quantity in row.values}
         lacking = [one.label for one in lab_fields(kind) if one.required and one.name not in fields]
@@ -74,7 +76,11 @@ class Assembly:
             if kind is not Component:
                 fields["temperature_degF"] = self.draft.reservoir_degF if kind is Sample else temperature_degF
             row.store(self.draft.ledger, names, Destination(self.draft.fluid_id, kind.table, temperature_degF))
-            self.records.append(kind(source=row.source, as_reported=row.as_reported, **fields))
+            record = kind(source=row.source, as_reported=row.as_reported, **fields)
+            if isinstance(record, SwellingStep) and not row.sheet.exported:
+                self.swelling.append(record)
+            else:
+                self.records.append(record)
 
     def finish(self, stored_psat: StoredPsat) -> Fluid:
         """Check the rows against one another, and return the fluid."""
@@ -84,9 +90,10 @@ class Assembly:
         for temperatures, problem in self.doubts.items():
             known = [t for t in temperatures if t is not None or draft.reservoir_degF is not None]
             if len({draft.study(temperature) for temperature in known}) > 1:
-                draft.problems.append(problem)
+                draft.problems.append(problem([f"{t or draft.reservoir_degF:g}" for t in known]))
         points = self.steps.finish(stored_psat)
         tests = without_repeats(draft, [test for table in self.separators.values() for test in table.tests()])
+        tests += without_repeats(draft, self.swelling)
         records = (
             *self.description.finish(),
             *self.composition.finish(),

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, replace
 from typing import Any
 
+from pvtstore.intake.labels import meaning
 from pvtstore.intake.ledger import Destination
 from pvtstore.intake.limits import MOST_COMPONENTS
 from pvtstore.intake.records.draft import Draft
@@ -126,9 +127,8 @@ class Composition:
         """Join rows that name the same thing, such as a plus fraction's amount and its properties."""
         unique: dict[str, Entry] = {}
         for entry in entries:
-            first = unique.setdefault(
-                key := entry.label.casefold() if entry.component in _ISOMERS else entry.component, entry
-            )
+            adds = entry.component in _ISOMERS or not meaning(entry.label)  # as one that the user has named does
+            first = unique.setdefault(key := entry.label.casefold() if adds else entry.component, entry)
             if first is entry:
                 continue
             given = {
@@ -158,14 +158,8 @@ class Composition:
         for (quantity, name), places in self.plus_properties.items():
             field = quantity.removeprefix("plus_")
             for key, row in places:
-                if not self.entries:
-                    self.draft.refuse(
-                        row,
-                        f"fluid {self.draft.fluid_id} has plus-fraction properties and no composition. Import "
-                        "them together.",
-                    )
-                elif not plus or name not in (None, plus.component):
-                    row.leave(self.draft.ledger, "it is not of the composition's plus fraction", key)
+                if not plus or name not in (None, plus.component):
+                    row.leave(self.draft.ledger, "the files have no composition with that plus fraction", key)
                 elif (
                     abs(row.values[key] / stated.setdefault(field, getattr(plus, field) or row.values[key]) - 1) > 0.002
                 ):
@@ -187,8 +181,8 @@ class Composition:
         if lacking := [entry for entry in entries if entry.component in PLUS_FRACTIONS and not entry.mw]:
             self.draft.refuse(
                 lacking[0].row,
-                f"a composition by weight needs the molar mass of {lacking[0].label}. Add it, as in "
-                f'--fact "{lacking[0].component} MW=220".',
+                f"a composition by weight needs the molar mass of {lacking[0].label}. Add it, with "
+                f'--fact "{lacking[0].component} MW=NUMBER".',
             )
             return []
         moles = [(entry.mass or 0) / (entry.mw or SPECIES[entry.component].mw) for entry in entries]

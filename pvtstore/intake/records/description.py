@@ -2,12 +2,16 @@
 
 import json
 from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
+from pvtstore.intake.advice import cell_option, either
 from pvtstore.intake.ledger import Destination
 from pvtstore.intake.quantities import OF_A_SATURATION
 from pvtstore.intake.records.draft import Draft, field_names, field_value
 from pvtstore.intake.records.rows import Row
+from pvtstore.intake.records.values import SAME_IN_ANOTHER_UNIT
+from pvtstore.intake.vocabulary import understand
 from pvtstore.lab import Record, Sample, Saturation, same_value
 
 Stated = dict[str, list[Row]]
@@ -25,7 +29,7 @@ class Description:
         """The plain temperatures on the sample's own rows. The highest is the reservoir's, if none is so labelled."""
         self.inferred: list[Saturation] = []
         """What a test's marks and numbers show, for the fields that nothing states."""
-        self.marked_reservoir_psia: float | None = None
+        self.marked_reservoir_psia: set[float] = set()
 
     def add(self, quantity: str, row: Row, temperature_degF: float | None) -> None:
         """Take one quantity from a row."""
@@ -37,7 +41,11 @@ class Description:
     def reservoir_temperature(self) -> float | None:
         """Return the reservoir temperature, if the files give one."""
         if "reservoir_temperature" in self.of_sample:
-            return float(self.of_sample["reservoir_temperature"][0].values["reservoir_temperature"])
+            return float(
+                _plainest(self.of_sample["reservoir_temperature"], "reservoir_temperature").values[
+                    "reservoir_temperature"
+                ]
+            )
         return max((temperature for temperature, _ in self.listed), default=None)
 
     def stated_psat(self, study: float | None) -> float | None:
@@ -61,8 +69,8 @@ class Description:
                 "source": self.listed[0][1].source,
                 "as_reported": self.listed[0][1].as_reported,
             } | fields
-        if self.marked_reservoir_psia:
-            fields = {"reservoir_pressure_psia": self.marked_reservoir_psia} | fields
+        if len(self.marked_reservoir_psia) == 1:
+            fields = {"reservoir_pressure_psia": min(self.marked_reservoir_psia)} | fields
         studies: dict[float | None, Stated] = {
             self.draft.study(t): {} for t, _ in self.listed if self.draft.study(t) is not None
         }
@@ -74,11 +82,44 @@ class Description:
         for study, stated in studies.items():
             if "dew_pressure" in stated:
                 points[study]["dew_point"] = True
+            elif any(understand(row.slots["psat"].label).has("bubble") for row in stated.get("psat", ())):
+                points[study].setdefault("dew_point", False)
+            if "dew_pressure" in stated and "psat" in stated:
+                self._compare(stated["psat"][0], "psat", stated["dew_pressure"][0], "dew_pressure", "psat_psia")
+        self._compare_marks()
         for point in self.inferred:
             origin = {"source": point.source, "as_reported": point.as_reported}
             points[point.temperature_degF] = point.values() | origin | points.get(point.temperature_degF, {})
         saturations = [replace(Saturation(**own), temperature_degF=study) for study, own in points.items()]
         return [Sample(**fields), *saturations] if fields else list(saturations)
+
+    def _compare_marks(self) -> None:
+        """Refuse two tables that mark different pressures as Psat, unless a stated one settles it."""
+        for a, b in combinations([point for point in self.inferred if point.psat_psia], 2):
+            differ = a.psat_psia and b.psat_psia and abs(a.psat_psia / b.psat_psia - 1) > SAME_IN_ANOTHER_UNIT
+            if differ and a.temperature_degF == b.temperature_degF and not self.stated_psat(a.temperature_degF):
+                at = f" at {a.temperature_degF:g} F" if a.temperature_degF else ""
+                options = either(f'--fact "Psat{at}={point.psat_psia:.10g} psia"' for point in (a, b))
+                self.draft.problems.append(
+                    f"{b.source}: this row and {a.source} are both marked as Psat. Add {options}."
+                )
+
+    def _compare(self, row: Row, quantity: str, other: Row, others: str, name: str) -> None:
+        """Refuse two values of one field, unless they differ only as the same value in another unit would."""
+        ours, theirs = row.values[quantity], other.values[others]
+        is_converted = row.slots[quantity].meaning[:2] != other.slots[others].meaning[:2] and isinstance(ours, float)
+        if same_value(name, ours, theirs) or (is_converted and abs(ours - theirs) <= SAME_IN_ANOTHER_UNIT * abs(ours)):
+            return
+        options = either(
+            cell_option(r.sheet, r.number, r.slots[q].position) for r, q in ((other, others), (row, quantity))
+        )
+        is_a_list = row.slots is other.slots and row is not other and "fluid_id" not in row.slots
+        self.draft.refuse(
+            other,
+            f"{name} of fluid {self.draft.fluid_id} is {theirs}, but {ours} at {row.source}. "
+            + ('If each row is another fluid, add --fluid "OIL-{row}". ' if is_a_list else "")
+            + f"If these are two fluids or temperatures, say so there; if not, leave one out with {options}.",
+        )
 
     def _fields(self, kind: type[Record], stated: Stated, names: dict[str, str], study: float | None) -> dict[str, Any]:
         """Return a record's values and provenance."""
@@ -89,18 +130,13 @@ class Description:
                 for row in rows:
                     row.leave(ledger, "another value fills its field", quantity)
                 continue
-            name, value = names[quantity], rows[0].values[quantity]
-            fields[name] = field_value(quantity, value)
-            used.setdefault(rows[0].as_reported, rows[0])
+            name, best = names[quantity], _plainest(rows, quantity)
+            fields[name] = field_value(quantity, best.values[quantity])
+            used.setdefault(best.as_reported, best)
             for row in rows:
                 row.store(ledger, {quantity: name}, Destination(self.draft.fluid_id, kind.table, study))
-                if not same_value(name, value, row.values[quantity]):
-                    self.draft.refuse(
-                        row,
-                        f"{name} of fluid {self.draft.fluid_id} is {row.values[quantity]}, but {value} at "
-                        f"{rows[0].source}. If these are two fluids or temperatures, say so there; if not, leave "
-                        f'one out with --cell "{row.sheet.reference(row.number, row.slots[quantity].position)}=".',
-                    )
+                if row is not rows[0]:
+                    self._compare(rows[0], quantity, row, quantity, name)
         if not used:
             return fields
         first, *others = used.values()
@@ -108,3 +144,8 @@ class Description:
             return fields | {"source": first.source, "as_reported": first.as_reported}
         reported = {label: cell for row in used.values() for label, cell in json.loads(row.as_reported).items()}
         return fields | {"source": first.source, "as_reported": json.dumps(reported, ensure_ascii=False)}
+
+
+def _plainest(rows: list[Row], quantity: str) -> Row:
+    """Of rows that give one value in several units, choose one whatever their order: that which needs no converting."""
+    return min(rows, key=lambda row: (len(str(row.values[quantity])), row.values[quantity])) if rows[1:] else rows[0]

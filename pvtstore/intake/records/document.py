@@ -2,25 +2,32 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from math import nan
 
+from pvtstore.intake.advice import cell_option, dating, either
 from pvtstore.intake.blocks.layout import Layout, lay_out
-from pvtstore.intake.blocks.parts import Fact, Part, Table
+from pvtstore.intake.blocks.parts import Fact, Part, Table, Title
+from pvtstore.intake.blocks.samples import blocks
+from pvtstore.intake.blocks.statements import title_facts
 from pvtstore.intake.blocks.whitson import is_whitson_template, whitson_layout
 from pvtstore.intake.cells.cell import quoted, text
 from pvtstore.intake.cells.sheet import Sheet
 from pvtstore.intake.choices import Choices
-from pvtstore.intake.ledger import UNKNOWN_TABLE, Ledger
-from pvtstore.intake.meanings.footnotes import with_footnote_units
-from pvtstore.intake.meanings.kinds import Kind, kind_of
+from pvtstore.intake.ledger import REMARKS, UNKNOWN_TABLE, Ledger
+from pvtstore.intake.limits import MOST_TABLES, refusal
+from pvtstore.intake.meanings.headings import attach_sources
+from pvtstore.intake.meanings.judging import Judge
+from pvtstore.intake.meanings.kinds import Kind
 from pvtstore.intake.meanings.names import Names, sample_names
-from pvtstore.intake.meanings.reshaping import Transposed, by_temperature
-from pvtstore.intake.meanings.temperatures import settle
-from pvtstore.intake.meanings.titles import why_not_a_test
-from pvtstore.intake.quantities import CONDITIONS, TEMPERATURES, can_be_shared
+from pvtstore.intake.meanings.reshaping import Transposed, by_temperature, listed_facts, under_one_label
+from pvtstore.intake.meanings.temperatures import Placer
+from pvtstore.intake.quantities import CONDITIONS, OF_A_WELL_TEST, TEMPERATURES, can_be_shared
 from pvtstore.intake.records.assembly import Assembly
 from pvtstore.intake.records.facts import FactValues
 from pvtstore.intake.records.rows import Row, fact_row, key_of
+from pvtstore.intake.records.separators import SeparatorTable
 from pvtstore.intake.records.tables import TableReader, unlabelled_numbers
 from pvtstore.intake.records.values import Conventions
 from pvtstore.lab import CcePoint, Component, Sample, SeparatorTest, ViscosityPoint, same_temperature
@@ -42,10 +49,12 @@ class Document:
         self.values = FactValues(conventions, choices.meaning)
         self.facts: list[Fact] = []
         self.kinds: dict[Table, Kind | None] = {}
-        self.not_the_oils: dict[Table, str] = {}
+        self.left_out: dict[Table, str] = {}
         """Why some tables that look like tests have no kind."""
+        self.judge = Judge(choices, ledger, conventions.problems, self.values.given_temperature is not None)
         self.settings: dict[str, float] = {}
         self.labels: dict[str, str] = {}
+        self.titles: dict[str, str] = {}
         for sheet in sheets:
             if is_whitson_template(sheets):
                 self._add(whitson_layout(sheet, choices.meaning, ledger))
@@ -54,64 +63,64 @@ class Document:
         self.sample_names = sample_names([*self.kinds, *self.facts])
 
     def _add_free_form(self, layout: Layout) -> None:
+        """Give each table and fact its sample, the words that it stands under, and its temperature."""
+        sheet, problems = layout.sheet, self.conventions.problems
         taken = {(fact.row, column) for fact in layout.facts for column in fact.positions}
         taken |= {(row, table.first) for table in layout.tables if table.first for row in table.rows}
         self.values.learn_habits(layout)
-        for table in layout.tables:
-            table.columns = table.continues.columns if table.continues else with_footnote_units(table)
-        settle(layout, self.values.of, self.ledger, self.conventions.problems)
+        name = Title(row=0, column=0, words="" if sheet.is_one_table else sheet.name, names_test=True)
+        by_name = {fact.quantity: fact for fact in title_facts(sheet, name)}
+        found, parts = blocks(layout, problems), list[Part]()
+        for block in found:
+            if len(block.tables) > MOST_TABLES:
+                raise refusal(sheet.place(), f"has more than the limit of {MOST_TABLES} tables for one sample")
+            attach_sources(block, self.choices)
+            parts += [*block.tables, *block.facts]
+            block.facts = [fact for fact in block.facts if fact.title or self.judge.fact(fact)]
+            Placer(block, self.values.of, problems).place(by_name.get("test_temperature"))
+            for part in (*block.tables, *block.facts):
+                part.sample = block.sample or by_name.get("fluid_id")
+        layout.facts = [fact for block in found for fact in block.facts]
         for table in self._add(layout):
-            self.conventions.problems += unlabelled_numbers(table, taken)
+            problems += unlabelled_numbers(table, taken)
+        headings = {source.words for part in parts for source in part.sources if not source.is_note}
+        headings |= {note.words for part in parts for note in part.footnotes.values()}
+        for title in layout.titles:
+            if self.conventions.take_statement(title) or title.words in headings:
+                self.ledger.label(sheet, [title.row], title.positions)
+            elif title.role == "note":
+                what = f"row {title.row + 1} {quoted(title.words)}"
+                self.ledger.leave(sheet, [title.row], title.positions, what, REMARKS)
 
     def _add(self, layout: Layout) -> list[Table]:
         """Take a sheet's facts, and name the kind of each of its tables. Returns the tables that will be read."""
         self.facts += layout.facts
         basis = next((text(f.cell) for f in (*layout.facts, *self.values.given) if f.quantity == "basis"), "")
-        read = []
+        read, meaning = [], self.choices.meaning
         for table in layout.tables:
-            transposed = Transposed(table, self.choices.meaning, self.ledger, self.conventions.problems)
-            if samples := transposed.samples():
-                self.facts += transposed.facts(samples, basis)
+            transposed = Transposed(table, meaning, self.ledger, self.conventions.problems)
+            if facts := listed_facts(table, meaning) or transposed.facts(transposed.samples(), basis):
+                self.values.learn_habits(replace(layout, facts=[*layout.facts, *facts]))
+                self.facts += filter(self.judge.fact, facts)
                 continue
-            parts = {part: kind_of(part) for part in by_temperature(table)}
-            for part, kind in parts.items():
-                if why := why_not_a_test(part, kind):
-                    parts[part], self.not_the_oils[part] = None, why
-            self.kinds |= parts
-            if any(parts.values()):
-                read.append(table)
-        return read
+            if turned := table.turned:
+                table.sheet, table.top = turned.sheet, turned.top
+                table.columns, table.rows = turned.columns, turned.rows
+            table.columns = under_one_label(table, meaning)
+            for part in by_temperature(table):
+                self.kinds[part], why = self.judge.table(part)
+                if self.kinds[part]:
+                    read.append(table)
+                elif why:
+                    self.left_out[part] = why
+        return list(dict.fromkeys(read))
 
     @property
     def has_lab_data(self) -> bool:
         """Whether there is a table of a known kind, or else a few stated facts and no more than that."""
         stated = sum(not fact.title for fact in self.facts)
-        return any(self.kinds.values()) or stated > (2 if any(table.rows for table in self.kinds) else 1)
-
-    def complaint(self) -> str:
-        """Say why a file that has no lab data cannot be read, and name the labels of its likeliest table."""
-        if self.not_the_oils:
-            table, why = next(iter(self.not_the_oils.items()))
-            place = table.sheet.place(table.top)
-            return f"{place}: the table is not read, since {why}. If that is wrong, change the title."
-        tables = [table for table in self.kinds if table.rows]
-        if not tables:
-            return (
-                f"{self.name} is not a table that pvtstore reads. It has no table with a header such as 'Pressure "
-                "(psia), Relative volume' or 'Component, Mole %'; pvtstore template writes a workbook to copy from."
-            )
-        table = max(tables, key=lambda table: (sum(bool(column.meaning) for column in table.columns), len(table.rows)))
-        need, example = (
-            "A test needs a pressure and a result",
-            "relative volume" if table.column("pressure") else "pressure (psia)",
-        )
-        if table.column("component"):
-            need, example = "A composition needs the reservoir fluid's amounts", "reservoir fluid mole %"
-        label = next((column for column in table.columns if not column.meaning), table.columns[-1]).label[:50]
-        return (
-            f"{table.sheet.place(table.top)}: the columns {_labels(table)} make no table that pvtstore knows. {need}; "
-            f'if a column has that, give its label its meaning, as in --label "{label}={example}".'
-        )
+        has_unknown_table = any(table.rows and table not in self.left_out for table in self.kinds)
+        return any(self.kinds.values()) or stated > (2 if has_unknown_table else 1)
 
     def read(self, assembly_of: Callable[[str], Assembly], default_id: str | None, *, may_rename: bool) -> None:
         """Give each table's rows and each fact to its fluid."""
@@ -121,8 +130,8 @@ class Document:
         listed: dict[Sheet, dict[str, Assembly]] = defaultdict(dict)
         for table, kind in self.kinds.items():
             if kind is None:
-                what = f"the table in row {table.top + 1} ({_labels(table)})"
-                why = self.not_the_oils.get(table, UNKNOWN_TABLE)
+                what = f"the table in {table.sheet.line(table.top)} ({table.labels})"
+                why = self.left_out.get(table, UNKNOWN_TABLE)
                 self.ledger.leave(table.sheet, table.rows, range(table.first, table.last + 1), what, why)
                 continue
             own = self._read_table(
@@ -133,7 +142,7 @@ class Document:
             fluids |= own
             listed[table.sheet] |= own
         stated = set()
-        for fact in self.facts if self.has_lab_data else ():
+        for fact in self.facts if self.has_lab_data or any(sheet.earlier_titles for sheet in self.sheets) else ():
             if row := self._row_of(fact):
                 fluid_id = names.of(fact)
                 own = {} if fact.sample else listed[fact.sheet]
@@ -142,6 +151,7 @@ class Document:
                 fluids |= own
                 stated |= {(fluid_id, key_of(fact.meaning)) for fluid_id in own}
         for fact in self.values.given:
+            self.ledger.label(fact.sheet, [fact.row], range(2))
             key, value = key_of(fact.meaning), self.values.of(fact)
             for fluid_id, fluid in fluids.items() if key not in _LABELS and value is not None else ():
                 if (fluid_id, key) not in stated:
@@ -152,11 +162,12 @@ class Document:
         """Return a part's temperature. The user's settles a doubt, and serves for a test that states none."""
         given = self.values.given_temperature
         is_open = part.rivals or (is_test and not part.temperature)
-        temperature: float | None = self.values.of(given if given and is_open else part.temperature)
+        own = part.own_temperature() if isinstance(part, Fact) and part.meaning.at else None
+        temperature: float | None = self.values.of(own or (given if given and is_open else part.temperature))
         return temperature
 
-    def _doubt(self, part: Part, fluid: Assembly, problem: str) -> None:
-        if part.rivals and not self.values.given_temperature:
+    def _doubt(self, part: Part, fluid: Assembly, problem: Callable[[list[str]], str]) -> None:
+        if part.rivals and not self.values.given_temperature and not (isinstance(part, Fact) and part.meaning.at):
             fluid.doubts.setdefault(tuple(self.values.of(fact) for fact in (part.temperature, *part.rivals)), problem)
 
     def _read_table(self, reader: TableReader) -> dict[str, Assembly]:
@@ -173,14 +184,10 @@ class Document:
             elif kind is SeparatorTest:
                 self._prepare_separator(reader, rows)
             fluids |= reader.gather(rows)
+            self.titles |= {row.source: table.title for row in rows} if table.title else {}
         if kind not in (Component, Sample) and not table.column("test_temperature"):
-            problem = (
-                f"{table.sheet.place(table.top)}: this test states no temperature of its own, and could be at the "
-                "reservoir's or at one that stands near it. Write it in a title above the table, or add "
-                '--fact "Test temperature=150 F" with the right one.'
-            )
             for fluid in fluids.values():
-                self._doubt(table, fluid, problem)
+                self._doubt(table, fluid, partial(_undated_table, table))
         return fluids
 
     def _prepare_separator(self, reader: TableReader, rows: list[Row]) -> None:
@@ -208,8 +215,9 @@ class Document:
         if value is None or (is_label and not _is_listed(fact)):
             return None
         row = fact_row(fact, value)
-        if fact.table and self.kinds.get(fact.table, Sample) not in _WITHOUT_A_FLASH:
-            row.leave(self.ledger, "it is of the table beside it, and not of the single flash", fact.quantity)
+        is_of_a_table = fact.table and self.kinds.get(fact.table, Sample) not in _WITHOUT_A_FLASH
+        if is_of_a_table or (fact.quantity in OF_A_WELL_TEST and not fact.well_test):
+            row.leave(self.ledger, "it is of a test, and not of the sample", fact.quantity)
             return None
         return row
 
@@ -223,14 +231,14 @@ class Document:
                 f"or add {sheet.skip_advice(fact.row)}."
             )
         for fluid in fluids.values():
-            if _is_listed(fact):
+            if fact.well_test:
+                test = fluid.separators.setdefault(fact.well_test, SeparatorTable(fluid.description, None, "tests"))
+                (test.rows if fact is fact.well_test else test.totals).append(row)
+            elif _is_listed(fact):
                 fluid.description.listed.append((row.values["temperature"], row))
-                advice = f'--label "{fact.label}=test temperature" or {sheet.skip_advice(fact.row)}'
             else:
                 fluid.describe(key_of(fact.meaning), row, self._temperature(fact, is_test=False))
-                dated = f"{sheet.reference(fact.row, fact.column)}={fact.label} at 150 F"
-                advice = f'the right one to its label, as in --cell "{dated}"'
-            self._doubt(fact, fluid, f"{place}: {label} could be about either of two temperatures. Add {advice}.")
+            self._doubt(fact, fluid, partial(_undated_fact, fact))
 
 
 def _is_listed(fact: Fact) -> bool:
@@ -238,5 +246,18 @@ def _is_listed(fact: Fact) -> bool:
     return fact.quantity == "temperature" and fact.temperature is fact
 
 
-def _labels(table: Table) -> str:
-    return ", ".join(quoted(column.label) for column in table.columns[:12])
+def _undated_table(table: Table, degrees: list[str]) -> str:
+    key = table.column("pressure", "separator_pressure") or table.columns[0]
+    return (
+        f"{table.sheet.place(table.top)}: this test states no temperature of its own, and could be at either of two. "
+        f"Say which, with {either(dating(table.sheet, key.row, key.position, '', one) for one in degrees)}."
+    )
+
+
+def _undated_fact(fact: Fact, degrees: list[str]) -> str:
+    sheet, options = fact.sheet, [dating(fact.sheet, fact.row, fact.column, fact.label, one) for one in degrees]
+    if _is_listed(fact):
+        tested = text(sheet.cell(fact.row, fact.column)).replace(fact.label, f"Test {fact.label}")
+        options = [cell_option(sheet, fact.row, fact.column, tested), sheet.skip_advice(fact.row, fact.positions)]
+    problem = f"{sheet.place(fact.row)}: {quoted(fact.label)} could be about either of two temperatures"
+    return f"{problem}. Add {either(options)}."

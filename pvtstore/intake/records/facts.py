@@ -8,8 +8,9 @@ from pvtstore.intake.blocks.statements import Line
 from pvtstore.intake.cells.cell import date_order, quoted
 from pvtstore.intake.cells.sheet import Sheet
 from pvtstore.intake.labels import Interpreter
-from pvtstore.intake.quantities import CONDITIONS, TEMPERATURES
+from pvtstore.intake.quantities import CONDITIONS, OF_A_SATURATION, STATABLE, TEMPERATURES
 from pvtstore.intake.records.values import Conventions, Values, decimal_mark
+from pvtstore.intake.vocabulary import TEMPERATURE
 
 _TABLES_TO_JUDGE_BY = 50
 
@@ -30,11 +31,14 @@ class FactValues:
         given = []
         for row, cells in enumerate(sheet.rows):
             found = [part for part in Line(sheet, row, meaning).parts(cells) if isinstance(part, Fact)]
-            if not found or found[0].title or found[0].quantity in ("pressure", "fluid_id"):
+            if not found or found[0].title or found[0].quantity not in STATABLE - {"fluid_id"}:
                 self.conventions.problems.append(
                     f"--fact cannot state {quoted(cells[0])}. Give a label such as 'Reservoir temperature' or 'Psat'."
                 )
             given += found
+        for fact in given:  # whose remarks may state a temperature, as in "2500 psia at 140 F"
+            if fact.quantity in OF_A_SATURATION and (stated := TEMPERATURE.search(fact.remarks)):
+                fact.meaning = fact.meaning._replace(at=stated[0])
         return given
 
     def learn_habits(self, layout: Layout) -> None:

@@ -7,15 +7,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
-from pvtstore.intake.blocks.bodies import CLOSING_ROW
-from pvtstore.intake.blocks.parts import Column, Fact, Table
+from pvtstore.intake.advice import cell_option, relabel
+from pvtstore.intake.blocks.bodies import is_closing
+from pvtstore.intake.blocks.parts import Column, Fact, Slot, Table
 from pvtstore.intake.cells import cell as cells
 from pvtstore.intake.cells.cell import ROW_MARK, Cell, is_number, is_plain, quoted
 from pvtstore.intake.cells.sheet import Sheet
 from pvtstore.intake.labels import Meaning, label_key
 from pvtstore.intake.ledger import Destination, Ledger
-from pvtstore.intake.quantities import TEMPERATURES, is_numeric
-from pvtstore.intake.records.values import SAME_IN_ANOTHER_UNIT, Conventions, Slot, Values, decimal_mark
+from pvtstore.intake.quantities import TEMPERATURES, is_numeric, units_of
+from pvtstore.intake.records.values import SAME_IN_ANOTHER_UNIT, Conventions, Values, decimal_mark
+from pvtstore.intake.vocabulary import squash
 
 Key = str | tuple[str, str]
 """A quantity, or for one component's column in a wide table, the quantity and the component."""
@@ -52,13 +54,13 @@ class Row:
     def leave(self, ledger: Ledger, why: str, *keys: Key) -> None:
         """Enter in the ledger why some of the row's values, or else all of them, are not used."""
         slots = [self.slots[key] for key in keys or self.values if key in self.values and key in self.slots]
-        what = ", ".join(quoted(slot.label) for slot in slots) if keys else f"row {self.number + 1}"
+        what = ", ".join(quoted(slot.label) for slot in slots) if keys else self.sheet.line(self.number)
         ledger.leave(self.sheet, [self.number], [slot.position for slot in slots], what, why)
 
 
 def key_of(found: Meaning) -> Key:
     """Return the key of a column's or fact's value in a row."""
-    return (found.quantity, found.component) if found.component else found.quantity
+    return (found.quantity, found.component) if found.component else found.stored_as
 
 
 def fact_row(fact: Fact, value: Any) -> Row:
@@ -78,6 +80,21 @@ def fact_row(fact: Fact, value: Any) -> Row:
     )
 
 
+def _with_units(slots: list[Slot]) -> list[Slot]:
+    """Write each row's own unit beside its number: in the column that the unit's label names, or else the nearest."""
+    kept = [slot for slot in slots if slot.meaning.quantity != "unit"]
+    for units in (slot for slot in slots if slot.meaning.quantity == "unit"):
+        spellings = {squash(cells.text(cell)) for cell in units.cells}
+        fitting = [i for i, slot in enumerate(kept) if spellings & units_of(slot.meaning.quantity).keys()]
+        named = [i for i in fitting if kept[i].meaning.quantity == units.meaning.stream] or fitting
+        for i in sorted(named, key=lambda i: abs(kept[i].position + 0.5 - units.position))[:1]:
+            pairs = zip(kept[i].cells, units.cells, strict=True)
+            kept[i] = kept[i]._replace(
+                cells=[f"{cells.text(n)} {u}" if is_number(n) and not cells.is_blank(u) else n for n, u in pairs]
+            )
+    return kept
+
+
 class RowReader:
     """Reads the `columns` of one table."""
 
@@ -91,10 +108,11 @@ class RowReader:
         *,
         is_separator: bool,
     ) -> None:
-        self.table, self.conventions, self.ledger = table, conventions, ledger
+        self.table, self.conventions, self.ledger, self.is_separator = table, conventions, ledger, is_separator
         slots = [
             Slot(c.label, c.meaning, c.row, c.position, self._cells(c, is_separator)) for c in columns if c.meaning
         ]
+        slots = _with_units(slots)
         dates = (cell for slot in slots if slot.meaning.quantity == "sampled_on" for cell in slot.cells)
         own = decimal_mark((slot.meaning.quantity, slot.cells) for slot in slots)
         self.values = Values(
@@ -127,7 +145,7 @@ class RowReader:
         sheet = self.table.sheet
         trial = Values(sheet, replace(self.conventions, problems=[], notes=[]), self.values.decimal)
         ours, theirs = ([trial.value(cell, slot.row, slot) for cell in slot.cells] for slot in (first, second))
-        tolerance = 0 if first.meaning.unit == second.meaning.unit else SAME_IN_ANOTHER_UNIT
+        tolerance = 0 if first.meaning[:2] == second.meaning[:2] else SAME_IN_ANOTHER_UNIT
         is_repeat = all(
             b is None or a == b or (isinstance(a, float) and abs(a - b) <= tolerance * abs(a))
             for a, b in zip(ours, theirs, strict=True)
@@ -135,9 +153,9 @@ class RowReader:
         if is_repeat and not trial.conventions.problems:
             self.ledger.leave(sheet, self.table.rows, [second.position], second.label, "it repeats another column")
             return
-        options = [f'--skip-column "{slot.label}"' for slot in (second, first)]
+        options = [relabel(sheet, slot, "skip") for slot in (second, first)]
         if label_key(first.label) == label_key(second.label):
-            options = [f'--cell "{sheet.reference(slot.row, slot.position)}=skip"' for slot in (second, first)]
+            options = [cell_option(sheet, slot.row, slot.position, "skip") for slot in (second, first)]
         self.conventions.problems.append(
             f"{sheet.place(second.row, second.position)}: {first.label!r} and {second.label!r} are several columns for "
             f"the same quantity. Leave one out, with {options[0]} or {options[1]}."
@@ -149,8 +167,9 @@ class RowReader:
         return ["" if cells.is_blank(cell) else cells.text(cell) for cell in written]
 
     def rows(self) -> Iterator[Row]:
-        """Read each row. Of a total, only the numbers are read."""
-        sheet, place = self.table.sheet, self.table.sheet.place()
+        """Read each row. Of a total, only a separator test's numbers are read."""
+        sheet = self.table.sheet
+        place = sheet.place(None, self.table.first if sheet.is_turned else None)
         columns = [(key, slot, self.values.reader(slot)) for key, slot in self.slots.items()]
         pressure = self.slots.get("pressure") or self.slots.get("separator_pressure")
         slots = {key: slot._replace(cells=()) for key, slot in self.slots.items()}  # a row may outlive the cells
@@ -160,14 +179,16 @@ class RowReader:
             mark = "" if sheet.exported else self._mark(number, pressure)
             for key, slot, read in columns:
                 cell = slot.cells[i]
-                if cell == "" or (mark == "total" and not is_number(cell)):
+                if cell == "" or (mark == "total" and not (self.is_separator and is_number(cell))):
                     continue
                 if (value := read(cell, number)) is not None:
                     values[key] = value
+                elif is_number(cell):
+                    self.ledger.leave(sheet, [number], [slot.position], quoted(slot.label), "a 0 stands for no value")
                 if key != "fluid_id" and key != "pdf_source":
                     own = sheet.overruled.get((number, slot.position), cell) if sheet.overruled else cell
                     reported[slot.label] = own if isinstance(own, str) else cells.text(own)
-            source = values.pop("pdf_source", None) or f"{place}, row {number + 1}"
+            source = values.pop("pdf_source", None) or f"{place}, {sheet.line(number)}"
             yield Row(sheet, number, values, slots, source, _ENCODER.encode(reported), mark)
 
     def _mark(self, number: int, pressure: Slot | None) -> Mark:
@@ -178,7 +199,7 @@ class RowReader:
             closers = [sheet.cell(number, table.first)]
         else:
             closers = sheet.rows[number][table.first : table.last + 1 if pressure else table.first + 1]
-        if any(isinstance(cell, str) and CLOSING_ROW.search(cell) for cell in closers):
+        if any(isinstance(cell, str) and is_closing(cell) for cell in closers):
             return "total"
         for column in self._mark_columns if pressure else ():
             cell = sheet.cell(number, column)
@@ -194,4 +215,5 @@ class RowReader:
         """The columns in and next to the table, but for those of names and descriptions."""
         worded = {slot.position for slot in self.slots.values() if not is_numeric(slot.meaning.quantity)}
         worded -= {slot.position for key, slot in self.slots.items() if key == "stage"}
-        return [column for column in range(max(self.table.first - 1, 0), self.table.last + 2) if column not in worded]
+        first = self.table.first if self.table.sheet.is_turned else max(self.table.first - 1, 0)
+        return [column for column in range(first, self.table.last + 2) if column not in worded]

@@ -1,16 +1,20 @@
 """Separator tests, whether a table has one test a row or one stage a row."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
+from pvtstore.intake.advice import as_quantity, cell_option, either
 from pvtstore.intake.ledger import Destination
+from pvtstore.intake.records.description import Description
 from pvtstore.intake.records.draft import Draft, field_names, field_value
 from pvtstore.intake.records.rows import Row
-from pvtstore.lab import MOST_SEPARATOR_STAGES, SeparatorTest, disagreements, filled
+from pvtstore.lab import MOST_SEPARATOR_STAGES, Measurement, SeparatorTest, disagreements, filled
 from pvtstore.lab.separator import STAGE_FIELDS
 
 _HIGHEST_TANK_PSIA = 16.0
+_ROUNDING = 0.02  # of a sum of stages
 _HIGHEST_TANK_BO = 1.03
 _PRESSURE, _TEMPERATURE = ("separator_pressure", "pressure"), ("separator_temperature", "temperature")
 _GAS = ("stage_gor", "gor", "cumulative_gor", "total_gor", "rs")
@@ -25,6 +29,7 @@ _OF_A_STAGE = {
     "sto_density",
     "gas_gravity",
     "separator_volume_factor",
+    "tank_gor",
 }
 
 
@@ -32,18 +37,23 @@ _OF_A_STAGE = {
 class SeparatorTable:
     """One fluid's rows of one table, and the totals and facts that stand with them."""
 
-    draft: Draft
+    description: Description
     temperature_degF: float | None
     rows_are: str | None
     rows: list[Row] = field(default_factory=list)
     totals: list[Row] = field(default_factory=list)
+
+    @property
+    def draft(self) -> Draft:
+        """The fluid that the tests are of."""
+        return self.description.draft
 
     def tests(self) -> list[SeparatorTest]:
         """Gather the rows into tests."""
         rows = [row for row in self.rows if row.values.keys() - {"fluid_id", "stage", "test", "test_temperature"}]
         if not rows:
             return []
-        for row in rows:
+        for row in (*rows, *self.totals):
             self._to_stock_tank_barrels(row)
         reading = self.rows_are or _rows_are(rows)
         if reading is None:
@@ -60,7 +70,7 @@ class SeparatorTable:
             if reading == "tests":
                 test.read_row(group[0])
             else:
-                test.read_stages()
+                test.read_stages(self.description.stated_psat(self.draft.study(self.temperature_degF)))
             for total in self.totals:
                 if len(groups) == 1 or (total.mark and _is_next(group[-1], total, rows)):
                     test.read_total(total)
@@ -71,7 +81,7 @@ class SeparatorTable:
         return tests
 
     def _to_stock_tank_barrels(self, row: Row) -> None:
-        for quantity in ("gor", "stage_gor"):
+        for quantity in ("gor", "stage_gor", "first_stage_gor"):
             if quantity in row.values and "sep" in row.slots[quantity].meaning.unit and not _is_tank(row):
                 if factor := row.values.get("separator_volume_factor"):
                     row.values[quantity] *= factor
@@ -146,9 +156,12 @@ class _Test:
     def __init__(self, draft: Draft, rows: list[Row], temperature_degF: float | None) -> None:
         self.draft, self.rows = draft, sorted(rows, key=lambda row: -_pressure(row))
         self.fields: dict[str, Any] = {"temperature_degF": temperature_degF}
+        self.tank_gas: float | None = None
 
     def record(self) -> SeparatorTest:
-        rows = self.rows
+        rows, first_stage = self.rows, self.fields.get("first_stage_gor_scf_stb")
+        if first_stage is not None and self.tank_gas is not None:
+            self.fields.setdefault("gor_scf_stb", round(first_stage + self.tank_gas, 8))
         reported = rows[0].as_reported if len(rows) == 1 else f"[{','.join(row.as_reported for row in rows)}]"
         return SeparatorTest(source=rows[0].source, as_reported=reported, **self.fields)
 
@@ -168,19 +181,25 @@ class _Test:
         """Read a row that is a whole test."""
         self._take("separator_pressure_psia", row, *_PRESSURE)
         self._take("separator_temperature_degF", row, *_TEMPERATURE)
-        for quantity, name in field_names(SeparatorTest, row.values).items():
-            self._take(name, row, quantity)
+        self.read_total(replace(row, mark=""))
 
     def read_total(self, row: Row) -> None:
         """Fill blanks from a total row, or from a fact that stands with the table."""
         for quantity, name in field_names(SeparatorTest, row.values).items():
             if name not in SeparatorTest.key or not row.mark:
                 self._take(name, row, quantity)
+                ours = self.fields[name]
+                if name in ("gor_scf_stb", "bo_sat") and abs(row.values[quantity] - ours) > _ROUNDING * ours:
+                    option = cell_option(row.sheet, row.number, row.slots[quantity].position)
+                    why = f"{row.slots[quantity].label!r} is not the {ours:g} that the stages give"
+                    self.draft.refuse(row, f"{why}. Correct one, or to keep theirs add {option}.")
+        if "tank_gor" in row.values:
+            self.tank_gas = self._note(row, "tank_gor", "gor_scf_stb")
 
-    def read_stages(self) -> None:
+    def read_stages(self, psat_psia: float | None) -> None:
         """Sum up a test from its stages. The first may be the saturated feed, and the last the stock tank."""
         rows = self.rows
-        feed = rows[0] if len(rows) > 1 and _is_feed(rows[0]) else None
+        feed = rows[0] if len(rows) > 1 and _is_feed(rows, psat_psia) else None
         stages = [row for row in rows if row is not feed]
         separators = [row for row in stages if not _is_tank(row)] or stages[:1]
         tank = stages[-1] if _is_tank(stages[-1]) else None
@@ -259,42 +278,43 @@ class _Test:
             self._ask_which_gas(with_gas[0], quantity)
         elif quantity:
             lacking = next(row for row in stages if quantity not in row.values)
-            place = lacking.sheet.reference(lacking.number, lacking.slots[quantity].position)
+            sheet, slot = lacking.sheet, lacking.slots[quantity]
             self.draft.refuse(
                 lacking,
-                f'this stage has no GOR, so the total is not known. If it gave no gas, add --cell "{place}=0"; if the '
-                f'column is the whole test\'s, add --label "{lacking.slots[quantity].label}=total GOR".',
+                "this stage has no GOR, so the total is not known. If it gave no gas, add "
+                f"{cell_option(sheet, lacking.number, slot.position, '0')}; if the column is the whole test's, add "
+                f"{as_quantity(sheet, slot, 'total_gor')}.",
             )
         return []
 
     def _ask_which_gas(self, row: Row, quantity: str) -> None:
-        label = row.slots[quantity].label
-        self.draft.refuse(
-            row,
-            f'{label!r} could be each stage\'s own gas, or the sum so far. Add --label "{label}=stage GOR" or '
-            f'--label "{label}=cumulative GOR".',
-        )
+        slot = row.slots[quantity]
+        options = either(as_quantity(row.sheet, slot, meant) for meant in ("stage_gor", "cumulative_gor"))
+        self.draft.refuse(row, f"{slot.label!r} could be each stage's own gas, or the sum so far. Add {options}.")
 
 
-def _is_feed(row: Row) -> bool:
+def _is_feed(rows: list[Row], psat_psia: float | None) -> bool:
     """Say whether a test's first row is the oil that goes in, and not a stage."""
+    row = rows[0]
     stage = row.values.get("stage", "").casefold()
+    is_saturated = psat_psia and _pressure(row) > 0.99 * psat_psia
+    counts_down = len(rows) > 2 and row.values.get("gor") and rows[-1].values.get("gor") == 0 and _pressure(row) > 1000
     gives_no_gas = not row.first("stage_gor", "gor", "cumulative_gor", "total_gor")
     is_named = row.mark in ("bubble", "reservoir") or stage in ("0", "feed", "psat", "pb", "inlet")
-    return is_named or (
+    return bool(is_named or is_saturated or counts_down) or (
         gives_no_gas and not stage.isdigit() and ("rs" in row.values or _pressure(row) > 1000) and not _is_tank(row)
     )
 
 
-def without_repeats(draft: Draft, tests: list[SeparatorTest]) -> list[SeparatorTest]:
-    """Join the tests that have the same stages, which must agree."""
-    unique: dict[tuple[Any, ...], SeparatorTest] = {}
+def without_repeats(draft: Draft, tests: Sequence[Measurement]) -> list[Measurement]:
+    """Join the separator tests that have the same stages, or swelling steps that have the same gas. They must agree."""
+    unique: dict[tuple[Any, ...], Measurement] = {}
     for test in tests:
         key = (draft.study(test.temperature_degF), *(round(getattr(test, name) or 0, 2) for name in test.key))
         first = unique.setdefault(key, test)
         if names := disagreements(first, test):
             draft.problems.append(
-                f"{test.source}: fluid {draft.fluid_id} has two values of {names[0]} for one separator test, here "
+                f"{test.source}: fluid {draft.fluid_id} has two values of {names[0]} for one test ({test.title}), here "
                 f"and at {first.source}. If they are of two fluids, give each its id; if not, leave one out with "
                 "--skip-row."
             )

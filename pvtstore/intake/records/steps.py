@@ -1,16 +1,16 @@
 """The pressure steps of a fluid's experiments: one value for each point, and one run for each test."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import combinations, pairwise
 from typing import Any
 
-from pvtstore.intake.blocks.parts import Table
+from pvtstore.intake.advice import as_quantity, relabel
+from pvtstore.intake.blocks.parts import Slot, Table
 from pvtstore.intake.ledger import Destination
 from pvtstore.intake.records.description import Description
 from pvtstore.intake.records.draft import Draft, field_names
-from pvtstore.intake.records.rows import Row
+from pvtstore.intake.records.rows import Row, Slots
 from pvtstore.lab import (
     CcePoint,
     DlPoint,
@@ -28,17 +28,22 @@ StoredPsat = Callable[[str, float | None], float | None]
 
 _FEWEST_IN_A_CURVE = 3
 _SMALLEST_RELATIVE_VOLUME = 0.05
+_HIGHEST_ATMOSPHERE_PSIA = 16.0
 _TWO_RUNS = "If they are of two fluids or temperatures, give each its id or temperature; if not, leave one out."
 
 
 class StepColumns:
     """Which of a table's quantities fill which fields of one experiment's record."""
 
-    def __init__(self, kind: type[Point], table: Table, available: Any, table_kind: type[Point]) -> None:
-        self.kind, self.table = kind, table
+    def __init__(self, kind: type[Point], table: Table, available: Slots, table_kind: type[Point]) -> None:
+        self.kind, self.table, self.slots = kind, table, available
         self.names = field_names(kind, available)
         self.required = {one.name for one in lab_fields(kind) if one.required}
         self.fixed: dict[str, Any] = {"measured_in": table_kind.sheet} if kind is not table_kind else {}
+
+    def slot(self, name: str) -> Slot:
+        """Return the column that fills a field, or else the pressure's."""
+        return self.slots[next((quantity for quantity, field in self.names.items() if field == name), "pressure")]
 
 
 @dataclass
@@ -50,7 +55,7 @@ class _Run:
     points: list[Point] = field(default_factory=list)
     marked: list[Row] = field(default_factory=list)
     raw: list[Row] = field(default_factory=list)
-    """Rows with a cell volume, which wait for the volume at Psat."""
+    """Rows that wait for another: a cell volume for the one at Psat, and the gas freed so far for all of it."""
 
 
 class Steps:
@@ -68,7 +73,7 @@ class Steps:
             run = self.runs[columns, temperature_degF] = _Run(columns, destination)
         if row.mark and not columns.fixed:
             run.marked.append(row)
-        if columns.kind is CcePoint and "volume" in row.values:
+        if ("volume" if columns.kind is CcePoint else "cumulative_gor") in row.values and not columns.fixed:
             run.raw.append(row)
             return True
         return self._add_point(run, row, {})
@@ -78,8 +83,8 @@ class Steps:
         names = columns.names
         fields: dict[str, Any] = {name: values[quantity] for quantity, name in names.items() if quantity in values}
         fields |= derived
-        if "volume" in values and columns.kind is CcePoint:
-            names = names | {"volume": "relative_volume"}
+        if derived:
+            names = names | dict.fromkeys(("volume", "cumulative_gor"), next(iter(derived)))
         if "liquid_pct_of_total" in values and "relative_volume" in fields:
             fields["liquid_pct_of_vsat"] = round(values["liquid_pct_of_total"] * fields["relative_volume"], 10)
             names = names | {"liquid_pct_of_total": "liquid_pct_of_vsat"}
@@ -100,11 +105,11 @@ class Steps:
         if not has_gas:
             row.leave(self.draft.ledger, "a Bod of 1 is the residual oil at standard conditions, and not a stage")
             return
-        label = next(row.slots[key].label for key, name in names.items() if name == "bod")
+        slot = next(row.slots[key] for key, name in names.items() if name == "bod")
         self.draft.refuse(
             row,
-            f"{label!r} is 1 while gas is dissolved, so it is relative to the oil at Psat. Divide the column by "
-            f'the residual oil\'s value at 60 F to get Bod, or add --label "{label}=skip".',
+            f"{slot.label!r} is 1 while gas is dissolved, so it is relative to the oil at Psat. Divide the column by "
+            f"the residual oil's value at 60 F to get Bod, or add {relabel(row.sheet, slot, 'skip')}.",
         )
 
     def finish(self, stored_psat: StoredPsat) -> list[Point]:
@@ -117,9 +122,11 @@ class Steps:
             psat = self._use_marks(kind, study, runs)
             if kind is CcePoint:
                 self._divide_volumes(runs, psat or self.description.stated_psat(study), stored_psat)
+            elif kind is DlPoint:
+                self._settle_gas(runs)
             joined = self._joined(runs)
             if kind is CcePoint:
-                self._check_cce(study, joined)
+                self._check_cce(study, joined, runs[0].columns)
             points += joined
         return points
 
@@ -128,12 +135,12 @@ class Steps:
         rows = [row for run in runs for row in run.marked]
         for row in rows:
             if row.mark == "reservoir":
-                self.description.marked_reservoir_psia = row.values["pressure"]
+                self.description.marked_reservoir_psia.add(row.values["pressure"])
         marked = [row for row in rows if row.mark in ("bubble", "dew")]
         if not marked and kind is CcePoint and not self.description.stated_psat(study):
             has_one = any(getattr(point, "relative_volume", None) == 1 for run in runs for point in run.points)
-            notes = re.findall(r"(?m)^\W*\*.*", "".join(run.columns.table.notes for run in runs))
-            if not has_one and all(re.search(r"(?i)saturation|bubble|psat|pb", note) for note in notes):
+            notes = filter(None, (run.columns.table.footnotes.get("*") for run in runs))
+            if not has_one and all(note.context.has("saturation") for note in notes):
                 marked = [row for row in rows if row.mark == "*"]
         pressures = {row.values["pressure"] for row in marked}
         if len(pressures) > 1 and marked[0].mark != "*":
@@ -157,8 +164,7 @@ class Steps:
         if not psat or abs(at_psat.values["pressure"] / psat - 1) > 1e-3:
             self.draft.refuse(
                 raw[0],
-                "raw cell volumes need the one at Psat. Write Pb beside its pressure, or state that "
-                'pressure, as in --fact "Psat=2500 psia".',
+                'raw cell volumes need the one at Psat. Write Pb beside it, or add --fact "Psat=PRESSURE psia".',
             )
             return
         for run in runs:
@@ -167,7 +173,34 @@ class Steps:
                     run, row, {"relative_volume": round(row.values["volume"] / at_psat.values["volume"], 10)}
                 )
 
-    def _check_cce(self, study: float | None, points: list[Any]) -> None:
+    def _settle_gas(self, runs: list[_Run]) -> None:
+        """Make Rsd from the gas that has come off, and ask of an Rsd that grows as pressure falls if it is that gas."""
+        for run in runs:
+            gas = [
+                (p.pressure_psia, p.rsd_scf_stb)
+                for p in run.points
+                if isinstance(p, DlPoint) and p.rsd_scf_stb is not None
+            ]
+            if len(gas) > 1 and max(gas)[1] < min(gas)[1] == max(amount for _, amount in gas):
+                slot = run.columns.slot("rsd_scf_stb")
+                option = as_quantity(run.columns.table.sheet, slot, "cumulative_gor")
+                self.draft.problems.append(
+                    f"{run.points[0].source}: {slot.label!r} grows as pressure falls, so it is not gas in solution. "
+                    f"If it is the gas freed so far, add {option}."
+                )
+            last = min(run.raw, key=lambda row: row.values["pressure"], default=None)
+            for row in run.raw:
+                if last and last.values["pressure"] < _HIGHEST_ATMOSPHERE_PSIA:
+                    self._add_point(
+                        run,
+                        row,
+                        {"rsd_scf_stb": round(last.values["cumulative_gor"] - row.values["cumulative_gor"], 8)},
+                    )
+                else:
+                    row.leave(self.draft.ledger, "without the last stage's gas, it does not give Rsd", "cumulative_gor")
+                    self._add_point(run, row, {})
+
+    def _check_cce(self, study: float | None, points: list[Any], columns: StepColumns) -> None:
         """Notice a gas condensate by its liquid that grows from nothing, and a fraction that is labelled percent."""
         liquid = [(p.pressure_psia, p.liquid_pct_of_vsat) for p in points if p.liquid_pct_of_vsat is not None]
         if len(liquid) > 1 and max(liquid)[1] < 0.5 * max(volume for _, volume in liquid):
@@ -176,9 +209,10 @@ class Steps:
             )
         volumes = [point.relative_volume for point in points if point.relative_volume]
         if len(volumes) > 1 and sorted(volumes)[len(volumes) // 2] < _SMALLEST_RELATIVE_VOLUME:
+            option = relabel(columns.table.sheet, columns.slot("relative_volume"), "relative volume (fraction)")
             self.draft.problems.append(
                 f"{points[0].source}: the relative volumes are near 0.01. If their label says percent and they are "
-                'fractions, overrule it with --label "LABEL=relative volume".'
+                f"fractions, add {option}."
             )
 
     def _joined(self, runs: list[_Run]) -> list[Point]:

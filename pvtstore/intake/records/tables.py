@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 from itertools import islice, pairwise, takewhile
 
+from pvtstore.intake.advice import label_option, unknown_component
 from pvtstore.intake.blocks.parts import Column, Table
 from pvtstore.intake.cells.cell import is_blank, is_number, quoted, rough_value, text
-from pvtstore.intake.component_names import does_not_add, unknown_component
+from pvtstore.intake.component_names import does_not_add
 from pvtstore.intake.labels import Interpreter
 from pvtstore.intake.ledger import BY_OPTION, UNKNOWN_COLUMN, Ledger
-from pvtstore.intake.meanings.kinds import COMPOSITIONS, GROUPING, IN_ANY_TABLE, Kind, columns_read
-from pvtstore.intake.quantities import AMOUNTS, OF_ANY_FLASH, SKIP, TEMPERATURES
+from pvtstore.intake.meanings.kinds import COMPOSITIONS, GROUPING, IN_ANY_TABLE, Kind, columns_read, is_constant
+from pvtstore.intake.quantities import AMOUNTS, OF_A_PLUS_FRACTION, OF_ANY_FLASH, SKIP, TEMPERATURES
 from pvtstore.intake.records.assembly import Assembly
 from pvtstore.intake.records.composition import Composition
 from pvtstore.intake.records.draft import field_names
@@ -21,7 +22,19 @@ from pvtstore.intake.records.rows import Key, Row, RowReader, Slots
 from pvtstore.intake.records.separators import SeparatorTable
 from pvtstore.intake.records.steps import StepColumns, step_columns
 from pvtstore.intake.records.values import Conventions
-from pvtstore.lab import BoPoint, Component, Override, Point, Record, Sample, Saturation, SeparatorTest, SwellingStep
+from pvtstore.lab import (
+    BoPoint,
+    Component,
+    CvdComponent,
+    CvdPoint,
+    Override,
+    Point,
+    Record,
+    Sample,
+    Saturation,
+    SeparatorTest,
+    SwellingStep,
+)
 
 _LABELLING = (*GROUPING, "stage", "test", "setting", "setting_value", "lab_label", "label_meaning")
 _MOST_PROBLEMS = 1000
@@ -76,8 +89,8 @@ class TableReader:
         amounts = [column for column in read if column.component]
         for column in (column for column in table.columns if column.position not in positions):
             why = {SKIP: BY_OPTION, None: UNKNOWN_COLUMN}.get(column.quantity, "not stored from such a table")
-            self.ledger.leave(sheet, table.rows, [column.position], column.label, why)
-            if amounts and not column.meaning and _is_an_amount(table, column, amounts):
+            self.ledger.leave(sheet, table.rows, [column.position], column.label, column.why_not or why)
+            if amounts and not (column.meaning or column.why_not) and _is_an_amount(table, column, amounts):
                 self.conventions.problems.append(
                     f"{sheet.place(column.row, column.position)}: {column.label!r} stands among the components. "
                     + unknown_component(column.label)
@@ -119,8 +132,13 @@ class TableReader:
         if kind in (Override, SwellingStep) or (row.sheet.exported and kind is not Component):
             fluid.add_as_it_stands(kind, row, temperature)
             return
+        if kind is SeparatorTest and _is_no_test(row):
+            kind, described = Sample, _described(Sample, row.slots)
         for key in described:
-            if key == "temperature" and key in row.values:
+            if kind is CvdPoint and (isinstance(key, tuple) or key in OF_A_PLUS_FRACTION):
+                if key in row.values:
+                    fluid.composition_of(CvdComponent, temperature, row).add_column(key, row)
+            elif key == "temperature" and key in row.values:
                 fluid.description.listed.append((row.values[key], row))
             elif key in row.values and row.mark != "total":
                 fluid.describe(key, row, temperature)
@@ -143,7 +161,13 @@ class TableReader:
             range(self.table.first, self.table.last + 1),
         )
         for number in totals:
-            self.ledger.leave(self.table.sheet, [number], columns, f"row {number + 1}", "a total or closing row")
+            self.ledger.leave(
+                self.table.sheet,
+                [number],
+                columns,
+                self.table.sheet.line(number),
+                "a total, a statistic or a closing row",
+            )
         return [row for row in rows if row.mark != "total"]
 
     def _with_ids(self, rows: list[Row]) -> list[tuple[Row, str]]:
@@ -162,12 +186,7 @@ class TableReader:
             return list(zip(rows, made_up, strict=True))
         if chosen or not rows:
             return [(row, chosen.replace("{row}", str(row.number + 1))) for row in rows]
-        problem = f"{table.sheet.place(table.top)}: the table names no fluid. Add --fluid ID."
-        wells = [column.label for column in table.columns if column.quantity == "well"]
-        if likely := wells or [column.label for column in table.columns if not column.meaning]:
-            problem += f' If a column holds the ids, say so, as in --label "{likely[0]}=fluid id".'
-        if self.kind is Sample and len(rows) > 1:
-            problem += ' If each row is another oil, add --fluid "OIL-{row}".'
+        problem = f"{table.sheet.place(table.top)}: the table names no fluid. {_naming_advice(table, self.kind)}"
         self.conventions.problems.append(problem)
         return []
 
@@ -223,9 +242,31 @@ class TableReader:
         if "separator_temperature" in row.slots:
             row.values.pop("temperature", None)
         rows_are = self.conventions.options.separator_rows
-        new = SeparatorTable(fluid.draft, temperature, rows_are, totals=list(self.totals))
+        new = SeparatorTable(fluid.description, temperature, rows_are, totals=list(self.totals))
         own = fluid.separators.setdefault((self.table, temperature), new)
         (own.totals if row.mark == "total" else own.rows).append(row)
+
+
+def _is_no_test(row: Row) -> bool:
+    """Say whether a sample's row, in a list that has some well tests, gives no separator's conditions."""
+    is_in_a_list = {"fluid_id", "separator_pressure"} <= row.slots.keys() and not row.slots.keys() & {"stage", "test"}
+    return is_in_a_list and not row.mark and not row.values.keys() & {"separator_pressure", "separator_temperature"}
+
+
+def _naming_advice(table: Table, kind: Kind) -> str:
+    """Offer the ways to name a table's fluids under which each fluid has one API, one Psat and so on."""
+    of_a_fluid = ("api", "psat", "reservoir_temperature", *(OF_ANY_FLASH if kind is Sample else ()))
+    of_a_fluid = () if kind in (SeparatorTest, SwellingStep) else of_a_fluid
+    likely = [column for column in table.columns if column.quantity == "well" or not column.meaning]
+    option = "--fluid ID" if all(is_constant(table, quantity) for quantity in of_a_fluid) else '--fluid "OIL-{row}"'
+    for column in likely:
+        names = [text(cell) for cell in table.cells(column)]
+        could_name = all(names) and (kind is Sample or len(set(names)) <= len(names) / 2)
+        if could_name and all(is_constant(table, quantity, column) for quantity in of_a_fluid):
+            return (
+                f"Add {option}, or if {quoted(column.label)} holds the ids, {label_option(column.label, 'fluid id')}."
+            )
+    return f"Add {option}."
 
 
 def _batch_sizes(fluid_ids: Sequence[str]) -> list[int]:

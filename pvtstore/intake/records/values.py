@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, NamedTuple
+from math import inf
+from typing import Any
 
-from pvtstore.intake.blocks.parts import Fact
+from pvtstore.intake.advice import as_quantity, cell_option, relabel, spelt, unit_options
+from pvtstore.intake.blocks.parts import Fact, Slot, Title
 from pvtstore.intake.cells import cell as cells
 from pvtstore.intake.cells.cell import (
     ROW_MARK,
@@ -21,18 +23,23 @@ from pvtstore.intake.cells.cell import (
     quoted,
 )
 from pvtstore.intake.cells.sheet import Sheet
-from pvtstore.intake.labels import Meaning, squash
 from pvtstore.intake.options import ReadOptions
-from pvtstore.intake.quantities import CONDITIONS, QUANTITIES, is_numeric
-from pvtstore.physics.constants import RANKINE, STANDARD_DEGF, STANDARD_PSIA
+from pvtstore.intake.quantities import CONDITIONS, DIMENSIONS, ZERO_IS_BLANK, is_numeric
+from pvtstore.intake.vocabulary import PRESSURE, squash, understand
+from pvtstore.physics.constants import RANKINE, STANDARD_DEGF, STANDARD_PSIA, api_gravity
 from pvtstore.units import AMBIGUOUS_PRESSURES, UNITS, Unit
 
 _FOOTNOTE = re.compile(r"[(\[]\w[)\]]|(?<!\S)\w\)|[*†‡=:]|(?<![a-z])[¹²³⁴]|[()]")
 _GAUGE_NOTE = f"Gauge pressures are taken from a base of {STANDARD_PSIA} psia; --base-pressure sets another."
 _TRACE = re.compile(r"(?i)<.*|tr\.?|trace|n\.?d\.?|nil")
+_SURE_FROM = {"pressure": 10, "gor": 10, "depth": 100, "api": 1.1, "temperature": 1}
+"""In canonical units, the values below which a number may well be something else."""
+_NEVER_ZERO = ("psat", "dew_pressure", "reservoir_pressure", "reservoir_temperature", "depth", "measured_depth", "api")
+_AS_STORED: dict[str, Callable[[float], float]] = {"sto_sg": lambda sg: round(api_gravity(sg), 4), "subsea_depth": abs}
 _CAN_BE_THOUSANDS = ("pressure", "gor", "volume", "viscosity", "molar mass", "density", "gravity", "depth")
-_NEEDS_A_UNIT = ("pressure", "temperature", "density", "gor", "depth", "compressibility", "gas fvf", "percent")
+_NEEDS_A_UNIT = ("pressure", "temperature", "density", "gor", "cgr", "depth", "compressibility", "gas fvf", "percent")
 _YES = ("1", "1.0", "yes", "true", "y", "dew point", "dewpoint", "dew")
+_NO = ("0", "0.0", "no", "false", "n")
 _OIL_EXPANSION_PER_DEGF = 4.5e-4
 GAUGE_OR_ABSOLUTE = "could be absolute or gauge"
 SAME_IN_ANOTHER_UNIT = 0.01
@@ -49,23 +56,38 @@ class Conventions:
     base_psia: float = STANDARD_PSIA
     standard_psia: float = STANDARD_PSIA
     standard_degF: float = STANDARD_DEGF
+    pressure_unit: str = ""
+    datums: set[str] = field(default_factory=set)
+    """What the file says of all its pressures: ``g`` for gauge, ``a`` for absolute, and both if that is not clear."""
 
+    def take_statement(self, title: Title) -> bool:
+        """Note what words such as "Pressures in kPa gauge" say, and return whether they say any such thing."""
+        context = understand(title.words)
+        unit = next((unit for unit in context.units if unit in UNITS["pressure"]), "")
+        datums = {sense[0] for sense in context.senses & {"gauge", "absolute"}}
+        if unit and f"{unit}gauge" not in UNITS["pressure"]:
+            datums.add("g" if UNITS["pressure"][unit].gauge else "a")
+        if not (unit or "pressure" in context.quantities) or PRESSURE.search(title.words) or not (unit or datums):
+            return False
+        is_clear = not (
+            context.unknown or context.of("whose", "origin", "state") or re.search(r": *[-\d]", title.words)
+        )
+        if is_clear:
+            self.pressure_unit = unit
+        self.datums |= datums if is_clear else {"a", "g"} if context.has("gauge") else set()
+        return is_clear
 
-class Slot(NamedTuple):
-    """A column or a fact: its label and meaning, where the label is, and a column's cells."""
-
-    label: str
-    meaning: Meaning
-    row: int
-    position: int
-    cells: Sequence[Cell] = ()
+    def note(self, words: str) -> None:
+        """Tell the user something, once."""
+        if words not in self.notes:
+            self.notes.append(words)
 
 
 def decimal_mark(written: Iterable[tuple[str, Sequence[Cell]]]) -> str | None:
     """Return the decimal mark that most numbers show, if any do. Each group of cells comes with its quantity."""
     votes: Counter[str | None] = Counter()
     for quantity, group in written:
-        can_be_thousands = QUANTITIES[quantity].dimension.name in _CAN_BE_THOUSANDS
+        can_be_thousands = DIMENSIONS[quantity].name in _CAN_BE_THOUSANDS
         for cell in group[:_ROWS_TO_JUDGE_BY] if is_numeric(quantity) else ():
             if isinstance(cell, str) and (found := numeral(cell)):
                 votes[found.decimal_mark or (None if can_be_thousands else found.unsure_mark)] += 1
@@ -86,19 +108,19 @@ class Values:
         """Read a stated fact. A second number beside it must be the same value in another unit."""
         slot = Slot(fact.label, fact.meaning, fact.row, fact.position)
         value = self.value(fact.cell, fact.row, slot)
-        if fact.more and value is not None and not self._says_the_same(fact.more, slot, value):
+        if fact.second_number and value is not None and not self._says_the_same(fact.second_number, slot, value):
             self._complain(
                 fact.row,
                 fact.position,
-                f"{fact.label!r} has a second number, {quoted(fact.more)}. Keep one, or add "
-                f"{self.sheet.skip_advice(fact.row)}",
+                f"{fact.label!r} has a second number, {quoted(fact.second_number)}. Keep one, or add "
+                f"{self.sheet.skip_advice(fact.row, fact.positions)}",
             )
         return value
 
     def _says_the_same(self, words: str, slot: Slot, value: float) -> bool:
         try:
             number, unit = self._number(words, slot)
-            slack = 1.0 if QUANTITIES[slot.meaning.quantity].dimension.name == "temperature" else 0.0
+            slack = 1.0 if DIMENSIONS[slot.meaning.quantity].name == "temperature" else 0.0
             other = self._canonical(number, f"{unit}a" if unit in AMBIGUOUS_PRESSURES else unit, slot)
         except Unreadable:
             return False
@@ -106,13 +128,15 @@ class Values:
 
     def reader(self, slot: Slot) -> Callable[[Cell, int], Any]:
         """Return the function that reads a column's cell, given its row. Plain numbers take a short way."""
-        dimension = QUANTITIES[slot.meaning.quantity].dimension
+        dimension = DIMENSIONS[slot.meaning.quantity]
         if not self._is_canonical(slot):
             return lambda cell, row: self.value(cell, row, slot)
 
+        low = max(dimension.low, _SURE_FROM.get(dimension.name, dimension.low))
+
         @cache  # a value that stands in many rows is then one object
         def plain(cell: str) -> float | None:
-            return value if cells.is_plain(cell) and dimension.low <= (value := float(cell)) <= dimension.high else None
+            return value if cells.is_plain(cell) and low <= (value := float(cell)) <= dimension.high else None
 
         def read(cell: Cell, row: int) -> Any:
             value = plain(cell) if type(cell) is str else None
@@ -122,7 +146,7 @@ class Values:
 
     def _is_canonical(self, slot: Slot) -> bool:
         """Say whether a column's plain numbers can be taken as they stand."""
-        if self.decimal != "point" or not is_numeric(slot.meaning.quantity):
+        if self.decimal != "point" or not is_numeric(slot.meaning.quantity) or slot.meaning.quantity in _AS_STORED:
             return False
         try:
             return all(self._canonical(number, slot.meaning.unit, slot) == number for number in (0.5, 500))
@@ -131,8 +155,7 @@ class Values:
 
     def value(self, cell: Cell, row: int, slot: Slot) -> Any:
         """Read a cell. A blank, and a cell that is complained of, give None."""
-        known = QUANTITIES[slot.meaning.quantity]
-        dimension = known.dimension
+        dimension = DIMENSIONS[slot.meaning.quantity]
         if dimension.name == "text" and self.sheet.exported:
             return re.sub(r"^'(?=\s*[-=+@'])", "", str(cell)) if cell != "" else None
         if is_blank(cell):
@@ -157,10 +180,30 @@ class Values:
         except Unreadable as why:
             self._complain(row if unit else slot.row, slot.position, f"{slot.label!r} {why}")
             return None
-        if dimension.low <= value <= dimension.high:
-            return value
-        if value != 0 or not known.zero_is_blank:
+        if number == 0 and slot.meaning.quantity in ZERO_IS_BLANK:
+            return None
+        if not dimension.low <= value <= dimension.high:
             self._complain(row, slot.position, f"{quoted(cell)} {self._why_impossible(value, row, slot)}")
+        elif not self.sheet.exported and (doubt := self._why_unlikely(cell, number, value, row, slot)):
+            self._complain(row, slot.position, f"{quoted(cell)} under {slot.label!r} {doubt}")
+        else:
+            return _AS_STORED.get(slot.meaning.quantity, float)(value)
+        return None
+
+    def _why_unlikely(self, cell: Cell, number: float, value: float, row: int, slot: Slot) -> str | None:
+        """Say why a possible value is more likely a blank, another quantity, or a thousand times as much."""
+        quantity, sheet = slot.meaning.quantity, self.sheet
+        if number == 0 and quantity in _NEVER_ZERO:
+            return f"is not a likely value. If it was not measured, add {cell_option(sheet, row, slot.position)}"
+        if quantity == "api" and 0.6 < value < 1.1:
+            return f"looks like a specific gravity. If it is one, add {as_quantity(sheet, slot, 'sto_sg')}"
+        written = numeral(cell) if isinstance(cell, str) and not self.conventions.options.decimal else None
+        dimension = DIMENSIONS[quantity].name
+        is_small = (number if slot.meaning.unit in ("psig", "kpag") else value) < _SURE_FROM.get(dimension, 0)
+        if written and written.unsure_mark == self.decimal and is_small and dimension in _CAN_BE_THOUSANDS:
+            other = "comma" if self.decimal == "point" else "point"
+            advice = f"If it does, add --decimal {other}; if not, add --decimal {self.decimal}"
+            return f"is very small, unless its {self.decimal} marks thousands. {advice}"
         return None
 
     def _words(self, cell: Cell, dimension: str) -> str | bool | None:
@@ -168,7 +211,8 @@ class Values:
             is_as_stored = self.sheet.exported and not re.match(r"\d\d?[-/.]|\d{5}$", str(cell))
             return str(cell) if is_as_stored else cells.iso_date(cell, self.date_order)
         if dimension == "yes or no":
-            return cells.text(cell).casefold() in _YES or (False if self.sheet.exported else None)
+            words = cells.text(cell).casefold()
+            return words in _YES or (False if words in _NO or understand(words).has("bubble") else None)
         return cells.text(cell)
 
     def _why_impossible(self, value: float, row: int, slot: Slot) -> str:
@@ -176,10 +220,11 @@ class Values:
             slot.meaning.quantity,
             slot.meaning.unit or squash(self.conventions.options.pressure_unit or ""),
         )
-        dimension = QUANTITIES[quantity].dimension
+        dimension = DIMENSIONS[quantity]
         if value == 0 and quantity in ("pressure", "separator_pressure"):
             gauge = f"{unit.removesuffix('a')}g" if unit.startswith(("psi", "bar")) else f"{unit}g"
-            return f"is not a possible absolute pressure. If these are gauge pressures, add {relabel(slot, gauge)}"
+            option = relabel(self.sheet, slot, spelt(slot.meaning, gauge))
+            return f"is not a possible absolute pressure. If these are gauge pressures, add {option}"
         allowed = (
             f" It must be from {dimension.low:g} to {dimension.high:g} {dimension.units[0]}."
             if quantity in CONDITIONS
@@ -187,7 +232,7 @@ class Values:
         )
         return (
             f"is not a possible value of {slot.label!r}.{allowed} Correct it, or if it was not measured add "
-            f'--cell "{self.sheet.reference(row, slot.position)}="'
+            + cell_option(self.sheet, row, slot.position)
         )
 
     def _complain(self, row: int, column: int, complaint: str) -> None:
@@ -195,13 +240,16 @@ class Values:
 
     def _number(self, cell: Cell, slot: Slot) -> tuple[float, str]:
         """Return a cell's number, and the unit written in the cell if there is one."""
-        dimension = QUANTITIES[slot.meaning.quantity].dimension.name
+        dimension = DIMENSIONS[slot.meaning.quantity].name
         if isinstance(cell, float) and not isinstance(cell, Percentage):
             return cell, ""
         words = cells.text(cell) if not isinstance(cell, str) else cell
         if self.decimal == "point" and cells.is_plain(words):
             return float(words), ""
         if dimension == "amount" and _TRACE.fullmatch(words):
+            self.conventions.note(
+                f"In {self.sheet.place()}, {quoted(words)} is not a number, and is taken as 0. --cell gives another."
+            )
             return 0.0, ""
         written = numeral(words.removeprefix("'"))
         unit = _unit_in(written.annotation, dimension) if written else ""
@@ -218,7 +266,7 @@ class Values:
             return written.decimal_mark
         if mark == self.decimal:
             return mark
-        can_be_thousands = QUANTITIES[slot.meaning.quantity].dimension.name in _CAN_BE_THOUSANDS
+        can_be_thousands = DIMENSIONS[slot.meaning.quantity].name in _CAN_BE_THOUSANDS
         if can_be_thousands and (self.conventions.options.decimal or self._is_grouped(slot)):
             return None
         advice = f", or add --decimal {self.decimal} if it marks thousands" if can_be_thousands else ""
@@ -238,10 +286,12 @@ class Values:
 
     def _canonical(self, number: float, spelling: str, slot: Slot) -> float:
         """Convert a number to its canonical unit, and a standard volume to 14.696 psia and 60 F."""
-        dimension, conventions = QUANTITIES[slot.meaning.quantity].dimension.name, self.conventions
+        dimension, conventions = DIMENSIONS[slot.meaning.quantity].name, self.conventions
         unit = self._unit(number, spelling, slot)
-        if unit.gauge and conventions.base_psia == STANDARD_PSIA and _GAUGE_NOTE not in conventions.notes:
-            conventions.notes.append(_GAUGE_NOTE)
+        if unit.gauge and conventions.base_psia == STANDARD_PSIA:
+            conventions.note(_GAUGE_NOTE)
+        if dimension == "cgr":
+            number, dimension = number and 1 / number, "gor"
         value = number * unit.scale + (conventions.base_psia if unit.gauge else unit.offset)
         gas = (
             conventions.standard_psia
@@ -252,54 +302,55 @@ class Values:
         oil = 1 + _OIL_EXPANSION_PER_DEGF * (conventions.standard_degF - STANDARD_DEGF)
         if (conventions.standard_psia, conventions.standard_degF) != (STANDARD_PSIA, STANDARD_DEGF):
             value *= {"gor": gas * oil, "oil fvf": oil, "gas fvf": 1 / gas}.get(dimension, 1)
-        return value if value == number else float(f"{value:.11g}")
+        return (
+            value if value == number and dimension == DIMENSIONS[slot.meaning.quantity].name else float(f"{value:.11g}")
+        )
 
     def _unit(self, number: float, spelling: str, slot: Slot) -> Unit:
-        dimension = QUANTITIES[slot.meaning.quantity].dimension
+        dimension = DIMENSIONS[slot.meaning.quantity]
         spelling = self._with_options(spelling, slot)
         if unit := UNITS[dimension.name].get(spelling):
             return unit
-        example = dimension.units[0] if dimension.units else ""
         if spelling and dimension.name != "amount":
-            choices = f"one of {', '.join(dimension.units)}" if dimension.units else "no unit"
             raise Unreadable(
-                f"has a unit that is not known. If it stands for {choices}, say so, as in {relabel(slot, example)}. "
-                f'If not, convert the numbers, or add --label "{slot.label}=skip"'
+                f"has a unit that is not known. If it stands for one that is, add {unit_options(self.sheet, slot)}. "
+                f"If not, convert the numbers, or add {relabel(self.sheet, slot, 'skip')}"
             )
-        if dimension.name == "gravity" and number > 100:  # a density in kg/m3 that the lab calls SG
-            return UNITS["gravity"]["kgm3"]
+        if number > {"gravity": 100, "density": 450}.get(dimension.name, inf):  # which it can be in no other unit
+            return UNITS[dimension.name]["kgm3"]
         if dimension.name in _NEEDS_A_UNIT and not (dimension.name == "density" and number < 1.5):
-            option = f", or with --{dimension.name}-unit" if dimension.name in ("pressure", "temperature") else ""
-            raise Unreadable(f"has no unit. Give it, as in {relabel(slot, example)}{option}")
+            option = f"--{dimension.name}-unit, or with " if dimension.name in ("pressure", "temperature") else ""
+            raise Unreadable(f"has no unit. Give it with {option}{unit_options(self.sheet, slot)}")
         return Unit()
 
     def _with_options(self, spelling: str, slot: Slot) -> str:
         """Complete the spelling of a pressure's or temperature's unit from the user's options."""
         quantity, options = slot.meaning.quantity, self.conventions.options
-        dimension = QUANTITIES[quantity].dimension.name
+        dimension = DIMENSIONS[quantity].name
         if dimension == "temperature":
             return spelling or squash(options.temperature_unit or "")
         if dimension != "pressure" or quantity in CONDITIONS:
             return spelling
-        chosen = squash(options.pressure_unit or "")
-        if spelling in ("a", "g"):  # the label says only "absolute" or "gauge"
-            return chosen[:-1] + spelling if chosen[:-1] in AMBIGUOUS_PRESSURES else ""
-        if spelling in AMBIGUOUS_PRESSURES and not chosen.startswith(spelling.replace("kgf", "kg")):
-            written = "kg/cm2" if spelling.startswith("kg") else spelling
-            raise Unreadable(f"{GAUGE_OR_ABSOLUTE}. Say which, with --pressure-unit {written}a or {written}g")
-        return chosen if not spelling or spelling in AMBIGUOUS_PRESSURES else spelling
+        chosen, datums = squash(options.pressure_unit or ""), self.conventions.datums
+        if spelling in ("", "a", "g"):  # the label says at most "absolute" or "gauge"
+            stated = self.conventions.pressure_unit or chosen
+            bare = stated if f"{stated}gauge" in UNITS["pressure"] else stated[:-1]
+            spelling = bare + spelling if spelling and bare else "" if spelling else stated
+        if f"{spelling}gauge" not in UNITS["pressure"]:
+            return spelling
+        if len(datums) == 1:
+            return spelling + min(datums)
+        if chosen[:-1] == spelling.replace("kgf", "kg"):
+            return chosen
+        if spelling in AMBIGUOUS_PRESSURES or (datums and chosen != spelling):
+            written = {"kgcm2": "kg/cm2", "kgfcm2": "kg/cm2", "kpa": "kPa", "mpa": "MPa"}.get(spelling, spelling)
+            raise Unreadable(
+                f"{GAUGE_OR_ABSOLUTE}. Say which, with --pressure-unit {written}a or --pressure-unit {written}g"
+            )
+        return spelling
 
 
 def _unit_in(annotation: str, dimension: str) -> str:
     """Return the unit among the words beside a number, without any mark or footnote."""
     whole = squash(annotation)
     return whole if whole in UNITS[dimension] else squash(_FOOTNOTE.sub("", ROW_MARK.sub("", annotation)))
-
-
-def relabel(slot: Slot, unit: str) -> str:
-    """Return the option that gives a label its meaning again, with a unit."""
-    found = slot.meaning
-    plus = {"plus_mw": "plus MW", "plus_sg": "plus SG"}
-    name = plus.get(found.quantity) or QUANTITIES[found.quantity].labels[0]
-    at, unit = f" at {found.at}" if found.at else "", f" ({unit})" if unit else ""
-    return f'--label "{slot.label}={name}{at}{unit}"'

@@ -1,0 +1,88 @@
+"""The words in a picture of a page, by text recognition on this machine. It needs the extra ``pvtstore[ocr]``."""
+
+import re
+from functools import cache
+from importlib.util import find_spec
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from pvtstore.extract.lines import Box, by_row
+
+INSTALL = 'pip install "pvtstore[ocr]"'
+DOTS_AN_INCH = 200
+_LEAST_CONFIDENCE = 0.95
+_SKEWS = np.radians(np.linspace(-4, 4, 161))
+_MARKUP = re.compile(r"[_^]\{|[{}$]")  # in which the recogniser writes some subscripts
+_FONT_OVER_BOX = 0.8  # the recogniser's boxes have a margin
+
+
+class Scan(NamedTuple):
+    """A picture the right way up, its words, and those of them that may be misread."""
+
+    picture: Image.Image
+    boxes: list[Box]
+    doubtful: set[str]
+
+
+def is_installed() -> bool:
+    """Say whether text can be recognised."""
+    return all(map(find_spec, ("rapidocr", "onnxruntime")))
+
+
+@cache
+def _engine() -> Any:
+    from rapidocr import RapidOCR
+
+    return RapidOCR(params={"Global.log_level": "critical", "Global.use_cls": False, "Global.return_word_box": True})
+
+
+def _phrases(picture: Image.Image) -> list[Any]:
+    """Return the corners, the confidence and the words of each stretch of text."""
+    found = _engine()(np.asarray(picture.convert("RGB")))
+    return list(zip(found.boxes, found.scores, found.word_results, strict=True)) if getattr(found, "txts", None) else []
+
+
+def _sureness(phrases: list[Any]) -> float:
+    """Count the characters that are surely read, in stretches that run across the picture."""
+    across = (words for corners, _, words in phrases if np.ptp(corners[:, 0]) > np.ptp(corners[:, 1]))
+    return sum(len(text) for words in across for text, confidence, _ in words if confidence > _LEAST_CONFIDENCE)
+
+
+def scan(picture: Image.Image) -> Scan:
+    """Recognise a picture's words. It may be on its side, upside down or a few degrees askew."""
+    tried: list[tuple[float, int, Image.Image, list[Any]]] = []
+    for degrees in (0, 270, 90, 180):
+        turned = picture.rotate(degrees, expand=True)
+        phrases = _phrases(turned)
+        tried.append((_sureness(phrases), -len(tried), turned, phrases))
+        if tried[-1][0] >= 0.6 * sum(len(text) for _, _, words in phrases for text, _, _ in words):
+            break
+    *_, turned, phrases = max(tried)
+    doubtful = {text for _, _, words in phrases for text, confidence, _ in words if confidence < _LEAST_CONFIDENCE}
+    return Scan(turned, _boxes(phrases) if phrases else [], doubtful)
+
+
+def _boxes(phrases: list[Any]) -> list[Box]:
+    """Straighten the words, and give them one size and the spaces of print, which the recogniser only guesses at."""
+    centres = np.array([corners.mean(axis=0) for corners, _, _ in phrases])
+    size = _FONT_OVER_BOX * float(np.median([corners[3, 1] - corners[0, 1] for corners, _, _ in phrases]))
+    heights = centres[:, 1] - np.tan(_SKEWS)[:, None] * centres[:, 0]
+    in_line = [np.exp(-((4 * (own[:, None] - own) / size) ** 2)).sum() for own in heights]
+    skew, points = float(np.tan(_SKEWS[np.argmax(in_line)])), 72 / DOTS_AN_INCH
+    boxes = []
+    for (x, y), (corners, _, words) in zip(centres, phrases, strict=True):
+        edges = [(min(x for x, _ in box), max(x for x, _ in box)) for _, _, box in words]
+        starts = [corners[:, 0].min() + size / 8, *(left for left, _ in edges[1:])]
+        ends = [min(right + size, after - size / 4) for (_, right), after in zip(edges, starts[1:], strict=False)]
+        for (text, _, _), left, right in zip(words, starts, [*ends, corners[:, 0].max() - size / 8], strict=False):
+            place = (left + skew * y, right + skew * y, y - skew * x - size / 2, y - skew * x + size / 2)
+            boxes.append(Box(_MARKUP.sub("", text) or text, *(float(points * value) for value in place)))
+    rows = (sorted(row, key=lambda box: box.left) for row in by_row(boxes))
+    space = points * size / 4  # the boxes of two stretches may overlap, and their words must not run together
+    return [
+        box._replace(right=min(box.right, after.left - space)) if after else box
+        for row in rows
+        for box, after in zip(row, [*row[1:], None], strict=True)
+    ]

@@ -1,0 +1,109 @@
+"""A header's words as columns, each with the heading of its group."""
+
+import re
+from itertools import pairwise
+
+from pvtstore.intake.blocks.parts import Column
+from pvtstore.intake.cells.cell import is_blank
+from pvtstore.intake.labels import Interpreter, Meaning, names_stream
+from pvtstore.intake.quantities import AMOUNTS, COMPONENT_PROPERTIES, IN_THE_GAS, KEYS, SELF_EVIDENT, SKIP
+from pvtstore.intake.vocabulary import TEMPERATURE, is_unit, understand
+
+Words = dict[int, str]
+"""A row's words, by column."""
+Band = dict[int, Words]
+"""A header's words, by row."""
+
+
+def positions_of(band: Band) -> list[int]:
+    """Return the columns in which a header has words."""
+    return sorted({column for words in band.values() for column in words})
+
+
+def parts_of(band: Band, column: int) -> list[str]:
+    """Return the words in one column of a header, from the top."""
+    return [words[column] for words in band.values() if not is_blank(words.get(column, ""))]
+
+
+def label_of(parts: list[str], meaning: Interpreter) -> Meaning | None:
+    """Interpret the parts of a label. The first may be headings, which must be understood, and the last a unit."""
+    if SKIP in parts:
+        return Meaning(SKIP)
+    may_end_in_unit = not meaning(parts[-1]) and re.search(r"[/(\[%°]|^\w{1,4}$", parts[-1]) if parts else None
+    for start in range(len(parts)):
+        heading, own = understand(" ".join(parts[:start])), parts[start:]
+        found = meaning(" ".join(own))
+        if not found and len(own) > 1 and may_end_in_unit:
+            found = meaning(f"{' '.join(own[:-1])} ({own[-1].strip('()[]')})")
+        if found and (not start or found.quantity in SELF_EVIDENT):
+            return found
+        if found:
+            is_of_another = (
+                set(heading.quantities) - {found.quantity}
+                and found.quantity not in KEYS
+                and not heading.of("test", "state", "whose")
+            )
+            quantity = None if heading.unknown or is_of_another else heading.narrowed(found.quantity)
+            return found._replace(quantity=quantity) if quantity else None
+    return None
+
+
+def columns_of(band: Band, meaning: Interpreter, *, has_groups: bool) -> list[Column]:
+    """Make the columns of a header."""
+    labels = {position: parts for position in positions_of(band) if (parts := parts_of(band, position))}
+    is_composition = any((found := label_of(p, meaning)) and found.quantity == "component" for p in labels.values())
+    columns = []
+    for position, parts in labels.items():
+        if is_composition:
+            found = label_of([part for part in parts if not names_stream(part)], meaning) or label_of(parts, meaning)
+        else:
+            parts = _with_group(band, position, meaning) if has_groups else parts
+            found = label_of(parts, meaning)
+        last = max(row for row, words in band.items() if position in words)
+        columns.append(Column(position, last, " ".join(parts), found))
+    return _with_streams(columns, band) if is_composition else _without_a_composition(columns)
+
+
+def _with_group(band: Band, position: int, meaning: Interpreter) -> list[str]:
+    """Return a label's parts, after any headings to the left that reach over it."""
+    parts, top = parts_of(band, position), min(row for row, words in band.items() if position in words)
+    for words in reversed([words for row, words in band.items() if row < top]):
+        heading = next((words[column] for column in reversed(range(position)) if column in words), "")
+        context, own = understand(heading), label_of(parts, meaning)
+        says_more = context.unknown or context.of("whose", "origin", "state", "basis") or TEMPERATURE.search(heading)
+        if own:
+            is_a_label = is_unit(heading) or (meaning(heading) and not context.of("state"))
+            reaches = says_more and not is_a_label and own.quantity not in SELF_EVIDENT
+        else:
+            reaches = label_of([heading, *parts], meaning) is not None
+        parts = [heading, *parts] if reaches else parts
+    return parts
+
+
+def _without_a_composition(columns: list[Column]) -> list[Column]:
+    """Take CO2, H2S and N2 as the sample's own fields, if no other component has a column."""
+    if any(column.component not in (None, *IN_THE_GAS) for column in columns):
+        return columns
+    return [
+        column._replace(meaning=Meaning(IN_THE_GAS[column.component], column.meaning.unit))
+        if column.meaning and column.component and column.quantity == "moles"
+        else column
+        for column in columns
+    ]
+
+
+def _with_streams(columns: list[Column], band: Band) -> list[Column]:
+    """Give each of a composition's columns the name that stands over any column of its group."""
+    amounts = [column for column in columns if column.quantity in AMOUNTS and not column.component]
+    starts = [column.position for column in amounts if column.quantity == amounts[0].quantity]
+    named = {}
+    for start, end in pairwise([*starts, columns[-1].position + 1]):
+        group = [column for column in columns if start <= column.position < end]
+        names = [part for column in group for part in parts_of(band, column.position) if names_stream(part)]
+        names += [column.stream for column in group if column.stream]
+        for column in group:
+            if names and column.meaning and column.quantity in (*AMOUNTS, *COMPONENT_PROPERTIES):
+                own = [part for part in parts_of(band, column.position) if names_stream(part)]
+                stream = " ".join([*own, column.stream]).strip() or names[0]
+                named[column.position] = column._replace(meaning=column.meaning._replace(stream=stream))
+    return [named.get(column.position, column) for column in columns]

@@ -1,0 +1,239 @@
+"""Which titles, headings and notes each table and fact of a sample's block stands under."""
+
+import re
+import unicodedata
+from bisect import bisect_left
+from dataclasses import dataclass, field
+
+from pvtstore.intake.blocks.parts import Fact, Source, Table, Title
+from pvtstore.intake.blocks.samples import Block
+from pvtstore.intake.cells.cell import text
+from pvtstore.intake.choices import Choices
+from pvtstore.intake.labels import marks_in
+from pvtstore.intake.phrases import NOTE
+from pvtstore.intake.quantities import SELF_EVIDENT, is_numeric
+from pvtstore.intake.vocabulary import TEMPERATURE, Context, senses_of, understand, words_in
+
+Item = Table | Fact | Title
+
+_MOST_ITEMS_ABOVE = 150
+_LASTING = senses_of("whose", "origin") - {"plus", "calculated"}
+"""The senses that may still hold past an empty row or a table."""
+_ONLY_MENTIONED = {"reservoir_fluid", "oil", "gas"}
+"""The senses that a remark has in passing, too often to count."""
+_IN_A_REMARK = {"modelled", "cleaned", "altered", "withdrawn"}
+_IN_A_DEFINITION = {*_IN_A_REMARK, "reservoir", "saturation", "cubic_feet", "per_tank_barrel", "per_separator_barrel"}
+
+
+def attach_sources(block: Block, choices: Choices) -> None:
+    """Give each table and fact of a block its `sources` and `footnotes`."""
+    page = _Page(block, choices)
+    for part in page.items:
+        if not isinstance(part, Title):
+            part.footnotes = page.footnotes_below(_top(part))
+            part.sources = page.sources_of(part)
+
+
+def _top(item: Item) -> int:
+    return item.top if isinstance(item, Table) else item.row
+
+
+def _bottom(item: Item) -> int:
+    return item.bottom if isinstance(item, Table) else item.row
+
+
+def _columns(item: Item) -> range:
+    if isinstance(item, Table):
+        return range(item.first, item.last + 1)
+    return range(item.column, (max([item.position, *item.positions]) if isinstance(item, Fact) else item.column) + 1)
+
+
+def _mark(note: Title) -> str:
+    found = NOTE.match(note.words) if note.role == "note" else None
+    return unicodedata.normalize("NFKC", found["sign"] or found["raised"] or found["bare"] or "") if found else ""
+
+
+@dataclass
+class _Walk:
+    """What has been passed on the way up from a table or fact."""
+
+    sources: list[Source] = field(default_factory=list)
+    is_parted: bool = False
+    """By a table, or by an empty row that has values above it."""
+    is_past_table: bool = False
+    has_heading: bool = False
+    is_in_earlier_section: bool = False
+    is_named: bool = False
+    """Whether the sample has been described, so that the sheet's first words are a letterhead."""
+    is_identified: bool = False
+    """Whether the sample's id has been passed, so that any words above it are."""
+    pressure: Fact | None = None
+    """A plain pressure in the same list, which the values there may be at."""
+
+    def pass_fact(self, fact: Fact, *, has_gap: bool) -> None:
+        self.is_in_earlier_section |= self.has_heading
+        self.is_parted |= has_gap and fact.quantity != "fluid_id"
+        self.is_named |= fact.quantity in SELF_EVIDENT
+        self.is_identified |= fact.quantity == "fluid_id"
+        if fact.quantity == "pressure" and not (self.is_parted or self.has_heading):
+            self.pressure = fact
+
+    def shares_title(self, part: Table | Fact, table: Table, *, has_gap: bool) -> bool:
+        """Say whether a part is the rest of the table above it, or a fact at its foot."""
+        if isinstance(part, Table):
+            return part.continues is table and not _names_test(self.sources)
+        return not (has_gap or self.is_parted or self.has_heading)
+
+
+class _Page:
+    """One block's items, from the top."""
+
+    def __init__(self, block: Block, choices: Choices) -> None:
+        self.block, self.sheet = block, block.sheet
+        stated = [fact for fact in block.facts if not fact.title]
+        items: list[Item] = [*block.titles, *block.tables, *stated]
+        self.items = sorted(items, key=_top)
+        names = {word for fact in block.facts if not is_numeric(fact.quantity) for word in words_in(text(fact.cell))}
+        self.opening = min((_top(item) for item in items if not isinstance(item, Title)), default=0)
+        self.naming = {fact.title for fact in block.facts if fact.quantity == "fluid_id"}
+        self.source = {title: self._source(title, choices, names) for title in block.titles}
+        self.referred_to = (
+            {mark for item in items for mark in self._marks(item)} if any(map(_mark, block.titles)) else set()
+        )
+        self.notes = [title for title in block.titles if _mark(title) in self.referred_to]
+        self.earlier = [
+            Source(words, choices.context(words) or understand(words), -1) for words in self.sheet.earlier_titles[::-1]
+        ]
+        name = understand(self.sheet.name)._replace(unknown=())
+        self.of_sheet = [Source(self.sheet.name, choices.context(self.sheet.name) or name, -1)]
+
+    def _marks(self, item: Item) -> set[str]:
+        if isinstance(item, Table):
+            table = item.turned or item
+            cells = (cell for column in table.columns for cell in (column.label, *table.cells(column)[:1000]))
+            return marks_in(" ".join(cell for cell in cells if isinstance(cell, str)))
+        return marks_in(f"{item.label} {item.remarks}" if isinstance(item, Fact) else item.words * (not _mark(item)))
+
+    def _source(self, title: Title, choices: Choices, names: set[str]) -> Source:
+        context = understand(title.words)
+        context = context._replace(unknown=tuple(word for word in context.unknown if word not in names))
+        is_letterhead = context.has("document") and not context.of("test", "state") and self._opens(title)
+        if context.has("definition", "per_tank_barrel", "per_separator_barrel") and title.role == "note":
+            context = Context(context.senses & _IN_A_DEFINITION | {"definition"})
+        elif is_letterhead:
+            context = context._replace(unknown=())
+        return Source(title.words, choices.context(title.words) or context, title.row, is_note=title.role != "heading")
+
+    def _opens(self, title: Title) -> bool:
+        return self.sheet.starts_a_page and title.row <= self.opening
+
+    def footnotes_below(self, row: int) -> dict[str, Source]:
+        """Return the first note for each mark from a row on, or else the last one above it."""
+        notes = sorted(self.notes, key=lambda note: (note.row >= row, -abs(note.row - row)))
+        return {_mark(note): self.source[note] for note in notes}
+
+    def _lane(self, part: Table | Fact) -> range:
+        """Return the columns in which a heading can be a part's, and not that of something beside it."""
+        own, rows = _columns(part), range(_top(part), min(_bottom(part), _top(part) + 50) + 1)
+        left = range(self.block.columns.start, max(own.start - 1, 0))
+        is_alone = all(self.sheet.is_empty(row, left) for row in rows)
+        return range(left.start if is_alone else left.stop, own.stop + isinstance(part, Table))
+
+    def _has_gap(self, upper: Item, lower: Item, lane: range) -> bool:
+        return any(self.sheet.is_empty(row, lane) for row in range(_bottom(upper) + 1, _top(lower)))
+
+    def sources_of(self, part: Table | Fact) -> list[Source]:
+        """Return what bears on a part, the nearest first."""
+        lane, index = self._lane(part), bisect_left(self.items, _top(part) + 1, key=_top)
+        near = [item for item in self.items[max(index - _MOST_ITEMS_ABOVE, 0) : index + 50] if item is not part]
+        in_lane = [item for item in near if _columns(item).start < lane.stop and lane.start < _columns(item).stop]
+        # Words to the left of a fact, as in "Separator liquid, Bubble point, 95", head it too.
+        beside = [i for i in near if isinstance(i, Title) and i.row == _top(part) and i.column == _columns(part)[0] - 1]
+        above = [item for item in in_lane if _top(item) <= _top(part) and item not in self.notes]
+        sources = self._above(part, [*(item for item in above if item not in beside), *beside], lane)
+        hosts = [t for t in self.block.tables if t.top <= _top(part) <= t.bottom and t.last < _columns(part)[0]]
+        is_in_a_panel = isinstance(part, Fact) and not any(isinstance(item, Table) for item in in_lane)
+        if is_in_a_panel and hosts and not any(source.row >= hosts[-1].top - 1 for source in sources):
+            sources = hosts[-1].sources
+        marks = {mark for source in sources if not source.is_note for mark in marks_in(source.words)}
+        noted = [note for mark, note in part.footnotes.items() if mark in marks]
+        below = self._below(part, [item for item in in_lane if _top(item) > _top(part)], lane)
+        is_untitled = all(source.is_note or source.opens for source in sources)
+        earlier = [
+            source.doubtful(_LASTING if is_untitled and not i else {"altered"}) for i, source in enumerate(self.earlier)
+        ]
+        return list(dict.fromkeys([*noted, *sources, *below, *earlier, *self.of_sheet]))
+
+    def _above(self, part: Table | Fact, items: list[Item], lane: range) -> list[Source]:
+        has_ids = isinstance(part, Table) and part.column("fluid_id") is not None
+        walk = _Walk(is_named=has_ids and _top(part) <= self.opening)
+        for below, item in zip([part, *items[::-1]], reversed(items), strict=False):
+            if isinstance(item, Title):
+                self._pass_title(walk, item, is_stacked=isinstance(below, Title) and below.role == "heading")
+            elif isinstance(item, Fact):
+                walk.pass_fact(item, has_gap=self._has_gap(item, below, lane))
+            elif walk.shares_title(part, item, has_gap=self._has_gap(item, below, lane)):
+                return [*walk.sources, *(_as_footer(source, item) for source in item.sources)]
+            else:
+                walk.is_parted = walk.is_past_table = True
+                walk.is_in_earlier_section |= walk.has_heading
+        if walk.pressure and not any(s.context.of("state") or s.context.has("separator_test") for s in walk.sources):
+            stated = f"{walk.pressure.label} {text(walk.pressure.cell)}"
+            walk.sources.append(Source(stated, Context(frozenset(["at_pressure"])), walk.pressure.row, True, True))
+        return walk.sources
+
+    def _pass_title(self, walk: _Walk, title: Title, *, is_stacked: bool) -> None:
+        source, opens = self.source[title], self._opens(title)
+        if title.role != "heading":
+            if not (walk.is_parted or walk.is_in_earlier_section or (title.role == "prose" and walk.has_heading)):
+                walk.sources.append(_as_remark(source, title))
+            return
+        if walk.is_identified or (opens and (walk.is_named or _names_test(walk.sources)) and not title.names_test):
+            source = source._replace(context=source.context._replace(unknown=()))
+        is_its_test = title.names_test and not walk.is_past_table and not _names_test(walk.sources)
+        if is_its_test or not (walk.is_parted or walk.is_in_earlier_section):
+            walk.sources.append(source._replace(opens=opens and not title.names_test))
+        elif not walk.is_in_earlier_section:
+            lasting = source.context.only(_LASTING)._replace(unknown=() if opens else source.context.unknown)
+            walk.sources.append(source._replace(context=lasting, is_doubtful=True))
+        else:
+            walk.sources.append(source.doubtful(_LASTING - {"gas"} if is_stacked or opens else {"altered"}))
+        walk.has_heading = True
+        walk.is_identified |= title in self.naming and not title.names_test
+
+    def _below(self, part: Table | Fact, items: list[Item], lane: range) -> list[Source]:
+        """Return the notes that close a part's paragraph or follow it, and a last line that heads nothing."""
+        sources = []
+        for above, item, after in zip([part, *items], items, [*items[1:], None], strict=False):
+            is_caption = isinstance(item, Title) and not after and not item.words.endswith(":")
+            if isinstance(item, Title) and (item.role != "heading" or is_caption):
+                is_apart = item.role != "note" and self._has_gap(above, item, lane)
+                heads_more = after and self._has_gap(above, item, lane) and not self._has_gap(item, after, lane)
+                if is_apart or (heads_more and not isinstance(after, Title)):
+                    break
+                sources += [] if item in self.notes else [_as_remark(self.source[item], item)]
+            elif not isinstance(item, Fact) or self._has_gap(above, item, lane):
+                break
+        return sources
+
+
+def _names_test(sources: list[Source]) -> bool:
+    return any(source.context.of("test") or source.context.has("composition") for source in sources)
+
+
+def _as_remark(source: Source, title: Title) -> Source:
+    """Keep what a remark says against its neighbours. "Model Psat: 2500" says it only of its own number."""
+    value = title.words.partition(":")[2]
+    if title.role == "prose":
+        return source.doubtful({*_IN_A_REMARK, "separator_liquid"})
+    if title.role == "remark":
+        said = () if re.match(r" *[-<]?[\d.]", value) else understand(value).senses
+        return source.doubtful({"altered", *_LASTING.intersection(said)} - _ONLY_MENTIONED - {"water", "mud"})
+    remark = source._replace(is_note=True).doubtful(_LASTING - _ONLY_MENTIONED)
+    is_dated = TEMPERATURE.search(source.words) and not source.context.has("definition", "standard", "sampling")
+    return remark._replace(is_dated=bool(is_dated))
+
+
+def _as_footer(source: Source, table: Table) -> Source:
+    """Adapt a table's title to the facts below it. "Composition to C36+" is not about the plus fraction."""
+    return source._replace(context=source.context.without(["plus"])) if table.column("component") else source

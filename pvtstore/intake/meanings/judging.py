@@ -1,0 +1,250 @@
+"""Putting each fact, column and row to the `verdicts` of the words that bear on it, and acting on those."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from pvtstore.intake.advice import dating, label_option
+from pvtstore.intake.blocks.parts import Column, Fact, Part, Source, Table
+from pvtstore.intake.cells.cell import is_number, quoted, text
+from pvtstore.intake.cells.sheet import Sheet
+from pvtstore.intake.choices import Choices
+from pvtstore.intake.labels import FOOTNOTE_MARK, Meaning, at_temperature, marks_in
+from pvtstore.intake.ledger import BY_OPTION, Ledger
+from pvtstore.intake.meanings.kinds import COMPOSITIONS, Kind, columns_read, kind_of
+from pvtstore.intake.meanings.verdicts import GASES, Verdict, verdict_on
+from pvtstore.intake.quantities import (
+    AMOUNTS,
+    DIMENSIONS,
+    KEYS,
+    OF_A_WELL_TEST,
+    SELF_EVIDENT,
+    SKIP,
+    STATABLE,
+    TEMPERATURES,
+)
+from pvtstore.intake.vocabulary import SENSES, STANDARD_TEMPERATURE, TEMPERATURE, Context, senses_of, understand
+from pvtstore.lab import (
+    BoPoint,
+    Component,
+    CvdComponent,
+    CvdPoint,
+    DlPoint,
+    InjectionGasComponent,
+    Sample,
+    SeparatorTest,
+    SwellingStep,
+    ViscosityPoint,
+)
+
+_STORED_AS_FACTS = {*STATABLE, *OF_A_WELL_TEST, *AMOUNTS}
+_OF_FACTS_ONLY = senses_of("state", "test", "basis") - {"at_pressure"}
+"""A test's table has its own conditions in its columns, and its title's test and basis decide its kind."""
+_OF_A_PRODUCT = {"dl", "cvd", "separator_test", "stage_1", "stage_2", "stage_3", "stage_4"}
+"""The senses under which a composition may be that of a test's gas or oil."""
+_AT_HOME: dict[Kind | None, set[str]] = {
+    Component: {"plus"},
+    CvdPoint: {*GASES, "plus"},
+    CvdComponent: {*GASES, "plus"},
+    SeparatorTest: {*GASES, "tank_oil", "at_pressure", "ambient"},
+    SwellingStep: {"altered", "injection_gas", "gas"},
+    InjectionGasComponent: {"altered", "injection_gas", "gas", "plus"},
+}
+"""The senses that are no objection to each kind of table."""
+_AT_THE_END = {"tank_oil", "residual_oil", "ambient"}
+"""What a note may say of the last step of a test that ends at atmospheric pressure."""
+
+
+@dataclass
+class Judge:
+    """Judges the facts and tables of one file. What it keeps out goes to the ledger, or to `problems`."""
+
+    choices: Choices
+    ledger: Ledger
+    problems: list[str]
+    has_temperature: bool
+    """Whether the user has given one for the tests that state none."""
+    asked: dict[int, str] = field(default_factory=dict)
+    """The question about each row that has a fact which is held back."""
+
+    def fact(self, fact: Fact) -> bool:
+        """Give a fact its meaning in its context, and say whether it is to be stored."""
+        rows, columns = [fact.row], sorted({fact.column, fact.position, *fact.positions})
+        is_skipped = fact.quantity == SKIP or self.choices.leaves(fact.sheet, fact.row, fact.position)
+        verdict = Verdict(None, why=BY_OPTION) if is_skipped else self._of_fact(fact)
+        if verdict.meaning and verdict.meaning.stored_as in _STORED_AS_FACTS:
+            fact.meaning = verdict.meaning
+            return True
+        if verdict.asks and fact.quantity in _STORED_AS_FACTS:
+            self._ask(fact.sheet, verdict, quoted(fact.label), rows, columns)
+            self.asked[fact.row] = self.problems[-1]
+        why = verdict.reason or "nothing says whose it is, or at what conditions"
+        self.ledger.leave(fact.sheet, rows, columns, f"row {fact.row + 1} {quoted(fact.label)}", why)
+        return False
+
+    def _of_fact(self, fact: Fact) -> Verdict:
+        """Judge a fact by its own remarks and footnotes, which may state its temperature, and then by its headings."""
+        found, remarks = fact.meaning, FOOTNOTE_MARK.sub(" ", fact.remarks).strip()
+        own = [self._source(remarks, fact.row), *self._notes(fact, f"{fact.label} {fact.remarks}")]
+        for source in own:
+            if not (dated := _dated(found, source)):
+                return Verdict(None, source, "says that it is not at the standard temperature")
+            found = dated
+        if found.quantity == "depth":
+            found = found._replace(quantity=own[0].context.only(senses_of("basis")).narrowed("depth") or "depth")
+        sources = [*own[bool(fact.second_number) :], *fact.sources]
+        is_taken = self.choices.takes(fact.sheet, fact.row, fact.position)
+        return verdict_on(found, fact.label, _as_taken(sources) if is_taken else sources)
+
+    def _source(self, words: str, row: int) -> Source:
+        return Source(words, self.choices.context(words) or understand(words), row)
+
+    def _notes(self, part: Part, words: str) -> list[Source]:
+        return [part.footnotes[mark] for mark in sorted(marks_in(words) & part.footnotes.keys())]
+
+    def table(self, table: Table) -> tuple[Kind | None, str]:
+        """Give a table's columns their meanings in its context. Returns its kind, or else why it has none."""
+        if table.sheet.exported:
+            return table.sheet.exported, ""
+        if self.choices.leaves(table.sheet, table.top, table.first):
+            return None, BY_OPTION
+        is_taken = self.choices.takes(table.sheet, table.top, table.first)
+        table.sources = [*self._in_columns(table), *(_as_taken(table.sources) if is_taken else table.sources)]
+        kind = kind_of(table)
+        read = {column.position for column in columns_read(table, kind)} if kind else ()
+        verdicts = {column: self._of_column(table, kind, column, is_taken=is_taken) for column in table.columns}
+        against = [verdict for column, verdict in verdicts.items() if verdict.source and column.position in read]
+        if question := next((verdict for verdict in against if verdict.asks), None):
+            self._ask_of_table(table, question)
+            return None, question.reason
+        table.columns = [column._replace(meaning=v.meaning, why_not=v.reason) for column, v in verdicts.items()]
+        now, reasons = kind_of(table), [verdict.reason for verdict in against]
+        is_of_all = any(v.source in table.sources and not v.source.context.has(*GASES) for v in against if v.source)
+        is_emptied = against and now and not _results(table, now)
+        if kind not in (None, Sample) and (is_of_all or is_emptied or now not in (kind, DlPoint, CvdPoint)):
+            return None, reasons[0] if reasons else f"{quoted(table.title)} says that {SENSES['gas'].says}"
+        if now and not is_taken:
+            self._rows(table, now)
+        return now, reasons[0] if reasons else ""
+
+    def _in_columns(self, table: Table) -> list[Source]:
+        """Return the tests that a column such as "Experiment" names."""
+        columns = (column for column in table.columns if column.quantity in (None, "test"))
+        named = {cell for column in columns for cell in table.cells(column)[:200] if isinstance(cell, str)}
+        tests = {test for words in named if not understand(words).unknown for test in understand(words).of("test")}
+        return [Source("", Context(frozenset(tests)), -1)] if tests else []
+
+    def _of_column(self, table: Table, kind: Kind | None, column: Column, *, is_taken: bool) -> Verdict:
+        found, has = column.meaning, table.column
+        as_facts = kind in (None, Sample) and (len(table.rows) == 1 or not has("pressure") or has("fluid_id"))
+        is_key = column.quantity not in AMOUNTS if kind in COMPOSITIONS else column.quantity in (*KEYS, *TEMPERATURES)
+        if not found or isinstance(kind, str) or (is_key and not as_facts):
+            return Verdict(found)
+        ignoring = _AT_HOME.get(kind, set()) | (set() if as_facts else _OF_FACTS_ONLY)
+        if kind is ViscosityPoint and len(table.rows) == 1:  # a dead oil's one viscosity ends the live oil's curve
+            ignoring |= {"tank_oil"}
+        labels = " ".join(one.label for one in table.columns if one is column or one.quantity in KEYS)
+        notes = self._notes(table, labels)
+        sources = [*(_as_taken(notes) if is_taken else notes), *table.sources]
+        if has(*TEMPERATURES) or self.has_temperature or TEMPERATURE.search(f"{labels} {table.title}"):
+            ignoring |= set() if as_facts else {"ambient"}
+        if found.quantity in AMOUNTS and not is_taken:
+            sources = self._of_amounts(column, sources, is_the_fluids=kind is Component)
+            ignoring -= _OF_A_PRODUCT if kind is Component else set()
+        verdict = verdict_on(_with_basis(found, sources), column.label, sources, ignoring)
+        is_unapplied = verdict.source and verdict.source.context.without(ignoring).has("at_pressure", "ambient")
+        return verdict._replace(asks=True) if is_unapplied and not as_facts else verdict
+
+    def _of_amounts(self, column: Column, sources: list[Source], *, is_the_fluids: bool) -> list[Source]:
+        """Put a column's stream first among its sources. A test's name casts doubt on a composition, and no more."""
+        stream = self._source(column.stream, column.row)
+        if stream.context.of("whose") == {"oil"}:  # as against the gas, in a table of streams
+            stream = stream._replace(context=understand("flashed oil"))
+        sources = [stream, *sources]
+        is_unsure = is_the_fluids and not any(source.context.has("reservoir_fluid") for source in sources)
+        doubts = [source.doubtful(_OF_A_PRODUCT) for source in sources] if is_unsure else []
+        return [*(source._replace(context=source.context.without(_OF_A_PRODUCT)) for source in sources), *doubts]
+
+    def _rows(self, table: Table, kind: Kind) -> None:
+        """Judge each row by the footnotes on its cells, and by the remarks beside them."""
+        read = _results(table, kind)
+        if not (read and read[0].meaning):
+            return
+        ignoring = {*_OF_FACTS_ONLY, "at_pressure", *_AT_HOME.get(kind, ()), *(["gas"] if kind is Sample else ())}
+        ignoring |= _AT_THE_END if kind in (DlPoint, ViscosityPoint, SeparatorTest, BoPoint) else set()
+        worded = [column.position for column in table.columns if not (column.meaning or column.why_not)]
+        columns = range(table.first, table.last + 2)
+        is_wider = any(len(table.sheet.rows[row]) > table.last + 1 for row in table.rows)
+        for row in list(table.rows) if table.footnotes or worded or is_wider else ():
+            sources = self._on_row(table, row, [*worded, table.last + 1])
+            verdict = verdict_on(read[0].meaning, "", sources, ignoring) if sources else Verdict(None)
+            if verdict.source and not self.choices.takes(table.sheet, row, table.first):
+                if verdict.asks and not self.choices.leaves(table.sheet, row, table.first):
+                    self._ask(table.sheet, verdict, table.sheet.line(row), [row], [table.first, table.last + 1])
+                self.ledger.leave(table.sheet, [row], columns, table.sheet.line(row), verdict.reason)
+                table.rows.remove(row)
+
+    def _on_row(self, table: Table, row: int, worded: list[int]) -> list[Source]:
+        sheet, sources = table.sheet, []
+        if table.footnotes:
+            sources += self._notes(table, " ".join(map(text, sheet.rows[row][table.first : table.last + 2])))
+        for words in (sheet.cell(row, position) for position in worded):
+            if words and isinstance(words, str) and not is_number(words) and not re.fullmatch(r"\S*\d\S*", words):
+                context = understand(words)
+                senses = context.senses & {"modelled", "altered", "withdrawn"} if context.unknown else context.senses
+                sources.append(Source(words, Context(senses), row, is_doubtful=True, is_note=True))
+        return sources
+
+    def _ask_of_table(self, table: Table, verdict: Verdict) -> None:
+        key = table.column("pressure")
+        if key and verdict.why.endswith(SENSES["ambient"].says):
+            option = dating(table.sheet, key.row, key.position, "", "DEGREES")
+            self.problems.append(f"{table.sheet.place(table.top)}: {verdict.reason}. Give that, with {option}.")
+        else:
+            self._ask(table.sheet, verdict, "the table", [table.top, table.bottom], [table.first, table.last])
+
+    def _ask(self, sheet: Sheet, verdict: Verdict, what: str, rows: list[int], columns: list[int]) -> None:
+        """Ask of words that are not understood what they mean, and of any others whether they bear on some cells."""
+        source, area = verdict.source, sheet.area(rows, columns)
+        if source and verdict.is_about_words:
+            place = sheet.place() if sheet.is_turned else sheet.place(source.row)
+            take, skip = (label_option(source.words, meant) for meant in ("reservoir fluid", SKIP))
+            what = "what it stands with"
+        else:
+            place, take, skip = sheet.place(rows[0]), f'--take "{area}"', f'--leave "{area}"'
+        advice = f"If {what} is a measurement of the reservoir fluid, add {take}; if not, add {skip}"
+        self.problems.append(f"{place}: {verdict.reason}. {advice}.")
+
+
+def _results(table: Table, kind: Kind) -> list[Column]:
+    """Return the columns that are read, but for those that say what a row is about."""
+    return [c for c in columns_read(table, kind) if c.quantity not in (*SELF_EVIDENT, *KEYS, *TEMPERATURES)]
+
+
+def _as_taken(sources: Sequence[Source]) -> list[Source]:
+    """Keep of some sources only what names a test, a unit or a basis, since the user has vouched for the values."""
+    kept = senses_of("test", "role", "basis") - {"liberated"}
+    return [source._replace(context=source.context.only(kept), is_dated=False) for source in sources]
+
+
+def _dated(found: Meaning, source: Source) -> Meaning | None:
+    """Put a fact at the temperature that its remark or footnote states. A GOR "at 60 F" only gives its basis."""
+    stated, dimension = TEMPERATURE.search(source.words), DIMENSIONS[found.quantity].name
+    if not stated or source.context.has("definition") or dimension == "temperature" or found.quantity in SELF_EVIDENT:
+        return found
+    is_of_volumes = STANDARD_TEMPERATURE.match(stated[0]) and dimension in ("gor", "oil fvf")
+    return found if is_of_volumes else at_temperature(found, stated[0])
+
+
+def _with_basis(found: Meaning, sources: Sequence[Source]) -> Meaning:
+    """Give a column the unit or the basis that only its title or footnote states."""
+    senses = {sense for source in sources if not source.is_doubtful for sense in source.context.senses}
+    if found.unit:
+        return found
+    if found.component and found.quantity == "moles" and "weight" in senses and "mole" not in senses:
+        return found._replace(quantity="mass")
+    if "cubic_feet" in senses and DIMENSIONS[found.quantity].name in ("gor", "gas fvf"):
+        units = {"per_tank_barrel": "scfbbl", "per_separator_barrel": "scfsepbbl"}
+        unit = "ft3scf" if found.quantity == "bg" else next((units[s] for s in senses & units.keys()), "")
+        return found._replace(unit=unit)
+    return found

@@ -1,0 +1,84 @@
+"""The one rule by which words decide what a value is.
+
+A value is stored only if every word that bears on it is understood, and none speaks against it. If some surely do, it
+is left out and named. If they may, or are not understood, the user is asked.
+"""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from pvtstore.intake.blocks.parts import Source
+from pvtstore.intake.cells.cell import quoted
+from pvtstore.intake.labels import Meaning
+from pvtstore.intake.quantities import BARE, OF_A_PLUS_FRACTION, OF_A_SATURATION, SELF_EVIDENT
+from pvtstore.intake.vocabulary import Context, senses_of, understand
+
+GASES = {"gas", "flashed_gas"}
+_WHOSE = senses_of("whose")
+_FULL = {"flash_gor", "total_gor", "sto_density", "sto_mw", "gas_gravity"} | OF_A_PLUS_FRACTION | OF_A_SATURATION - BARE
+"""Results whose labels speak for themselves under a letterhead."""
+
+
+class Verdict(NamedTuple):
+    """What a value is, or else the words that keep it out and why."""
+
+    meaning: Meaning | None
+    source: Source | None = None
+    why: str = ""
+    asks: bool = False
+    is_about_words: bool = False
+    """Whether the question is what the words mean, and not whether they bear on the value."""
+
+    @property
+    def reason(self) -> str:
+        """Why the value is not stored."""
+        return f"{quoted(self.source.words)} {self.why}" if self.source else self.why
+
+
+def verdict_on(found: Meaning, label: str, sources: Sequence[Source], ignoring: Collection[str] = ()) -> Verdict:
+    """Apply some sources to a label's meaning, the nearest first."""
+    overruled, questions = _overruled_by(understand(f"{label} {found.stream}")), []
+    # A column of the fluid's amounts stands beside other streams', which the title may name.
+    ignored = {*ignoring, *(overruled if found.stream else ())}
+    for source in sources:
+        if found.quantity in SELF_EVIDENT:
+            break
+        context, sure = _weighed(source, ignored | (overruled if source.is_doubtful else overruled & GASES))
+        sure = sure.without(overruled)
+        if why := sure.objection(found.quantity):
+            return Verdict(None, source, f"says that {why}")
+        questions += _questions(found, source, context)
+        if not source.is_doubtful:
+            quantity = context.narrowed(found.quantity) or found.quantity
+            plus = context.plus if quantity in OF_A_PLUS_FRACTION else None
+            found = found._replace(quantity=quantity, component=found.component or plus)
+            overruled = overruled | _overruled_by(source.context)
+    return questions[0] if questions else Verdict(found)
+
+
+def _weighed(source: Source, ignored: set[str]) -> tuple[Context, Context]:
+    """Return what some words may say of a value, and what they surely do. They may name the fluid and another."""
+    context = source.context
+    if context.has("reservoir_fluid", "oil") and context.has("and"):
+        context = context.without(_WHOSE)
+    is_mixed = context.has("reservoir_fluid") or (context.has("oil") and context.has(*GASES))
+    context = context.without(ignored)
+    return context, Context() if source.is_doubtful else context.without(_WHOSE if is_mixed else ())
+
+
+def _questions(found: Meaning, source: Source, context: Context) -> list[Verdict]:
+    if why := context.objection(found.quantity):
+        return [Verdict(None, source, f"may say that {why}", asks=True)]
+    if source.is_dated and found.quantity in OF_A_SATURATION and not found.at:
+        return [Verdict(None, source, "states a temperature, which may be this value's", asks=True)]
+    if context.unknown and not (source.opens and found.quantity in _FULL):
+        why = f"has words that pvtstore does not know ({', '.join(map(repr, context.unknown[:4]))})"
+        return [Verdict(None, source, why, asks=True, is_about_words=not source.is_doubtful)]
+    return []
+
+
+def _overruled_by(context: Context) -> set[str]:
+    """Return the senses that some words overrule in any that stand farther off."""
+    if context.has("reservoir_fluid"):
+        return _WHOSE
+    return GASES if context.has("oil") and "viscosity" in context.quantities else set()
