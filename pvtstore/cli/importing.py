@@ -14,8 +14,10 @@ import click
 from pvtstore.cli import options
 from pvtstore.cli.console import DEFAULT_DB, DEMO_DB, note, opened, print_json, print_rows, stdout
 from pvtstore.cli.reading_options import reading_files
+from pvtstore.errors import InputError
 
 if TYPE_CHECKING:
+    from pvtstore.intake.options import ReadOptions
     from pvtstore.intake.reader import Reading
     from pvtstore.store.audit import RaisedFlag
     from pvtstore.store.importing import ImportResult
@@ -88,6 +90,8 @@ def template(path: Path | None, output: Path | None, force: bool) -> None:
     help="The id for a one-sample report, or for tables that have none. OIL-{row} gives each row its own.",
 )
 @click.option("--dry-run", is_flag=True, help="Show all that would be stored, left out and flagged; write nothing.")
+@click.option("--review", type=options.FILE, metavar="PAGE.html", help="Draw what becomes of each cell; store nothing.")
+@options.force
 @click.option("--remember", is_flag=True, help="Keep each --label in the archive, for later imports.")
 @click.option("--replace", is_flag=True, help="Correct stored data; needs --reason.")
 @click.option("--reason", help="Your reason, which is kept in the history.")
@@ -99,6 +103,8 @@ def import_(
     files: tuple[Path, ...],
     db: Path | None,
     dry_run: bool,
+    review: Path | None,
+    force: bool,
     replace: bool,
     reason: str | None,
     output_format: str,
@@ -107,15 +113,19 @@ def import_(
     """Store lab files, or folders of them, in the archive.
 
     It reads CSV, TSV, aligned text, Excel workbooks and JSON, and makes the archive if there is none.
-    Each import is one new version. For a PDF, run extract first.
+    Each import is one new version. For a PDF or a scan, run extract first.
 
     Example: pvtstore import fluids.csv cce.csv
     """
+    from pvtstore.export.review import digest
     from pvtstore.intake.options import ReadOptions
     from pvtstore.store.decisions import needed
     from pvtstore.store.handle import IN_MEMORY
 
     path = db or DEFAULT_DB
+    if review:
+        _review(path, files, ReadOptions(**reading), review, force=force)
+        return
     if replace and not dry_run:
         needed(reason)
     # The files are read before a new archive is made, so that a bad one leaves nothing behind.
@@ -133,7 +143,28 @@ def import_(
         return
     if dry_run:
         _show_what_is_read(found)
+    elif len(found.fluids) <= _LISTED:
+        click.echo("".join(f"{_printable(line)}\n" for line in digest(found)), nl=False)
     _show(result, path, dry_run=dry_run)
+
+
+def _review(path: Path, files: Sequence[Path], choices: ReadOptions, page: Path, *, force: bool) -> None:
+    """Write the page whether or not the files can be imported, since it shows why not."""
+    from pvtstore.export.review import review_page
+    from pvtstore.files import refuse_to_replace, write_file
+    from pvtstore.intake.reader import Refusal
+    from pvtstore.store.handle import IN_MEMORY
+
+    refuse_to_replace(page, force=force)
+    with opened(path if path.exists() else IN_MEMORY) as archive:
+        try:
+            found, problems = archive.read(files, choices), tuple[str, ...]()
+        except Refusal as refusal:
+            found, problems = refusal.reading, refusal.problems
+    write_file(page, review_page(found, problems), force=force)
+    click.echo(f"Wrote {page}. Nothing was stored.")
+    if problems:
+        raise InputError(problems)
 
 
 @click.command()
@@ -193,7 +224,11 @@ def _print_plainly(caption: str, rows: Iterable[Sequence[object]]) -> None:
     cells = [[f"{value:.10g}" if isinstance(value, float) else str(value) for value in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     lines = [caption, *("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells), ""]
-    click.echo("\n".join("".join(letter if letter.isprintable() else " " for letter in line) for line in lines))
+    click.echo("\n".join(map(_printable, lines)))
+
+
+def _printable(line: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in line)
 
 
 def _show(result: ImportResult, path: Path, *, dry_run: bool) -> None:
