@@ -67,7 +67,7 @@ def _surface_and_viscosity(deck, study, psat):
             yield "viscosity", deck.viscosity(), point.viscosity_cp
 
 
-def misses_pct(deck, fluid):
+def misses_pct(deck, fluid, samples=1):
     """Return the deck's miss on each result that the lab measured at its temperature, and the limit of each."""
     study, found = fluid.study(deck.degf), defaultdict(list)
     is_gas = any(row.liquid_pct_of_vsat == 0 for row in study.all(CvdPoint)) or (fluid.sample.gor_scf_stb or 0) > 4000
@@ -80,7 +80,7 @@ def misses_pct(deck, fluid):
         each = 100 * (ours - lab) / (lab.max() if name in OF_THE_LARGEST else lab)
         limit = max(LIMITS_PCT[name], 0.4 / lab.max()) if name == "compression" else LIMITS_PCT[name]
         limit *= 1 if abs(deck.degf - fluid.temperatures[0]) < 0.5 else 1.6
-        limit = 2 if name == "psat" and len(fluid.temperatures) > 1 else limit
+        limit = 2 if name == "psat" and (len(fluid.temperatures) > 1 or samples > 2) else limit
         misses[name] = (np.abs(each).mean() if name in ON_AVERAGE else max(each, key=abs)), limit
     return misses
 
@@ -132,7 +132,7 @@ def main():
                     matched |= dict.fromkeys((one.fluid_id for one in samples), False)
                     continue
             for fluid, deck in decks(text, samples):
-                off = past_limits(misses := misses_pct(deck, fluid))
+                off = past_limits(misses := misses_pct(deck, fluid, len(samples)))
                 said = any(f"of {fluid.fluid_id} misses" in str(warning.message) for warning in warned)
                 matched[fluid.fluid_id] = matched.get(fluid.fluid_id, True) and not (off or said)
                 for name, (miss, _) in misses.items():

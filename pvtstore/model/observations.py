@@ -19,7 +19,7 @@ from pvtstore.model.best_estimate import BestEstimate
 from pvtstore.model.derived.rows import Derived
 from pvtstore.model.properties.prediction import Prediction
 from pvtstore.physics.constants import STANDARD_PSIA, specific_gravity
-from pvtstore.physics.observation import Charge, Observation, Quantity, Test
+from pvtstore.physics.observation import Charge, Observation, Quantity, Test, grouped
 from pvtstore.physics.simulation import Separator, parse_separator
 
 T = TypeVar("T")
@@ -57,7 +57,7 @@ TOLERANCES: dict[tuple[Test, Quantity], Tolerance] = {
 }
 
 _PAST_TWICE_THE_VOLUME = Tolerance(error=0.015, limit=0.1)  # labs often extrapolate these from the Y-function
-_PSAT_AMONG_TEMPERATURES = Tolerance(error=0.003, limit=0.02)
+_ONE_OF_MANY_PSATS, _FEWEST_IN_A_FIELD = Tolerance(error=0.003, limit=0.02), 3
 _AT_ANOTHER_TEMPERATURE = (
     1.6  # times an error and a limit: a simulator's volume shifts are the same at all temperatures
 )
@@ -77,7 +77,7 @@ _NEAR_PSAT = 0.02
 _ABOVE_PSAT_PSI = np.array([3000.0, 1000.0])
 _TWO_PHASE_SHARES_OF_PSAT = np.array([0.8, 0.6, 0.4])
 _STAGE_SHARES_OF_PSAT = np.array([0.8, 0.6, 0.4, 0.2, 0.08])
-_MOST_ABOVE_PSAT, _MOST_BELOW_PSAT = 3, 7
+_MOST_ABOVE_PSAT, _MOST_BELOW_PSAT = 3, 20
 
 
 class _Value(NamedTuple):
@@ -139,9 +139,25 @@ def observations(studies: Sequence[BestEstimate], sample: int) -> list[Observati
             found.append(
                 one._replace(error=_AT_ANOTHER_TEMPERATURE * one.error, limit=_AT_ANOTHER_TEMPERATURE * one.limit)
             )
-    psats = [one for one in found if (one.test, one.quantity) == ("saturation", "psat_psia") and one.measured]
-    error, limit = _PSAT_AMONG_TEMPERATURES
-    return [one._replace(error=error, limit=limit) if len(psats) > 1 and one in psats else one for one in found]
+    return found
+
+
+def with_room(observed: Sequence[Observation]) -> list[Observation]:
+    """Loosen what a model can give exactly only if it has one of them: Psat, and the viscosity there."""
+    at_psat = grouped(
+        [one for one in observed if one.test != "swelling" and not one.pressure_psia], lambda one: one.quantity
+    )
+    psats, viscosities = at_psat.get("psat_psia", []), at_psat.get("viscosity_cp", [])
+    by_sample, (error, limit) = grouped(psats, lambda one: one.charge.sample), _ONE_OF_MANY_PSATS
+    loosened = {
+        one: one._replace(error=error, limit=one.limit and limit)
+        for one in psats
+        if len(by_sample) >= _FEWEST_IN_A_FIELD or len(by_sample[one.charge.sample]) > 1
+    }
+    if len(viscosities) > 1:
+        error = TOLERANCES["viscosity", "viscosity_cp"].error
+        loosened |= {one: one._replace(error=hypot(error, one.prediction_error)) for one in viscosities}
+    return [loosened.get(one, one) for one in observed]
 
 
 def _at_one_temperature(estimate: BestEstimate, sample: int) -> list[Observation]:

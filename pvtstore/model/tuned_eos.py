@@ -11,12 +11,12 @@ from pvtstore.arrays import Floats
 from pvtstore.errors import PredictionError
 from pvtstore.lab import InjectionGasComponent, SwellingStep
 from pvtstore.model.best_estimate import BestEstimate
-from pvtstore.model.observations import observations, swelling_observations
+from pvtstore.model.observations import observations, swelling_observations, with_room
 from pvtstore.physics import lbc
 from pvtstore.physics.common_components import PLUS, Fluids
 from pvtstore.physics.fitting import NoStart
 from pvtstore.physics.lumping import Lumping
-from pvtstore.physics.observation import Charge, Observation, Test, grouped, simulate, viscometer_phases
+from pvtstore.physics.observation import Charge, Observation, Test, grouped
 from pvtstore.physics.regression import Composition, Regression
 from pvtstore.physics.slate import Amount, Slate, to_slate
 
@@ -105,12 +105,8 @@ class TunedEos:
     @np.errstate(all="ignore")
     def comparisons(self) -> list[Comparison]:
         """Run every test again, on the model as it now is."""
-        volumetric, viscosities = _parted(self.observations)
-        simulated = simulate(self.fluids, volumetric)[:, 0].tolist()
-        if viscosities:
-            phases = viscometer_phases(self.fluids, viscosities)
-            simulated += lbc.viscosity(self.fluids.model, self.viscosity, phases)[:, 0].tolist()
-        return list(map(Comparison, [*volumetric, *viscosities], simulated))
+        simulated = lbc.simulate_all(self.fluids, self.viscosity, self.observations)
+        return list(map(Comparison, self.observations, simulated[:, 0].tolist()))
 
 
 def misfits(comparisons: Sequence[Comparison]) -> list[Misfit]:
@@ -141,23 +137,20 @@ def tuned_eos(
     observed, gases = _observed(samples)
     observed = _weighted(observed, ids, weights or {})
     regression = Regression([_composition(main) for main in mains], gases, components)
-    volumetric, viscosities = _parted([one for one in observed if one.weight])
-    if not volumetric:
+    if not any(one.weight and not one.is_viscosity for one in observed):
         raise PredictionError("Every test is left out, so there is nothing to regress to.")
     try:
-        changes = regression.solve(volumetric)
-        fluids = regression.fluids(changes)
-        viscosity = lbc.tune(fluids, regression.lumping, viscosities)
+        changes = regression.solve([one for one in observed if one.weight])
     except NoStart as failure:
         raise PredictionError(
             f"The equation of state cannot simulate the tests of fluid {ids[failure.sample]}. Check it with pvtstore "
             "qc, or leave it out."
         ) from None
-    unlumped = regression.unlumped(changes)
+    fluids, unlumped = regression.fluids(changes), regression.unlumped(changes)
     return TunedEos(
         samples=mains,
         fluids=fluids,
-        viscosity=viscosity,
+        viscosity=lbc.changed(fluids.model, regression.lumping, changes.shared),
         lumping=regression.lumping,
         movements=[
             _movement(sample.slate, unlumped.z[number, :, 0], unlumped.model.mw[:, 0])
@@ -165,12 +158,6 @@ def tuned_eos(
         ],
         observations=observed,
     )
-
-
-def _parted(observed: Sequence[Observation]) -> tuple[list[Observation], list[Observation]]:
-    """Part the volumes and equilibria from the viscosities."""
-    is_viscosity = grouped(observed, lambda one: one.quantity == "viscosity_cp")
-    return is_viscosity.get(False, []), is_viscosity.get(True, [])
 
 
 def _observed(samples: Sequence[Studies]) -> tuple[list[Observation], list[Slate]]:
@@ -185,7 +172,7 @@ def _observed(samples: Sequence[Studies]) -> tuple[list[Observation], list[Slate
             if steps and gas and not estimate.cce.target.what_if:
                 found += swelling_observations(steps, Charge(number, temperature, gas=len(samples) + len(gases)))
                 gases.append(to_slate([Amount(row.component, row.mol_pct, row.mw, row.sg) for row in gas]))
-    return found, gases
+    return with_room(found), gases
 
 
 def _weighted(observed: Sequence[Observation], ids: Sequence[str], weights: Mapping[str, float]) -> list[Observation]:

@@ -10,7 +10,6 @@ from pvtstore.errors import PredictionError
 
 _NUDGE = 1e-3  # of a parameter's spread
 _MOST_TRIALS = 40
-_LEAST_GAIN = 3e-3  # the share of the cost that a step must remove for the search to go on
 
 
 class Parameter(NamedTuple):
@@ -38,12 +37,14 @@ def fit(
     own: Mapping[str, Sequence[Parameter]],
     sample_of_row: Ints,
     start: Changes,
+    least_gain: float = 1e-3,
 ) -> Changes:
     """Minimise sum(misfit^2) + sum((parameter / its spread)^2), within the parameters' limits.
 
     `misfits` gives a column for each trial, so one call gives the derivatives too. A sample's own parameters change
     only its own rows, so one trial nudges that parameter of every sample, and the work grows only in proportion to the
-    number of samples. A parameter that `start` lacks starts at zero.
+    number of samples. A parameter that `start` lacks starts at zero. The search stops at a step that removes less
+    than the share `least_gain` of the cost.
     """
     from scipy.optimize import least_squares
 
@@ -83,7 +84,7 @@ def fit(
         ones = np.clip(np.ones(len(spread)), *bounds)
         if len(failed := np.flatnonzero(~np.isfinite(batch(ones)[:, 0]))):
             raise NoStart(int(sample_of_row[failed[0]]))
-        best = least_squares(terms, ones, jacobian, bounds=bounds, ftol=_LEAST_GAIN, max_nfev=_MOST_TRIALS)
+        best = least_squares(terms, ones, jacobian, bounds=bounds, ftol=least_gain, max_nfev=_MOST_TRIALS)
     return changes(best.x[:, None])
 
 

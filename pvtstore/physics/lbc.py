@@ -20,7 +20,7 @@ from pvtstore.physics.common_components import Fluids
 from pvtstore.physics.eos import EosModel
 from pvtstore.physics.fitting import Changes, Parameter, fit
 from pvtstore.physics.lumping import Lumping
-from pvtstore.physics.observation import Observation, Phases, misfits, samples_of_misfits, viscometer_phases
+from pvtstore.physics.observation import Observation, Phases, misfits, samples_of_misfits, simulate, viscometer_phases
 from pvtstore.physics.solvers import per_component
 
 COEFFICIENTS = np.array([0.1023, 0.023364, 0.058533, -0.040758, 0.0093324])
@@ -82,16 +82,27 @@ def changed(eos: EosModel, lumping: Lumping, change: Mapping[str, Floats]) -> Lb
     )
 
 
-def tune(fluids: Fluids, lumping: Lumping, observations: Sequence[Observation]) -> Lbc:
+def tune(fluids: Fluids, lumping: Lumping, observations: Sequence[Observation]) -> Mapping[str, Floats]:
     """Fit the critical volumes of C7 and heavier, and how steep the polynomial is. No volume or equilibrium changes."""
     if not observations:
-        return changed(fluids.model, lumping, dict.fromkeys(PARAMETERS, np.zeros(1)))
+        return dict.fromkeys(PARAMETERS, np.zeros(1))
     eos, phases = fluids.model, viscometer_phases(fluids, observations)
-    best = fit(
+    return fit(
         lambda changes: misfits(observations, viscosity(eos, changed(eos, lumping, changes.shared), phases)),
         shared=PARAMETERS,
         own={},
         sample_of_row=samples_of_misfits(observations),
         start=Changes({}, {}),
+    ).shared
+
+
+def simulate_all(fluids: Fluids, model: Lbc, observations: Sequence[Observation]) -> Floats:
+    """Return a row for each of any observations, those of viscosity included, and a column for each trial."""
+    found, is_viscosity = (
+        np.empty((len(observations), fluids.z.shape[-1])),
+        np.array([one.is_viscosity for one in observations]),
     )
-    return changed(eos, lumping, best.shared)
+    found[~is_viscosity] = simulate(fluids, [one for one in observations if not one.is_viscosity])
+    if viscosities := [one for one in observations if one.is_viscosity]:
+        found[is_viscosity] = viscosity(fluids.model, model, viscometer_phases(fluids, viscosities))
+    return found

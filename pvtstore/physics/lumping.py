@@ -30,6 +30,7 @@ _JOINS = (
     ("C7", "C8"), ("CO2", "C2"), ("PLUS2", "PLUS3"), ("C3", "iC4"), ("C11", "PLUS1"), ("C9", "C10"), ("nC4", "iC5"),
 )  # fmt: skip
 _PARACHORS = {"N2": 41.0, "CO2": 78.0, "H2S": 80.1}
+_ROUNDING = 0.003
 _TRACE = 1e-30
 _RICH = 0.05  # a non-hydrocarbon with this mole fraction is joined to another component last
 _LEAST_STEP = 0.002  # in the logarithm of a property, from one component to the next
@@ -131,8 +132,8 @@ class Lumping:
             tc_degR=self.rising(model.tc_degR),
             pc_psia=1 / self.rising(1 / model.pc_psia),
             acentric=self.rising(model.acentric),
-            shift=np.clip(model.shift, *SHIFT_RANGE),
-            kij=Interactions.of(np.clip(model.kij.matrices, *KIJ_RANGE)),
+            shift=_within(model.shift, *SHIFT_RANGE),
+            kij=Interactions.of(_within(model.kij.matrices, *KIJ_RANGE)),
         )
 
     def rising(self, values: Floats) -> Floats:
@@ -140,9 +141,18 @@ class Lumping:
         rising, lighter = values.copy(), None
         for group in self.groups:
             if lighter is not None and group.row >= COMPONENTS.index("C6"):
-                rising[group.row] = np.maximum(rising[group.row], rising[lighter] * np.exp(_LEAST_STEP))
+                rising[group.row] = np.exp(_at_least(np.log(rising[group.row]), np.log(rising[lighter]) + _LEAST_STEP))
             lighter = group.row if group.row > METHANE else None
         return rising
+
+
+def _at_least(values: Floats, least: Floats | float) -> Floats:
+    """Return the larger of the two, with the corner rounded: a regression stalls on a sharp one."""
+    return np.asarray(values + _ROUNDING * np.logaddexp(0, (least - values) / _ROUNDING))
+
+
+def _within(values: Floats, least: float, most: float) -> Floats:
+    return np.clip(-_at_least(-_at_least(values, least), -most), least, most)
 
 
 def boiling_points(model: EosModel) -> Floats:

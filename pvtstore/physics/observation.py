@@ -22,7 +22,7 @@ Quantity = Literal[
 Key = TypeVar("Key", bound=Hashable)
 
 _JUST_BELOW_PSAT = 0.998
-_SAFE_SHARE_OF_LIMIT = 0.7
+_SAFE_SHARE_OF_LIMIT, _SOFTNESS = 0.75, 0.08  # the cost sets in smoothly, so that the search sees it coming
 _GIVING_UP = 4.0  # a result that is far past its limit pulls no harder, so that it does not spoil the rest
 _AT_PSAT_LIMIT_WEIGHT, _CURVE_LIMIT_WEIGHT = 80.0, 20.0
 
@@ -58,6 +58,11 @@ class Observation(NamedTuple):
     """The standard error of a value that is only predicted."""
     weight: float = 1.0
     """The user's factor on its squared miss. With 0 it is left out of the regression, and only compared."""
+
+    @property
+    def is_viscosity(self) -> bool:
+        """Whether it takes a model of viscosity, besides the equation of state."""
+        return self.quantity == "viscosity_cp"
 
     @property
     def is_on_a_curve(self) -> bool:
@@ -146,10 +151,10 @@ def misfits(observations: Sequence[Observation], simulated: Floats) -> Floats:
 
     value, root_weight = column(lambda one: one.value), np.sqrt(column(lambda one: one.weight))
     misses = (simulated - value) / column(lambda one: one.scale)
-    is_viscosity = np.array([one.quantity == "viscosity_cp" for one in observations])
+    is_viscosity = np.array([one.is_viscosity for one in observations])
     misses[is_viscosity] = np.log1p(misses[is_viscosity])
     limit = column(lambda one: np.inf if one.has_limit_on_mean else one.limit or np.inf)
-    near_the_limit = np.maximum(np.abs(misses) / limit - _SAFE_SHARE_OF_LIMIT, 0)
+    near_the_limit = _SOFTNESS * np.logaddexp(0, (np.abs(misses) / limit - _SAFE_SHARE_OF_LIMIT) / _SOFTNESS)
     near_the_limit = np.log1p(_GIVING_UP * near_the_limit) / _GIVING_UP
     limit_weight = column(lambda one: _CURVE_LIMIT_WEIGHT if one.is_on_a_curve else _AT_PSAT_LIMIT_WEIGHT)
     return np.vstack(

@@ -14,6 +14,7 @@ import numpy as np
 
 from pvtstore.arrays import Floats, median, take
 from pvtstore.physics import constants as c
+from pvtstore.physics import lbc
 from pvtstore.physics.characterisation import COMPONENTS, PLUS_SHARES, characterise_split
 from pvtstore.physics.common_components import PLUS, Fluids, common_components, with_molar_mass
 from pvtstore.physics.cubic import compressibility_factor
@@ -61,7 +62,8 @@ OWN = {
 """A lab's errors in a composition. It weighs the cuts, so an error in a molar mass moves the moles and not the mass."""
 
 _NOTABLE_FRACTION = 0.02
-_ROUGH_ERROR = 0.005
+_ROUGH_ERROR, _ROUGH_GAIN = 0.005, 0.01
+_MOST_REWEIGHTINGS, _HEAVIER = 2, 3.0
 _ROW = np.arange(len(COMPONENTS))[:, None]
 _HEXANES, _ETHANE, _PROPANE = (COMPONENTS.index(name) for name in ("C6", "C2", "C3"))
 
@@ -83,23 +85,45 @@ class Regression:
     components: int | None = None
 
     def solve(self, observations: Sequence[Observation]) -> Changes:
-        """Return the changes that fit some observations best.
+        """Return the changes in the equation of state and in its viscosity that fit some observations best.
 
-        Tight errors and limits make narrow, bent valleys in the cost. So a first fit does without them.
+        Tight errors and limits make narrow, bent valleys in the cost, so a first fit does without them. Viscosity is
+        tuned after the volumes. If some of several samples then just miss a limit, all is fitted once more together,
+        with more weight on those results: the samples' viscosities can only differ through their compositions.
         """
-        rough = [one._replace(error=max(one.error, _ROUGH_ERROR), limit=None) for one in observations]
-        start = Changes({"methane_kij_cuts": self._matching_offset(observations)}, {})
-        return self._fitted(observations, self._fitted(rough, start))
+        volumetric = [one for one in observations if not one.is_viscosity]
+        rough = [one._replace(error=max(one.error, _ROUGH_ERROR), limit=None) for one in volumetric]
+        changes = self._fitted(rough, Changes({"methane_kij_cuts": self._matching_offset(rough)}, {}), _ROUGH_GAIN)
+        changes = self._fitted(volumetric, changes)
+        viscosity = lbc.tune(self.fluids(changes), self.lumping, [one for one in observations if one.is_viscosity])
+        changes = Changes({**changes.shared, **viscosity}, changes.own)
+        for _ in range(_MOST_REWEIGHTINGS if len(self.samples) > 1 else 0):
+            results = zip(observations, self._simulated(changes, observations)[:, 0].tolist(), strict=True)
+            reweighted = [
+                one._replace(weight=_HEAVIER * one.weight) if _just_misses(one, y) else one for one, y in results
+            ]
+            if reweighted == observations:
+                break
+            observations, changes = reweighted, self._fitted(reweighted, changes)
+        return changes
 
-    def _fitted(self, observations: Sequence[Observation], start: Changes) -> Changes:
+    def _fitted(self, observations: Sequence[Observation], start: Changes, least_gain: float = 1e-3) -> Changes:
         rich = [name for name in NON_HYDROCARBON if self._slates.z[c.SLATE.index(name)].max() >= _NOTABLE_FRACTION]
+        of_viscosity = {name: usual for name, usual in lbc.PARAMETERS.items() if name in start.shared}
         return fit(
-            lambda changes: misfits(observations, simulate(self.fluids(changes), observations)),
-            shared=SHARED | {name: NON_HYDROCARBON[name] for name in rich},
+            lambda changes: misfits(observations, self._simulated(changes, observations)),
+            shared=SHARED | {name: NON_HYDROCARBON[name] for name in rich} | of_viscosity,
             own={name: [usual.widened(sample.freedom) for sample in self.samples] for name, usual in OWN.items()},
             sample_of_row=samples_of_misfits(observations),
             start=start,
+            least_gain=least_gain,
         )
+
+    def _simulated(self, changes: Changes, observations: Sequence[Observation]) -> Floats:
+        fluids = self.fluids(changes)
+        if not any(one.is_viscosity for one in observations):
+            return simulate(fluids, observations)
+        return lbc.simulate_all(fluids, lbc.changed(fluids.model, self.lumping, changes.shared), observations)
 
     @cached_property
     def lumping(self) -> Lumping:
@@ -144,6 +168,12 @@ class Regression:
             np.array([one.value for one in stated]),
         )
         return median(np.nan_to_num(offsets)[:, None])
+
+
+def _just_misses(one: Observation, simulated: float) -> bool:
+    return bool(
+        one.limit and not one.has_limit_on_mean and 0.97 < abs(simulated - one.value) / one.scale / one.limit < 2
+    )
 
 
 def _heaviness(mw: Floats) -> Floats:
