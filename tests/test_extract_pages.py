@@ -174,6 +174,13 @@ def test_two_different_tables_of_one_test_are_both_set_aside(printer, extracted)
     assert (digest(fluids), [one.page for one in found.set_aside]) == ("K-7 fluids[200]", [1, 2])
 
 
+def test_a_chapters_heading_holds_over_its_later_tables_and_costs_no_other_fact(printer, extracted):
+    viscosities = ["Viscosity data", ("Pressure", "Viscosity"), ("psia", "cP"), (4000, 0.9), (2500, 0.8)]
+    printer.rows([*FACTS, "", "Equation of state results", "", "Constant mass expansion", *CCE, "", *viscosities], 720)
+    found, fluids = extracted()
+    assert (digest(fluids), len(found.set_aside)) == ("K-7 fluids[200]", 2)
+
+
 def test_each_number_is_in_the_workbook_and_its_page_is_listed(printer, extracted, tmp_path):
     printer.report([*CCE, "", ("Thermal expansion:", "1.0873")])
     printer.showPage()

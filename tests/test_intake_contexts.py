@@ -16,7 +16,19 @@ COMPOSITION = "Component,Mole %\nC1,40\nC3,20\nC7+,40\n"
 LIST = "Sample,Reservoir temperature (F),"
 
 READ = {
+    "a sentence about all the tests": (
+        f"{HEAD}All the tests were run at 185 F in one cell.\n\nCCE\n{CCE}",
+        "A cce@185[3000 0.99]x3",
+    ),
     "a letterhead": (f"Northgate Fluid Services Ltd\nQuarterly archive\n{HEAD}API,35\n", "A fluids[200 35]"),
+    "a letterhead with a gas and a date": (f"Boreal Gas\n3 Sep 2019\n{HEAD}Psat,2000,psia\n", "A saturation[2000]"),
+    "a company's name after a stream's": (f"{HEAD}\nSeparator liquid Northgate Labs\nPsat,95,psia\n", "A"),
+    "a line for Excel": (f"sep=,\n{LIST}Psat (psia)\nA,200,2000\n", "A saturation[2000]"),
+    "the tank oil's density when warm": (f"{HEAD}\nStock tank oil at 40 C\nDensity,840,kg/m3\n", "A"),
+    "the separator's condensate": (f"{HEAD}\nCondensate from the separator\nBubble point,480,psia\n", "A"),
+    "the plus fraction's own composition": (f"{HEAD}\nComposition of C7+\nComponent,Mole %\nC7,20\nC8+,80\n", "A"),
+    "a model's table under a measured one": (f"{HEAD}{CCE}P (psia),Vr (fit)\n2500,0.995\n", "A cce[3000 0.99]x3"),
+    "versions of a sample side by side": (f"{HEAD}\n,Contaminated,Cleaned\nAPI,36,35\n", "A fluids[200 36]"),
     "a full label under a letterhead": (
         "Northgate\nBubble point pressure,2000,psia\nReservoir temperature,200,F\n",
         "A saturation[2000 False]",
@@ -165,6 +177,38 @@ ASKED = {
         "'correlation'",
         1,
         "A fluids[210 30]",
+    ),
+    "a row of another stream": (
+        f"{LIST}Sample type,Psat (psia)\nA,200,Separator liquid,95\n",
+        "separator liquid",
+        0,
+        "A fluids[Separator liquid 200] saturation[95]",
+    ),
+    "a row of the vapour": (
+        f"{HEAD}P (psia),Viscosity (cP),Phase\n3000,0.6,Liquid\n900,0.01,Vapour\n",
+        "of a gas",
+        1,
+        "A viscosity[3000 0.6]",
+    ),
+    "a source that is not known": (f"{LIST}API,Source\nA,210,30,Elsharkawy\n", "'Elsharkawy'", 0, "A fluids[210 30]"),
+    "a column that may be the temperature": (
+        f"{HEAD}P (psia),Vr,Oven (F)\n3000,0.99,150\n",
+        "Oven",
+        0,
+        "A cce@150[3000 0.99]",
+    ),
+    "a last sentence": (f"{HEAD}{CCE}\nThe values above were read from the simulator.\n", "calculated", 1, "A"),
+    "a table with the Psat of another fluid": (
+        f"{HEAD}\nSeparator liquid\nPsat,2000,psia\n\nCCE\n{CCE}",
+        "may say",
+        1,
+        "A",
+    ),
+    "a plain Bo beside a DL": (
+        f"{HEAD}DL\nP (psia),Bo\n900,1.3\n\nCurve\nP (psia),Bo\n800,1.2\n",
+        "could be the DL's",
+        1,
+        "A dl[900 1.3]",
     ),
     "a composition under a DL": (f"{HEAD}Differential liberation\n{COMPOSITION}", "of the DL", 1, "A"),
     "the gas freed so far": (

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -112,7 +113,14 @@ class SectionReader:
                 vouched = Choices(replace(self.choices.options, take=[f"1-{len(section.lines)}"]), {})
                 fluids = [fluid for fluid in self._fluids(section, survey, vouched) if fluid.all(Component)]
                 return [Candidate(section, fluid, is_tank_oil=True) for fluid in fluids]
-        fluids = self._fluids(section, survey, self.choices)
+        held_back, choices = survey.judge.held_back, copy(self.choices)  # a copy notes the options that it uses too
+        choices.options = replace(choices.options, leave=[*choices.options.leave, *held_back])
+        fluids = self._fluids(section, survey, choices)
+        if held_back:
+            first, *others = dict.fromkeys(held_back.values())
+            self.selection.set_aside.append((section, f"some of it is held back: {first.rstrip('.')}"))
+            self.selection.notes += [f"Held back: {why}" for why in others]
+            return [Candidate(section, fluid) for fluid in fluids]
         reasons = [
             *survey.left_out.values(),
             *(why for (own, _), why in self.unread.items() if own is section and "says that" in why),
@@ -126,7 +134,7 @@ class SectionReader:
     def _fluids(self, section: Section, survey: Document, choices: Choices) -> list[Fluid]:
         """Read a section. A stated fact that is refused is left out, and noted; a table's problem is raised."""
         in_tables = {row for table in survey.kinds for row in range(table.top, table.bottom + 1)}
-        facts = {f.row: f.quantity for f in survey.facts if not f.title} | dict.fromkeys(survey.judge.asked, "")
+        facts = {f.row: f.quantity for f in survey.facts if not f.title}
         dropped = {row for row, quantity in facts.items() if quantity in CONDITIONS}
         while True:
             reader, sheet = Reader(choices, datums=survey.conventions.datums or self.datums), self._sheet(section)
@@ -137,12 +145,11 @@ class SectionReader:
                 break
             except InputError as error:
                 problem, row = error.problems[0], _row_in(error.problems[0])
-                rows = {row} & facts.keys() or {one for one, asked in survey.judge.asked.items() if asked == problem}
-                rows = {one for one in rows - dropped - in_tables if facts[one] not in _NEVER_LEFT_OUT}
-                if not rows or GAUGE_OR_ABSOLUTE in problem:
+                is_dispensable = facts.get(row, "fluid_id") not in _NEVER_LEFT_OUT and row not in in_tables | dropped
+                if not is_dispensable or GAUGE_OR_ABSOLUTE in problem:
                     raise
-                dropped |= rows
-                self.unread |= {(section, one): "it cannot be read" for one in rows}
+                dropped.add(row)
+                self.unread[section, row] = "it cannot be read"
                 self.selection.notes.append(f"Left out: {problem}")
         for entry in reader.reading.ledger.entries():
             if entry.fate == "unused" and re.search(r"\d", entry.cell):

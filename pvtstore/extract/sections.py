@@ -1,8 +1,8 @@
 """A report's lines, cut into sections at its titles. A table that runs over pages stays in one section."""
 
 import re
-from dataclasses import dataclass, field
-from itertools import pairwise
+from dataclasses import dataclass, field, replace
+from itertools import pairwise, takewhile
 
 from pvtstore.extract.pages import Page
 from pvtstore.intake.cells.aligned import Line, grid, is_row, line_text
@@ -25,17 +25,26 @@ class Section:
     has_rows: bool = False
     starts_a_page: bool = True
     earlier_titles: list[str] = field(default_factory=list)
+    chapter: str = ""
 
     @property
     def title(self) -> str:
         """All of its titles, as one line."""
         return " ".join(line_text(self.lines[i]) for i in self.titles)
 
+    @property
+    def heading(self) -> str:
+        """The last of its titles above any that names a test, if it is a chapter's, over another title or nothing."""
+        titles = [line_text(self.lines[i]) for i in self.titles]
+        above = list(takewhile(lambda words: not _names_a_subject(words), titles))
+        is_over_another = len(above) < len(titles) or sum(map(bool, self.lines)) <= 2
+        return above[-1] if above and is_over_another else ""
+
     def sheet(self, file: str, meaning: Interpreter) -> Sheet:
         """Make a sheet of the section."""
-        name, rows = f"page {self.pages[0]}", grid(self.lines, meaning)
-        return Sheet(
-            file, name, rows, is_aligned=True, starts_a_page=self.starts_a_page, earlier_titles=self.earlier_titles
+        sheet = Sheet(file, f"page {self.pages[0]}", grid(self.lines, meaning), is_aligned=True)
+        return replace(
+            sheet, starts_a_page=self.starts_a_page, earlier_titles=self.earlier_titles, chapter=self.chapter
         )
 
     def split(self, meaning: Interpreter) -> "Section":
@@ -78,6 +87,7 @@ def sections(pages: list[Page], meaning: Interpreter) -> list[Section]:
             before.title
         )
         section.earlier_titles = [*before.earlier_titles, before.title * is_a_chapters] if is_same_sample else []
+        section.chapter = "" if section.heading or not is_same_sample else before.heading or before.chapter
     return found
 
 
@@ -98,13 +108,22 @@ def _is_heading(line: Line, meaning: Interpreter) -> bool:
     return bool(line) and not (has_columns or is_reference or is_row(line, meaning) or is_note(words))
 
 
+def _names_a_subject(words: str) -> bool:
+    return bool(understand(words).of("test")) or understand(words).has("composition", "flash")
+
+
 def _is_title(line: Line, meaning: Interpreter) -> bool:
     words = line_text(line)
     if not _is_heading(line, meaning):
         return False
     if states_fact(words, meaning) or (meaning(words) and not names_test(words)) or words[0].islower():
         return bool(named_sample(words)) and not words.endswith(".")
-    has_subject = understand(words).has("composition", "flash", "cleaned", "altered") or "summary" in words.casefold()
+    context = understand(words)
+    is_short = len(line) <= _MOST_TITLE_LINES and not words.endswith((":", "."))
+    is_of_something = is_short and context.of("whose", "origin") - {"oil", "gas", "plus", "measured", "calculated"}
+    has_subject = (
+        is_of_something or context.has("composition", "flash", "cleaned", "altered") or "summary" in words.casefold()
+    )
     return bool(names_test(words) or named_sample(words) or has_subject)
 
 

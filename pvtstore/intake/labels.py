@@ -182,7 +182,7 @@ def _at_temperature(label: str) -> Meaning | None:
     label = re.sub(r"\b60 ?°? ?F?/(?=60)", "", label.replace("_", " "))
     if not (stated := TEMPERATURE.search(label)):
         return None
-    found = _known(re.sub(r"(?i)(\bat|\ba|@|\bT ?=)\s*$", "", label[: stated.start()]) + label[stated.end() :])
+    found = _known(re.sub(r"(?i)(\bat|\b[aà]|@|\bT ?=)\s*$", "", label[: stated.start()]) + label[stated.end() :])
     return found and at_temperature(found, stated[0])
 
 

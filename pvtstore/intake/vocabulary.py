@@ -5,6 +5,7 @@ import tomllib
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -21,9 +22,16 @@ TEMPERATURE = re.compile(
 STANDARD_TEMPERATURE = re.compile(r"(?i)(60|59)([.,]0+)?\D*f|15([.,](0+|56?|6))?\D*c")
 PRESSURE = re.compile(r"(?i)(?<![\w.,/-])\d[\d.,]*\s*(?:psi|bar|[km]pa|atm|kgf?/cm[2²])[ag]?\b")
 _STANDARD_PRESSURE = re.compile(r"(?i)(0|1[45]([.,]\d+)? ?psi|1([.,]0\d*)? ?(bar|atm|kg)|10[01]\S* ?kpa|0[.,]10)\D")
+_STATED = {
+    "at_pressure": re.compile(r"(?i)(\bat|@) ?(?!t\b|temp|tres)[a-z]+ ?= ?[1-9]"),
+    "altered": re.compile(r"(?i)\d ?(mole?|wt|vol)? ?% ?(co2|n2|c1|methane|nitrogen|gas)\b"),
+}
+"""The senses that a number gives, as in "at Rs = 250" and "Oil + 10% CO2"."""
+_SEPTEMBER = re.compile(r"(?i)\d\d?[- ]sep\b[- ]\d|\bsep\.? (\d\d?, )?\d{4}")
 _WORD = re.compile(r"[^\W_]+\+?|[%+]")
 _PLAIN_LETTERS = dict.fromkeys(range(0x300, 0x370), "") | {0x3C1: "rho", 0x3BC: "mu", 0x3B3: "gamma"}
-_LONGEST_PHRASE = 8
+_LONGEST_PHRASE = 8  # in words
+_SHORTEST_COMPOUND = 8  # in letters; "as a" is not "ASA"
 T = TypeVar("T")
 
 
@@ -119,14 +127,15 @@ def _load() -> tuple[dict[str, list[str]], dict[str, Sense], dict[str, set[str]]
         labels.setdefault(one.quantity, []).extend([one.label, one.quantity.replace("_", " ")])
     for quantity, listed in tables.pop("labels").items():
         labels.setdefault(quantity, []).extend(_listed(listed))
-    senses = {"at_pressure": Sense("state", "it is at another pressure", {}, ["pressure", "temperature", "psat"], [])}
+    senses = {"at_pressure": Sense("state", "it is at other conditions", {}, ["pressure", "temperature", "psat"], [])}
     phrases: dict[str, set[str]] = {}
     for facet, name, entry in ((facet, name, table[name]) for facet, table in tables.items() for name in table):
         keeps = _listed(entry["keeps"]) if "keeps" in entry else None
         excludes = _listed(entry.get("excludes", ""))
         senses[name] = Sense(facet, entry.get("says", ""), entry.get("becomes", {}), keeps, excludes)
         for phrase in _listed(entry["words"]):
-            phrases.setdefault(phrase.replace(" ", ""), set()).add(name)
+            for spelling in (phrase, phrase.replace(" ", "")):
+                phrases.setdefault(spelling, set()).add(name)
     return labels, senses, phrases
 
 
@@ -159,7 +168,8 @@ def _terms(words: list[str]) -> Iterator[tuple[str, Context]]:
 
 
 def _in(entries: Mapping[str, T], phrase: str) -> T | None:
-    key = phrase.replace(" ", "")
+    """Look up a phrase. A long one may be written with or without its spaces, as "well stream" is."""
+    key = phrase.replace(" ", "") if len(phrase) >= _SHORTEST_COMPOUND else phrase
     return entries.get(key) or (entries.get(key.removesuffix("s")) if len(key) > 3 else None)
 
 
@@ -176,6 +186,11 @@ def _word(word: str) -> Context:
     return _PLAIN if is_plain else Context(unknown=(word,))
 
 
+def _may_be_in_a_name(phrase: str, term: Context) -> bool:
+    """Say whether a term could be part of a company's name, as "Gas" could and "Separator gas" could not."""
+    return not (term.of("test", "origin", "state") or (term.of("whose") and " " in phrase))
+
+
 @lru_cache(maxsize=4096)
 def understand(text: str) -> Context:
     """Account for each word of a title, a heading or a note. Numbers and the names of things say nothing.
@@ -184,20 +199,23 @@ def understand(text: str) -> Context:
     >>> sorted(found.of("whose", "test")), found.unknown
     (['separator_liquid', 'viscosity_test'], ('retry',))
     """
-    text = TEMPERATURE.sub(" 0 ", text[:1000])
-    is_at_pressure = any(not _STANDARD_PRESSURE.match(f"{found[0]} ") for found in PRESSURE.finditer(text))
+    text = _SEPTEMBER.sub(" 0 ", TEMPERATURE.sub(" 0 ", text[:1000]))
+    senses = {sense for sense, pattern in _STATED.items() if pattern.search(text)}
+    if any(not _STANDARD_PRESSURE.match(f"{found[0]} ") for found in PRESSURE.finditer(text)):
+        senses.add("at_pressure")
     text = re.sub(r"(?<=[^\W\d]{3})(?=\d)", "-", text).replace("_", " ").replace("&", " and ")
     # Of a name such as "CCE-North-2b", only the words that are known count.
     chunks = [(words_in(chunk), re.search(r"\d", chunk)) for chunk in PRESSURE.sub(" 0 ", text).split()]
     in_names = {word for words, has_digit in chunks if has_digit for word in words if not component_named(word)}
     terms = list(_terms([word for words, _ in chunks for word in words]))
     for i, (_, term) in enumerate(terms):
-        if term.has("company"):
-            start = next((j + 1 for j in reversed(range(i)) if terms[j][1].of("test") or terms[j][0] == "by"), 0)
-            terms[start:i] = [("", Context())] * (i - start)
+        for j in takewhile(lambda j: _may_be_in_a_name(*terms[j]), reversed(range(i if term.has("company") else 0))):
+            terms[j] = ("", Context())
         in_names.update(word for word, _ in terms[i + 1 : i + 2] if term.has("named", "place"))
         in_names.update(word for word, _ in terms[max(i - 2, 0) : i] if term.has("place"))
-    senses = {sense for _, term in terms for sense in term.senses} | ({"at_pressure"} if is_at_pressure else set())
+    senses.update(*(term.senses for _, term in terms))
+    if {"oil", "separator"} <= senses and "and" not in senses and any(word.startswith("sep") for word, _ in terms):
+        senses.add("separator_liquid")  # as in "Condensate from the separator"
     return Context(
         frozenset(senses - {"calculated", "modelled"} if {"measured", "and"} <= senses else senses),
         tuple(word for _, term in terms for word in term.unknown if word not in in_names),

@@ -183,8 +183,14 @@ def results(rows: Iterable[Point]) -> set[str]:
 def are_rivals(ours: Sequence[Point], theirs: Sequence[Point]) -> bool:
     """Say whether two tables are different runs of one test, rather than parts of one run.
 
-    They are if they measure the same thing over the same range of pressure, and each has steps that the other lacks.
+    They are if they measure the same thing over the same range of pressure, and each has steps that the other lacks;
+    or if their relative volumes are 1 at quite different pressures.
     """
+    first, second = (
+        [row.pressure_psia for row in rows if getattr(row, "relative_volume", 0) == 1] for rows in (ours, theirs)
+    )
+    if first and second and abs(first[0] / second[0] - 1) > 0.1:
+        return True
     if min(len(ours), len(theirs)) < _FEWEST_IN_A_RUN or not results(ours) & results(theirs):
         return False
     a, b = ({round(row.pressure_psia, 3) for row in rows} for rows in (ours, theirs))

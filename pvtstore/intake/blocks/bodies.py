@@ -119,6 +119,8 @@ class Body:
 
     def _is_fact(self, row: int, filled: list[Cell]) -> bool:
         label = fact_label(filled[0], self.meaning)
+        if label and label.quantity == self.key.quantity == "pressure" and not any(map(is_number, filled)):
+            return False  # it starts another header, whose other labels may not be known
         if not label:
             return len(filled) == 1 and states_fact(filled[0], self.meaning)
         if len(filled) == 1 and not is_number(self._cell(row, self.end)):

@@ -48,6 +48,13 @@ class HeaderFinder:
     def columns(self, band: Band) -> list[Column]:
         """Make the columns of a header."""
         columns = columns_of(band, self.meaning, has_groups=self.has_groups)
+        corner = (
+            columns[0].position - 1
+            if columns and not any(column.meaning and not column.component for column in columns)
+            else -1
+        )
+        if corner >= 0 and self._is_over_properties(max(band), [corner, *positions_of(band)]):
+            columns.insert(0, Column(corner, max(band), "", None))
         if columns and self._holds_ids(columns[0], max(band) + 1):
             columns[0] = columns[0]._replace(meaning=Meaning("fluid_id"))
         return columns
@@ -131,6 +138,8 @@ class HeaderFinder:
     def _is_title_of(self, words: Words, below: Words) -> bool:
         """Say whether a lone cell stands over the corner of a header, and is no part of the label there."""
         (column, own), *others = words.items()
+        if not others and below and column < min(below):
+            return not (found := self.meaning(own)) or found.quantity not in (*KEYS, "fluid_id")
         if others or column not in below or column - 1 in below or not (corner := self.meaning(below[column])):
             return False
         joined = self.meaning(f"{own} {below[column]}")
@@ -149,18 +158,18 @@ class HeaderFinder:
 
     def _is_over_values(self, row: int, words: Words, below: Words) -> bool:
         """Say whether words head a table, though none of them is known."""
-        if len(words) < 2 or any(map(self.meaning, below.values())):
-            return self._is_over_properties(row, list(words))
+        if any(self._is_over_properties(row, [*corner, *words]) for corner in ([], [min(words) - 1][: min(words)])):
+            return True
         start = row + 2 if any(map(is_unit, below.values())) else row + 1
-        return self._values(start, list(words)) > 1 or self._is_over_properties(row, list(words))
+        return len(words) > 1 and not any(map(self.meaning, below.values())) and self._values(start, list(words)) > 1
 
     def _is_over_properties(self, row: int, positions: list[int]) -> bool:
         """Say whether the rows below each give one property, with a number for each of several samples."""
         for below in range(row + 1, row + _MOST_ROWS):
-            if not fact_label(self._cell(below, positions[0]), self.meaning):
+            label, *cells = (self._cell(below, column) for column in positions)
+            if label == "" or is_number(label):
                 return False
-            cells = [self._cell(below, column) for column in positions[1:]]
-            if any(is_number(a) and is_number(b) for a, b in pairwise(cells)):
+            if fact_label(label, self.meaning) and any(is_number(a) and is_number(b) for a, b in pairwise(cells)):
                 return True
         return False
 
@@ -183,6 +192,13 @@ class HeaderFinder:
         of_text = {column for column, found in known.items() if found and not is_numeric(found.quantity)}
         if any(component_named(words[c]) for c, found in known.items() if found and found.quantity == "component"):
             return False
+        if (
+            len(words) == 1 < len(positions_of(band))
+            and all(known.values())
+            and not is_unit(*words.values())
+            and min(words) == positions_of(band)[0]
+        ):
+            return False  # a heading of the first rows, such as "Saturated"
         endings = {
             c: part for c, part in words.items() if so_far[c] and squash(part) and not (c in of_text and "(" in part)
         }

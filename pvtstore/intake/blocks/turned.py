@@ -8,7 +8,7 @@ from pvtstore.intake.cells.cell import Cell, is_blank, is_number, rough_value, t
 from pvtstore.intake.cells.sheet import Sheet
 from pvtstore.intake.labels import Interpreter, Meaning
 from pvtstore.intake.phrases import is_note, is_title
-from pvtstore.intake.vocabulary import is_unit, understand
+from pvtstore.intake.vocabulary import PRESSURE, is_unit, understand
 
 _FEWEST_STEPS = 3
 
@@ -46,6 +46,7 @@ def _pressure(rows: list[list[Cell]], steps: list[int], meaning: Interpreter) ->
     corner, heading = _label(own[: steps[0]]), _label([cell for cells in above for cell in cells])
     is_corner_free = not corner or ((found := meaning(corner)) and found.quantity in ("component", "property"))
     label = heading if is_corner_free else "" if above else corner
+    label = label or ("Pressure" if all(PRESSURE.fullmatch(text(own[column])) for column in steps) else "")
     found = meaning(label)
     is_in_order = len({a < b for a, b in pairwise(values) if a != b}) == 1
     is_pressure = found and found.quantity in ("pressure", "reservoir_pressure" if above else "")

@@ -67,6 +67,9 @@ def grid(lines: Sequence[Line], meaning: Interpreter) -> list[list[Cell]]:
             ]
             for i, row in zip([*header, *body], _table([lines[i] for i in header], cells, meaning), strict=True):
                 rows[i] = list(row)
+        else:  # more rows of a table above, in which a long label may come close to its first number
+            for i in (i for i in body if sum(map(_is_value, lines[i])) > 2 and not _is_grouped(lines[i])):
+                rows[i] = [entry.text for entry in entries[i]]
         floor = body[-1] + 1
     return rows
 

@@ -27,6 +27,7 @@ _DECK_SYNTAX = re.compile(r"^(--|\*\*) ?\w|(^|\d )[ \t]*/[ \t]*\r?$", re.MULTILI
 
 def text_sheet(name: str, text: str, meaning: Interpreter) -> Sheet:
     """Split text at its delimiter, or else by the way that its words line up."""
+    text = re.sub(r'^"?sep=."?', "", text, count=1)  # a line that tells Excel the delimiter
     check_size(name, text.count("\n"), 1)
     start = text[:50_000].splitlines()[:_LINES_TO_JUDGE_BY]
     delimiter = _delimiter(start, meaning)

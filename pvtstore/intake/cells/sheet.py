@@ -41,6 +41,8 @@ class Sheet:
     """Whether its first lines can be a letterhead."""
     earlier_titles: list[str] = field(default_factory=list)
     """For a section of a report, the titles of the sections before it."""
+    chapter: str = ""
+    """And the last heading that stood over a title."""
     hidden_lines: list[str] = field(default_factory=list)
     exported: type[Record] | None = None
     """The record whose CSV export this is. Its text is then taken letter for letter."""

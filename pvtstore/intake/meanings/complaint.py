@@ -34,6 +34,8 @@ def complaint(name: str, tables: Collection[Table], left_out: Mapping[Table, str
 
 
 def _need(table: Table) -> str:
+    if ruled_out := next((column for column in table.columns if column.why_not), None):
+        return f"{quoted(ruled_out.label)} is not read, since {ruled_out.why_not}."
     unknown = [column for column in table.columns if not column.meaning and any(map(is_number, table.cells(column)))]
     if (gas := table.column("rs", "gor")) and gas.meaning and table.column("pressure") and not unknown:
         option = as_quantity(table.sheet, Slot(gas.label, gas.meaning, gas.row, gas.position), "rsd")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from pvtstore.intake.blocks.parts import Fact, Source, Table, Title
 from pvtstore.intake.blocks.samples import Block
-from pvtstore.intake.cells.cell import text
+from pvtstore.intake.cells.cell import rough_value, text
 from pvtstore.intake.choices import Choices
 from pvtstore.intake.labels import marks_in
 from pvtstore.intake.phrases import NOTE
@@ -63,20 +63,22 @@ class _Walk:
     is_past_table: bool = False
     has_heading: bool = False
     is_in_earlier_section: bool = False
+    shares_psat: bool = False
+    """Whether the list just passed gives a Psat that is a step of the table, which is then of the same fluid."""
     is_named: bool = False
     """Whether the sample has been described, so that the sheet's first words are a letterhead."""
     is_identified: bool = False
     """Whether the sample's id has been passed, so that any words above it are."""
-    pressure: Fact | None = None
-    """A plain pressure in the same list, which the values there may be at."""
+    conditions: list[Fact] = field(default_factory=list)
+    """Any plain pressure and temperature in the same list, which the values there may be at."""
 
     def pass_fact(self, fact: Fact, *, has_gap: bool) -> None:
         self.is_in_earlier_section |= self.has_heading
         self.is_parted |= has_gap and fact.quantity != "fluid_id"
         self.is_named |= fact.quantity in SELF_EVIDENT
         self.is_identified |= fact.quantity == "fluid_id"
-        if fact.quantity == "pressure" and not (self.is_parted or self.has_heading):
-            self.pressure = fact
+        if fact.quantity in ("pressure", "temperature") and not (self.is_parted or self.has_heading):
+            self.conditions.append(fact)
 
     def shares_title(self, part: Table | Fact, table: Table, *, has_gap: bool) -> bool:
         """Say whether a part is the rest of the table above it, or a fact at its foot."""
@@ -89,7 +91,7 @@ class _Page:
     """One block's items, from the top."""
 
     def __init__(self, block: Block, choices: Choices) -> None:
-        self.block, self.sheet = block, block.sheet
+        self.block, self.sheet, self.choices = block, block.sheet, choices
         stated = [fact for fact in block.facts if not fact.title]
         items: list[Item] = [*block.titles, *block.tables, *stated]
         self.items = sorted(items, key=_top)
@@ -101,11 +103,12 @@ class _Page:
             {mark for item in items for mark in self._marks(item)} if any(map(_mark, block.titles)) else set()
         )
         self.notes = [title for title in block.titles if _mark(title) in self.referred_to]
-        self.earlier = [
-            Source(words, choices.context(words) or understand(words), -1) for words in self.sheet.earlier_titles[::-1]
-        ]
+        self.earlier = list(map(self._given, reversed(self.sheet.earlier_titles)))
         name = understand(self.sheet.name)._replace(unknown=())
         self.of_sheet = [Source(self.sheet.name, choices.context(self.sheet.name) or name, -1)]
+
+    def _given(self, words: str) -> Source:
+        return Source(words, self.choices.context(words) or understand(words), -1)
 
     def _marks(self, item: Item) -> set[str]:
         if isinstance(item, Table):
@@ -121,7 +124,7 @@ class _Page:
         if context.has("definition", "per_tank_barrel", "per_separator_barrel") and title.role == "note":
             context = Context(context.senses & _IN_A_DEFINITION | {"definition"})
         elif is_letterhead:
-            context = context._replace(unknown=())
+            context = _as_letterhead(context)
         return Source(title.words, choices.context(title.words) or context, title.row, is_note=title.role != "heading")
 
     def _opens(self, title: Title) -> bool:
@@ -158,13 +161,18 @@ class _Page:
         marks = {mark for source in sources if not source.is_note for mark in marks_in(source.words)}
         noted = [note for mark, note in part.footnotes.items() if mark in marks]
         below = self._below(part, [item for item in in_lane if _top(item) > _top(part)], lane)
-        is_untitled = all(source.is_note or source.opens for source in sources)
+        is_untitled = all(
+            source.is_note or (source.opens and source.context.has("document", "company")) for source in sources
+        )
         earlier = [
             source.doubtful(_LASTING if is_untitled and not i else {"altered"}) for i, source in enumerate(self.earlier)
         ]
+        earlier += [self._given(self.sheet.chapter).doubtful(_LASTING - {"bottle_check", "ambient", "gas"})]
         return list(dict.fromkeys([*noted, *sources, *below, *earlier, *self.of_sheet]))
 
     def _above(self, part: Table | Fact, items: list[Item], lane: range) -> list[Source]:
+        key = part.column("pressure") if isinstance(part, Table) else None
+        pressures = set(map(rough_value, part.cells(key)[:100])) if key and isinstance(part, Table) else ()
         has_ids = isinstance(part, Table) and part.column("fluid_id") is not None
         walk = _Walk(is_named=has_ids and _top(part) <= self.opening)
         for below, item in zip([part, *items[::-1]], reversed(items), strict=False):
@@ -172,14 +180,19 @@ class _Page:
                 self._pass_title(walk, item, is_stacked=isinstance(below, Title) and below.role == "heading")
             elif isinstance(item, Fact):
                 walk.pass_fact(item, has_gap=self._has_gap(item, below, lane))
+                walk.shares_psat |= item.quantity == "psat" and rough_value(item.cell) in pressures
             elif walk.shares_title(part, item, has_gap=self._has_gap(item, below, lane)):
                 return [*walk.sources, *(_as_footer(source, item) for source in item.sources)]
             else:
                 walk.is_parted = walk.is_past_table = True
                 walk.is_in_earlier_section |= walk.has_heading
-        if walk.pressure and not any(s.context.of("state") or s.context.has("separator_test") for s in walk.sources):
-            stated = f"{walk.pressure.label} {text(walk.pressure.cell)}"
-            walk.sources.append(Source(stated, Context(frozenset(["at_pressure"])), walk.pressure.row, True, True))
+        is_explained = any(s.context.of("state") or s.context.has("separator_test") for s in walk.sources)
+        for fact in walk.conditions:
+            stated = f"{fact.label} {text(fact.cell)} {fact.meaning.unit}"
+            if fact.quantity == "pressure" and not is_explained:
+                walk.sources.append(Source(stated, Context(frozenset(["at_pressure"])), fact.row, True, True))
+            elif any(source.context.has("tank_oil") for source in walk.sources):
+                walk.sources.append(Source(stated, Context(), fact.row, is_note=True))
         return walk.sources
 
     def _pass_title(self, walk: _Walk, title: Title, *, is_stacked: bool) -> None:
@@ -189,7 +202,7 @@ class _Page:
                 walk.sources.append(_as_remark(source, title))
             return
         if walk.is_identified or (opens and (walk.is_named or _names_test(walk.sources)) and not title.names_test):
-            source = source._replace(context=source.context._replace(unknown=()))
+            source = source._replace(context=_as_letterhead(source.context))
         is_its_test = title.names_test and not walk.is_past_table and not _names_test(walk.sources)
         if is_its_test or not (walk.is_parted or walk.is_in_earlier_section):
             walk.sources.append(source._replace(opens=opens and not title.names_test))
@@ -197,7 +210,9 @@ class _Page:
             lasting = source.context.only(_LASTING)._replace(unknown=() if opens else source.context.unknown)
             walk.sources.append(source._replace(context=lasting, is_doubtful=True))
         else:
-            walk.sources.append(source.doubtful(_LASTING - {"gas"} if is_stacked or opens else {"altered"}))
+            is_still_open = is_stacked or opens or walk.shares_psat
+            walk.sources.append(source.doubtful(_LASTING - {"gas"} if is_still_open else {"altered"}))
+        walk.shares_psat = False
         walk.has_heading = True
         walk.is_identified |= title in self.naming and not title.names_test
 
@@ -207,7 +222,7 @@ class _Page:
         for above, item, after in zip([part, *items], items, [*items[1:], None], strict=False):
             is_caption = isinstance(item, Title) and not after and not item.words.endswith(":")
             if isinstance(item, Title) and (item.role != "heading" or is_caption):
-                is_apart = item.role != "note" and self._has_gap(above, item, lane)
+                is_apart = item.role != "note" and after and self._has_gap(above, item, lane)
                 heads_more = after and self._has_gap(above, item, lane) and not self._has_gap(item, after, lane)
                 if is_apart or (heads_more and not isinstance(after, Title)):
                     break
@@ -215,6 +230,11 @@ class _Page:
             elif not isinstance(item, Fact) or self._has_gap(above, item, lane):
                 break
         return sources
+
+
+def _as_letterhead(context: Context) -> Context:
+    """Take words that are not known for a name, of which "Gas" or "Water" may be part."""
+    return context.without(["gas", "water"])._replace(unknown=()) if context.unknown else context
 
 
 def _names_test(sources: list[Source]) -> bool:
@@ -229,7 +249,7 @@ def _as_remark(source: Source, title: Title) -> Source:
     if title.role == "remark":
         said = () if re.match(r" *[-<]?[\d.]", value) else understand(value).senses
         return source.doubtful({"altered", *_LASTING.intersection(said)} - _ONLY_MENTIONED - {"water", "mud"})
-    remark = source._replace(is_note=True).doubtful(_LASTING - _ONLY_MENTIONED)
+    remark = source._replace(is_note=True).doubtful(_LASTING - _ONLY_MENTIONED | {"per_separator_barrel"})
     is_dated = TEMPERATURE.search(source.words) and not source.context.has("definition", "standard", "sampling")
     return remark._replace(is_dated=bool(is_dated))
 

@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from pvtstore.intake.advice import dating, label_option
+from pvtstore.intake.advice import dating, either, label_option
 from pvtstore.intake.blocks.parts import Column, Fact, Part, Source, Table
 from pvtstore.intake.cells.cell import is_number, quoted, text
 from pvtstore.intake.cells.sheet import Sheet
 from pvtstore.intake.choices import Choices
+from pvtstore.intake.component_names import component_named
 from pvtstore.intake.labels import FOOTNOTE_MARK, Meaning, at_temperature, marks_in
 from pvtstore.intake.ledger import BY_OPTION, Ledger
 from pvtstore.intake.meanings.kinds import COMPOSITIONS, Kind, columns_read, kind_of
@@ -22,6 +23,7 @@ from pvtstore.intake.quantities import (
     SKIP,
     STATABLE,
     TEMPERATURES,
+    units_of,
 )
 from pvtstore.intake.vocabulary import SENSES, STANDARD_TEMPERATURE, TEMPERATURE, Context, senses_of, understand
 from pvtstore.lab import (
@@ -64,8 +66,8 @@ class Judge:
     problems: list[str]
     has_temperature: bool
     """Whether the user has given one for the tests that state none."""
-    asked: dict[int, str] = field(default_factory=dict)
-    """The question about each row that has a fact which is held back."""
+    held_back: dict[str, str] = field(default_factory=dict)
+    """The question about each place whose values wait for an answer."""
 
     def fact(self, fact: Fact) -> bool:
         """Give a fact its meaning in its context, and say whether it is to be stored."""
@@ -77,7 +79,6 @@ class Judge:
             return True
         if verdict.asks and fact.quantity in _STORED_AS_FACTS:
             self._ask(fact.sheet, verdict, quoted(fact.label), rows, columns)
-            self.asked[fact.row] = self.problems[-1]
         why = verdict.reason or "nothing says whose it is, or at what conditions"
         self.ledger.leave(fact.sheet, rows, columns, f"row {fact.row + 1} {quoted(fact.label)}", why)
         return False
@@ -114,6 +115,8 @@ class Judge:
         read = {column.position for column in columns_read(table, kind)} if kind else ()
         verdicts = {column: self._of_column(table, kind, column, is_taken=is_taken) for column in table.columns}
         against = [verdict for column, verdict in verdicts.items() if verdict.source and column.position in read]
+        if kind not in (None, Sample, SeparatorTest) and self._has_unread_temperature(table):
+            return None, "a column may be its temperature"
         if question := next((verdict for verdict in against if verdict.asks), None):
             self._ask_of_table(table, question)
             return None, question.reason
@@ -126,6 +129,25 @@ class Judge:
         if now and not is_taken:
             self._rows(table, now)
         return now, reasons[0] if reasons else ""
+
+    def bo_beside_a_dl(self, table: Table) -> None:
+        """Ask of a plain Bo, in a report that also has a DL, whether it is that DL's again."""
+        column, is_clear = table.column("bo"), any(source.context.has("adjusted") for source in table.sources)
+        if column and not (
+            is_clear or table.column("fluid_id") or self.choices.takes(table.sheet, table.top, table.first)
+        ):
+            why = "could be the DL's, per barrel of residual oil, and is stored per stock-tank barrel"
+            self._ask_of_table(table, Verdict(None, self._source(column.label, column.row), why))
+
+    def _has_unread_temperature(self, table: Table) -> bool:
+        """Ask of a column such as "Bath temperature", in a test that has no other."""
+        for column in () if table.column(*TEMPERATURES) or not table.column("pressure") else table.columns:
+            if not column.meaning and _names_a_temperature(understand(column.label)):
+                options = either(label_option(column.label, meant) for meant in ("test temperature", SKIP))
+                problem = f"{quoted(column.label)} may be the test's temperature. Say whether it is, with {options}"
+                self.problems.append(f"{table.sheet.place(column.row, column.position)}: {problem}.")
+                return True
+        return False
 
     def _in_columns(self, table: Table) -> list[Source]:
         """Return the tests that a column such as "Experiment" names."""
@@ -143,15 +165,19 @@ class Judge:
         ignoring = _AT_HOME.get(kind, set()) | (set() if as_facts else _OF_FACTS_ONLY)
         if kind is ViscosityPoint and len(table.rows) == 1:  # a dead oil's one viscosity ends the live oil's curve
             ignoring |= {"tank_oil"}
+        if kind is Component and "C1" not in map(component_named, map(text, table.cells(has("component") or column))):
+            ignoring -= {"plus"}  # it is the plus fraction's own composition, and not one that runs up to it
         labels = " ".join(one.label for one in table.columns if one is column or one.quantity in KEYS)
         notes = self._notes(table, labels)
         sources = [*(_as_taken(notes) if is_taken else notes), *table.sources]
         if has(*TEMPERATURES) or self.has_temperature or TEMPERATURE.search(f"{labels} {table.title}"):
-            ignoring |= set() if as_facts else {"ambient"}
+            ignoring |= set() if as_facts else {"ambient", "other_temperature"}
         if found.quantity in AMOUNTS and not is_taken:
             sources = self._of_amounts(column, sources, is_the_fluids=kind is Component)
             ignoring -= _OF_A_PRODUCT if kind is Component else set()
         verdict = verdict_on(_with_basis(found, sources), column.label, sources, ignoring)
+        if verdict.meaning and verdict.meaning.quantity == "sto_density" != found.quantity and has("temperature"):
+            return Verdict(None, why="it is at the temperature beside it, and not at the standard one")
         is_unapplied = verdict.source and verdict.source.context.without(ignoring).has("at_pressure", "ambient")
         return verdict._replace(asks=True) if is_unapplied and not as_facts else verdict
 
@@ -172,11 +198,13 @@ class Judge:
             return
         ignoring = {*_OF_FACTS_ONLY, "at_pressure", *_AT_HOME.get(kind, ()), *(["gas"] if kind is Sample else ())}
         ignoring |= _AT_THE_END if kind in (DlPoint, ViscosityPoint, SeparatorTest, BoPoint) else set()
-        worded = [column.position for column in table.columns if not (column.meaning or column.why_not)]
+        worded = {column.position: column.label for column in table.columns if not (column.meaning or column.why_not)}
+        worded |= {column.position: "" for column in table.columns if column.quantity == "sample_type"}
+        is_alone = table.first == 1 and not table.sheet.is_turned  # so that words to its left are about its rows
         columns = range(table.first, table.last + 2)
         is_wider = any(len(table.sheet.rows[row]) > table.last + 1 for row in table.rows)
-        for row in list(table.rows) if table.footnotes or worded or is_wider else ():
-            sources = self._on_row(table, row, [*worded, table.last + 1])
+        for row in list(table.rows) if table.footnotes or worded or is_wider or is_alone else ():
+            sources = self._on_row(table, row, {0: ""} | worded if is_alone else worded)
             verdict = verdict_on(read[0].meaning, "", sources, ignoring) if sources else Verdict(None)
             if verdict.source and not self.choices.takes(table.sheet, row, table.first):
                 if verdict.asks and not self.choices.leaves(table.sheet, row, table.first):
@@ -184,15 +212,19 @@ class Judge:
                 self.ledger.leave(table.sheet, [row], columns, table.sheet.line(row), verdict.reason)
                 table.rows.remove(row)
 
-    def _on_row(self, table: Table, row: int, worded: list[int]) -> list[Source]:
+    def _on_row(self, table: Table, row: int, worded: dict[int, str]) -> list[Source]:
         sheet, sources = table.sheet, []
         if table.footnotes:
             sources += self._notes(table, " ".join(map(text, sheet.rows[row][table.first : table.last + 2])))
-        for words in (sheet.cell(row, position) for position in worded):
+        for position, label in (worded | {table.last + 1: ""}).items():
+            words = sheet.cell(row, position)
             if words and isinstance(words, str) and not is_number(words) and not re.fullmatch(r"\S*\d\S*", words):
-                context = understand(words)
-                senses = context.senses & {"modelled", "altered", "withdrawn"} if context.unknown else context.senses
-                sources.append(Source(words, Context(senses), row, is_doubtful=True, is_note=True))
+                context = self.choices.context(words) or understand(words)
+                if context.unknown and not understand(label).has("provenance"):
+                    context = context.only({"modelled", "altered", "withdrawn"})
+                if TEMPERATURE.search(words) and table.column("pressure") and not STANDARD_TEMPERATURE.search(words):
+                    context = Context(frozenset(["other_temperature"]))
+                sources.append(Source(words, context, row, is_doubtful=not context.unknown, is_note=True))
         return sources
 
     def _ask_of_table(self, table: Table, verdict: Verdict) -> None:
@@ -200,6 +232,7 @@ class Judge:
         if key and verdict.why.endswith(SENSES["ambient"].says):
             option = dating(table.sheet, key.row, key.position, "", "DEGREES")
             self.problems.append(f"{table.sheet.place(table.top)}: {verdict.reason}. Give that, with {option}.")
+            self.held_back[table.sheet.area([table.top], [table.first])] = self.problems[-1]
         else:
             self._ask(table.sheet, verdict, "the table", [table.top, table.bottom], [table.first, table.last])
 
@@ -214,6 +247,11 @@ class Judge:
             place, take, skip = sheet.place(rows[0]), f'--take "{area}"', f'--leave "{area}"'
         advice = f"If {what} is a measurement of the reservoir fluid, add {take}; if not, add {skip}"
         self.problems.append(f"{place}: {verdict.reason}. {advice}.")
+        self.held_back[area] = self.problems[-1]
+
+
+def _names_a_temperature(label: Context) -> bool:
+    return "temperature" in label.quantities or bool(set(label.units) & units_of("temperature").keys() - {"k", "r"})
 
 
 def _results(table: Table, kind: Kind) -> list[Column]:

@@ -75,8 +75,17 @@ def kind_of(table: Table) -> Kind | None:
     if _is_separator(table):
         return SeparatorTest
     if has("pressure"):
-        return None if has("gas_mol_pct_of_mixture") else _experiment(table) or (Sample if is_wide(table) else None)
+        return None if has("gas_mol_pct_of_mixture") else _experiment(table) or _listed_at_a_pressure(table)
     return Sample if _describes_samples(table) else None
+
+
+def _listed_at_a_pressure(table: Table) -> Kind | None:
+    """Name a table that has a pressure and no test's result: samples, or the gas that each stage of a CVD gave."""
+    if table.column("fluid_id") and table.column("psat", "api") and is_constant(table, "pressure"):
+        return Sample
+    if not is_wide(table) or _titled(table).of("test"):
+        return None
+    return Sample if table.column("fluid_id") or len(table.rows) == 1 or not table.sheet.is_turned else CvdPoint
 
 
 def _composition(table: Table) -> Kind | None:

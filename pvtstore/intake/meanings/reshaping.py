@@ -12,7 +12,7 @@ from pvtstore.intake.labels import Interpreter, Meaning, at_temperature
 from pvtstore.intake.ledger import UNKNOWN_COLUMN, Ledger
 from pvtstore.intake.meanings.kinds import is_wide
 from pvtstore.intake.quantities import AMOUNTS, BARE, STATABLE, TEMPERATURES
-from pvtstore.intake.vocabulary import TEMPERATURE, is_unit, squash, understand
+from pvtstore.intake.vocabulary import TEMPERATURE, is_unit, senses_of, squash, understand
 
 _WELL_IN_BRACKETS = re.compile(r"(?i)(.+?)\s*\(well (.+)\)")
 _ROWS_TO_JUDGE_BY = 300
@@ -99,8 +99,8 @@ class Transposed:
         for column in table.columns[1:]:
             name = column.label if not column.meaning or column.component else column.stream
             context = understand(name)
-            is_stream = context.of("whose") and not re.search(r"\d|\b[A-Z]$", name)
-            if is_stream or (column.quantity in AMOUNTS and not name):
+            is_stream = context.of("whose") and (_is_no_name(name) or not re.search(r"\d|\b[A-Z]$", name))
+            if (is_stream and first.quantity == "component") or (column.quantity in AMOUNTS and not name):
                 return {}
             is_name = name and not context.has("summary") and squash(name) not in ("remark", "remarks")
             if is_name and any(map(is_number, table.cells(column))):
@@ -131,13 +131,13 @@ class Transposed:
         table, facts = self.table, []
         basis = _basis(" ".join([stated_basis, table.title, table.sheet.name, table.columns[0].label]))
         # Columns such as "As measured" and "Decontaminated" are of one sample, and head their facts.
-        are_versions = all(understand(name).of("origin", "basis", "state", "test") for name in samples)
+        are_versions = any(map(_is_no_name, samples))
         for name, columns in samples.items():
             own = [] if are_versions else self._naming(name, columns[0])
             sample, heading = own[0] if own else table.sample, understand(name)
             own += [fact for row in table.rows for column in columns if (fact := self._fact(row, column, basis))]
             sources = [
-                Source(name, heading if are_versions else heading._replace(unknown=()), columns[0].row),
+                Source(name, heading if are_versions else heading.only(senses_of("origin")), columns[0].row),
                 *table.sources,
             ]
             facts += _of_one_sample(own, sample, table, sources)
@@ -174,6 +174,13 @@ class Transposed:
                 '--fact "Composition basis=mole" or --fact "Composition basis=weight".'
             )
         return table.fact(row, column, found._replace(quantity=quantity or "moles"), cell, label)
+
+
+def _is_no_name(words: str) -> bool:
+    """Say whether a column's header says whose its values are, or how they were come by, and names no sample."""
+    context = understand(words)
+    is_numbered = re.search(r"\d(?!\d*\+)|\b[A-Z]$", words)
+    return bool(context.of("whose", "origin", "basis", "state", "test")) and not (context.unknown or is_numbered)
 
 
 def _basis(words: str) -> str | None:

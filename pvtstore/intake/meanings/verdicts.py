@@ -11,7 +11,7 @@ from pvtstore.intake.blocks.parts import Source
 from pvtstore.intake.cells.cell import quoted
 from pvtstore.intake.labels import Meaning
 from pvtstore.intake.quantities import BARE, OF_A_PLUS_FRACTION, OF_A_SATURATION, SELF_EVIDENT
-from pvtstore.intake.vocabulary import Context, senses_of, understand
+from pvtstore.intake.vocabulary import SENSES, STANDARD_TEMPERATURE, TEMPERATURE, Context, senses_of, understand
 
 GASES = {"gas", "flashed_gas"}
 _WHOSE = senses_of("whose")
@@ -40,6 +40,7 @@ def verdict_on(found: Meaning, label: str, sources: Sequence[Source], ignoring: 
     overruled, questions = _overruled_by(understand(f"{label} {found.stream}")), []
     # A column of the fluid's amounts stands beside other streams', which the title may name.
     ignored = {*ignoring, *(overruled if found.stream else ())}
+    is_bare = found.quantity in BARE
     for source in sources:
         if found.quantity in SELF_EVIDENT:
             break
@@ -53,6 +54,13 @@ def verdict_on(found: Meaning, label: str, sources: Sequence[Source], ignoring: 
             plus = context.plus if quantity in OF_A_PLUS_FRACTION else None
             found = found._replace(quantity=quantity, component=found.component or plus)
             overruled = overruled | _overruled_by(source.context)
+    if is_bare and found.quantity in ("sto_density", "sto_sg"):
+        for source in sources:
+            stated = TEMPERATURE.findall(
+                f"{found.at} {source.words}" if source.is_dated or not source.is_doubtful else ""
+            )
+            if not all(map(STANDARD_TEMPERATURE.match, stated)):
+                return Verdict(None, source, "says that it is not at the standard temperature")
     return questions[0] if questions else Verdict(found)
 
 
@@ -69,6 +77,8 @@ def _weighed(source: Source, ignored: set[str]) -> tuple[Context, Context]:
 def _questions(found: Meaning, source: Source, context: Context) -> list[Verdict]:
     if why := context.objection(found.quantity):
         return [Verdict(None, source, f"may say that {why}", asks=True)]
+    if source.is_doubtful and context.has(*GASES) and context.narrowed(found.quantity) != found.quantity:
+        return [Verdict(None, source, f"may say that {SENSES['gas'].says}", asks=True)]
     if source.is_dated and found.quantity in OF_A_SATURATION and not found.at:
         return [Verdict(None, source, "states a temperature, which may be this value's", asks=True)]
     if context.unknown and not (source.opens and found.quantity in _FULL):

@@ -30,7 +30,8 @@ from pvtstore.intake.records.rows import Row, fact_row, key_of
 from pvtstore.intake.records.separators import SeparatorTable
 from pvtstore.intake.records.tables import TableReader, unlabelled_numbers
 from pvtstore.intake.records.values import Conventions
-from pvtstore.lab import CcePoint, Component, Sample, SeparatorTest, ViscosityPoint, same_temperature
+from pvtstore.intake.vocabulary import understand
+from pvtstore.lab import BoPoint, CcePoint, Component, DlPoint, Sample, SeparatorTest, ViscosityPoint, same_temperature
 
 _LABELS = ("fluid_id", "basis", *TEMPERATURES, *CONDITIONS)
 """The facts that say what other cells are, and are not stored themselves."""
@@ -60,7 +61,19 @@ class Document:
                 self._add(whitson_layout(sheet, choices.meaning, ledger))
             else:
                 self._add_free_form(lay_out(sheet, choices.meaning, ledger))
+        self._doubt_undated_tests()
+        for table in (
+            table for table, kind in self.kinds.items() if kind is BoPoint and DlPoint in self.kinds.values()
+        ):
+            self.judge.bo_beside_a_dl(table)
         self.sample_names = sample_names([*self.kinds, *self.facts])
+
+    def _doubt_undated_tests(self) -> None:
+        """Ask of tests that state no temperature, if words such as "All tests were run at 185 F" stand anywhere."""
+        stated = (fact for fact in self.facts if fact.title and fact.quantity == "test_temperature")
+        if general := next((fact for fact in stated if understand(fact.label).has("every")), None):
+            for table in (table for table in self.kinds if table.column("pressure") and not table.temperature):
+                table.temperature, table.rivals = general, (None,)
 
     def _add_free_form(self, layout: Layout) -> None:
         """Give each table and fact its sample, the words that it stands under, and its temperature."""

@@ -221,6 +221,7 @@ class _Test:
         # Where each stage has its own Bo, only the feed's is the saturated oil's.
         if volumes and (volumes[0] is feed or not by_stage or "bo_sat" in volumes[0].values):
             self._take("bo_sat", volumes[0], "bo_sat", "bo")
+        self._take("bo_sat", feed, "separator_volume_factor")
         if by_stage:
             self._take("stock_tank_bo", tank, "bo")
         self._take("rho_sat_g_cm3", feed, "rho_sat", "density")

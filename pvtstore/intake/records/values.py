@@ -173,7 +173,10 @@ class Values:
                 return self.conventions.base_psia
             number, unit = self._number(cell, slot)
         except Unreadable as why:
-            self._complain(row, slot.position, f"{quoted(cell)} under {slot.label!r} {why}")
+            blank = f". To leave it out, add {cell_option(self.sheet, row, slot.position)}" * (
+                str(why) == "is not a number"
+            )
+            self._complain(row, slot.position, f"{quoted(cell)} under {slot.label!r} {why}{blank}")
             return None
         try:
             value = self._canonical(number, unit or slot.meaning.unit, slot)
