@@ -49,20 +49,32 @@ def lab_series(x: Floats, y: Floats, used: Bools) -> list[Series]:
 def prediction_charts(prediction: Prediction[Any], system: System, up_to_psia: float | None = None) -> list[Chart]:
     """Draw each column of each of a test's tables, with its band, out to the last of the lab's sound points."""
     lab, psat = prediction.lab, prediction.psat_psia
-    every = np.concatenate([lab.pressure_psia[lab.used], *(table.pressure_psia for table in prediction.tables)])
-    lowest = max(every.min(initial=psat), 1.0)
-    highest = max(lab.pressure_psia[lab.used].max(initial=0), psat + _SHOWN_ABOVE_PSAT_PSI, up_to_psia or 0)
-    below = lowest + (psat * (1 - 1e-6) - lowest) * np.linspace(0, 1, 40) ** 2
-    tables = prediction.tables_at(np.append(below, np.linspace(psat, highest, 25)))
+    grid = np.concatenate([table.pressure_psia for table in prediction.tables])
+    tables = prediction.tables_at(_pressures_drawn(psat, grid, lab.pressure_psia[lab.used], up_to_psia or 0))
     charts = []
     for table in (table for table in tables if len(table.pressure_psia)):
         # A lab point beyond every table goes with the nearest, so that none is left out unsaid.
         low, high = table.pressure_psia.min(), table.pressure_psia.max()
-        beside = ((lab.pressure_psia >= low - 1) | (low < psat - 1)) & (
-            (lab.pressure_psia <= high + 1) | (high > psat + 1)
-        )
+        starts_at_psat, ends_at_psat = low >= psat - 1, high <= psat + 1
+        beside = ~(starts_at_psat & (lab.pressure_psia < low - 1) | ends_at_psat & (lab.pressure_psia > high + 1))
         charts += [column_chart(table, name, lab, beside, system) for name in table.columns]
     return charts
+
+
+def _pressures_drawn(psat_psia: float, grid_psia: Floats, lab_psia: Floats, up_to_psia: float) -> Floats:
+    """Choose the pressures of a smooth curve that reaches every lab point. A gas with no dew point has a Psat of NaN.
+
+    >>> _pressures_drawn(np.nan, np.array([100.0, 12000.0]), np.array([5000.0]), 0)[[0, -1]].tolist()
+    [100.0, 12000.0]
+    >>> _pressures_drawn(3000, np.array([1200.0, 9000.0]), np.array([400.0]), 0)[[0, 40, -1]].tolist()
+    [400.0, 3000.0, 5000.0]
+    """
+    every, furthest = np.append(grid_psia, lab_psia), lab_psia.max(initial=up_to_psia)
+    if np.isnan(psat_psia):
+        return np.linspace(max(every.min(), 1), every.max(initial=furthest), 65)
+    lowest, highest = max(every.min(initial=psat_psia), 1), max(furthest, psat_psia + _SHOWN_ABOVE_PSAT_PSI)
+    below = lowest + (psat_psia * (1 - 1e-6) - lowest) * np.linspace(0, 1, 40) ** 2
+    return np.append(below, np.linspace(psat_psia, highest, 25))
 
 
 def column_chart(table: Table, name: str, lab: LabTable, beside: Bools, system: System) -> Chart:

@@ -115,7 +115,7 @@ def percentiles(result: KeyResult) -> dict[str, float | None]:
 
         P90 = P50 (low / P50)^(1.282 / 1.645),    P10 = P50 (high / P50)^(1.282 / 1.645)
     """
-    if result.low is None or result.high is None or not result.value:
+    if result.low is None or result.high is None or not result.value > 0:
         return dict.fromkeys(("p90", "p50", "p10"))
     p90, p10 = (result.value * (end / result.value) ** (_Z_80 / Z_90) for end in (result.low, result.high))
     return {"p90": p90, "p50": result.value, "p10": p10}

@@ -1,6 +1,7 @@
 """How each quantity is titled and rounded, in the terminal, on pages and in workbooks."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from math import isnan
 
 from pvtstore.messages import sentence_in
 from pvtstore.physics.simulation import Separator
@@ -76,6 +77,8 @@ def written(name: str, value: object, system: System) -> str:
         return sentence_in(value, system)
     if not isinstance(value, float):
         return ("yes" if value else "no") if isinstance(value, bool) else str(value)
+    if isnan(value):  # such as the dew point of a gas that has none
+        return "none"
     default = (".4f",) * 2 if "volume" in name or {"bo", "bod"} & set(name.split("_")) else (".4g",) * 2
     formats = next((found for ending, found in _FORMATS.items() if name.endswith(ending)), default)
     number, spec = converted(name, value, system), formats[system == "metric"]
