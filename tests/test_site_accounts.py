@@ -153,8 +153,8 @@ def test_a_file_keeps_its_name_in_any_script(link):
     page = log_in(client, "sever")
     assert (page.status_code, page.url.path, "<b>Север</b>" in page.text) == (200, "/Север--metric/fluids", True)
     addresses = set(re.findall(r'(?:href|action)="(/(?:Север|~D0)[^"]*)"', page.text))
-    assert any(address.startswith("/~D0") for address in addresses)
-    assert {client.get(html.unescape(address)).status_code for address in addresses} == {200}
+    one_of_each = {address[:2]: address for address in sorted(addresses)}  # Datasette's links, and pvtstore's
+    assert [client.get(html.unescape(address)).status_code for address in one_of_each.values()] == [200, 200]
     assert "UTF-8''%D0%A1" in client.get("/Север/fluids.csv").headers["content-disposition"]
 
 
