@@ -3,7 +3,9 @@
 import random
 import re
 import shlex
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from random_reports import Piece, Writer, contents, pasted, random_fluid, stacked
@@ -29,14 +31,13 @@ def written(seed, folder, edit):
     return fluid, writer.write([fluid], folder / str(seed))
 
 
-def results_in(seed, folder):
-    """Name the results of a seed's layout. It has none if it is one of the few that are refused as they stand."""
-    names = []
-    try:
-        read_files(written(seed, folder, lambda name, piece: names.append(name) or piece)[1])
-    except InputError:
-        return []
-    return names
+@cache
+def results_in(seed):
+    """Return a seed's pieces by name. It has none if its layout is one of the few that are refused as they stand."""
+    pieces = {}
+    with TemporaryDirectory() as folder:
+        path = written(seed, Path(folder), lambda name, piece: pieces.update({name: piece}) or piece)[1]
+        return {} if isinstance(outcome(path, []), str) else pieces
 
 
 def with_heading(piece, words):
@@ -63,7 +64,7 @@ def with_footnote(piece, words):
 @pytest.mark.parametrize("seed", range(24))
 def test_a_value_under_foreign_words_is_never_the_reservoir_fluids(seed, tmp_path):
     draw = random.Random(f"words {seed}")
-    for target in results_in(seed, tmp_path):
+    for target in results_in(seed):
         taint = draw.choice([with_heading, with_remark, with_footnote])
         words = draw.choice(FOREIGN + CONDITIONS * (target[0] == "saturation_points"))
         if target[0] == "samples" and words == "separator liquid":  # whose stock-tank oil is the reservoir fluid's
@@ -87,16 +88,26 @@ def test_a_value_under_foreign_words_is_never_the_reservoir_fluids(seed, tmp_pat
         assert {(name, item) for _, name, values in stored for item in values} <= truth
 
 
-def is_settled(path, truth, words=(), settled=""):
-    """Paste each option that the first problem offers. Each must settle it, and one must lead to the right values."""
+def outcome(path, words):
+    """Return what is stored with some options, or else the first problem."""
     try:
-        return contents(read_files(path, pasted(words)).fluids) == truth
+        return contents(read_files(path, pasted(words)).fluids)
     except InputError as refusal:
-        problem = refusal.problems[0]
-        assert problem != settled and not any(f"names {word!r}" in problem for word in words[-1:]), (words, problem)
+        return refusal.problems[0]
+
+
+def is_settled(path, truth, unspoilt, problem, words=()):
+    """Paste each option that a problem offers. Each must settle it, and one must lead to the right values."""
+    if not isinstance(problem, str):
+        return problem == truth
     offered = [option for option in OPTION.findall(problem) if " " in option]
     assert offered or words, problem
-    return len(words) < 12 and any([is_settled(path, truth, [*words, *shlex.split(one)], problem) for one in offered])  # noqa: C419
+    # The search is shorter if it starts with the options whose units the file had before it was spoilt.
+    offered.sort(key=lambda option: re.findall(r"\w+", option)[-1] not in unspoilt)
+    tried = [(longer, outcome(path, longer)) for longer in ([*words, *shlex.split(option)] for option in offered)]
+    for longer, after in tried:
+        assert after != problem and f"names {longer[-1]!r}" not in str(after), (longer, after)
+    return len(words) < 12 and any(is_settled(path, truth, unspoilt, after, longer) for longer, after in tried)
 
 
 def replacing(pattern, words):
@@ -127,13 +138,12 @@ def test_every_option_that_is_offered_can_be_pasted_and_one_gives_the_right_valu
     table, spoil = FAULTS[fault]
     refused = 0
     for seed in range(1, 13):
-        target = next((name for name in results_in(seed, tmp_path) if name[0] == table), None)
+        results = results_in(seed)
+        target = next((name for name in results if name[0] == table), None)
         if not target:
             continue
         fluid, path = written(seed, tmp_path, lambda name, piece, own=target: spoil(piece) if name == own else piece)
-        assert is_settled(path, contents([fluid])), seed
-        try:
-            read_files(path)
-        except InputError:
-            refused += 1
+        first = outcome(path, [])
+        assert is_settled(path, contents([fluid]), re.findall(r"\w+", str(results[target].rows)), first), seed
+        refused += isinstance(first, str)
     assert refused >= 4
