@@ -9,7 +9,7 @@ from PIL import ImageFilter
 from random_reports import digest
 from reportlab.pdfgen.canvas import Canvas
 
-from pvtstore import read_files
+from pvtstore import ReadOptions, read_files
 from pvtstore.errors import InputError
 from pvtstore.extract import scans
 from pvtstore.extract.book import DOUBTED
@@ -179,6 +179,18 @@ def test_a_chapters_heading_holds_over_its_later_tables_and_costs_no_other_fact(
     printer.rows([*FACTS, "", "Equation of state results", "", "Constant mass expansion", *CCE, "", *viscosities], 720)
     found, fluids = extracted()
     assert (digest(fluids), len(found.set_aside)) == ("K-7 fluids[200]", 2)
+
+
+def test_a_temperature_of_all_the_tests_is_asked_of_one_on_another_page(printer, extracted, empty, tmp_path):
+    printer.rows([*FACTS, "All the tests were run at 185 F in one cell."], 720)
+    printer.showPage()
+    printer.rows(["Constant composition expansion", *CCE], 720)
+    found, fluids = extracted()
+    assert digest(fluids) == "K-7 fluids[200]"
+    assert '--fact "Test temperature=185 F"' in found.set_aside[0].why
+    options = ReadOptions(facts={"Test temperature": "185 F"})
+    empty.extract(tmp_path / "report.pdf", tmp_path / "dated.xlsx", options)
+    assert digest(read_files(tmp_path / "dated.xlsx").fluids) == "K-7 cce@185[5000 0.9712]x7"
 
 
 def test_each_number_is_in_the_workbook_and_its_page_is_listed(printer, extracted, tmp_path):

@@ -13,10 +13,11 @@ from pvtstore.extract.sections import Section
 from pvtstore.extract.selection import UNNAMED, Candidate, Selection
 from pvtstore.intake.advice import either
 from pvtstore.intake.cells.aligned import line_text
-from pvtstore.intake.cells.cell import numeral
+from pvtstore.intake.cells.cell import numeral, quoted
 from pvtstore.intake.cells.sheet import Sheet
 from pvtstore.intake.choices import Choices
 from pvtstore.intake.ledger import Ledger
+from pvtstore.intake.meanings.temperatures import ROUNDING_DEGF
 from pvtstore.intake.options import ReadOptions
 from pvtstore.intake.quantities import CONDITIONS, DIMENSIONS, TEMPERATURES
 from pvtstore.intake.reader import Reader
@@ -50,10 +51,12 @@ class SectionReader:
         self.choices.options = replace(self.choices.options, decimal=decimal)
         surveys = [self._survey(section) for section in sections]
         self._take_conditions(surveys)
-        candidates, problems = [], []
+        candidates, problems, doubt = [], [], _doubt_of_undated_tests(surveys)
         for section, survey in zip(sections, surveys, strict=True):
             self._count_units(survey)
             try:
+                if doubt and any(survey.kinds[table] for table in survey.undated_tests):
+                    raise InputError([doubt])
                 own = self._candidates(section, survey)
             except InputError as error:
                 problems += [problem for problem in error.problems if GAUGE_OR_ABSOLUTE in problem]
@@ -164,6 +167,21 @@ class SectionReader:
         set_aside = {section for section, _ in self.selection.set_aside}
         kept = ((section, row, why) for (section, row), why in self.unread.items() if section not in set_aside)
         return [(section.pages[row], line_text(section.lines[row]), why) for section, row, why in kept]
+
+
+def _doubt_of_undated_tests(surveys: list[Document]) -> str | None:
+    """Say why a test that states no temperature may not be at the reservoir's, if some section gives a reason."""
+    stated = (one.values.of(fact) for one in surveys for fact in one.facts if fact.quantity == "reservoir_temperature")
+    reservoirs = set(filter(None, stated))
+    for survey in surveys:
+        general = None if survey.values.given_temperature else survey.temperature_of_all_tests
+        degrees = survey.values.of(general)
+        if general and degrees and not any(abs(degrees - one) <= ROUNDING_DEGF for one in reservoirs):
+            options = either(f'--fact "Test temperature={one:g} F"' for one in (degrees, *sorted(reservoirs)))
+            return (
+                f"the test states no temperature, and {general.sheet.name} has {quoted(general.label)}. Add {options}."
+            )
+    return None
 
 
 def _decimal_mark(sections: list[Section]) -> Literal["point", "comma"] | None:

@@ -19,7 +19,7 @@ from pvtstore.lab import SeparatorTest
 _FOR_ALL_TESTS = re.compile(r"(?i)\b(all|both)\b|\b(tests|results|data|measurements|experiments|study)\s+(at|@)")
 _SAYS_TEMPERATURE = re.compile(r"(?i)\bat\b|@|temp|^\W*\d")
 _DESCRIPTION = OF_A_SAMPLE - OF_ANY_FLASH
-_ROUNDING_DEGF = 1.0  # between a temperature and the same one in whole degrees C
+ROUNDING_DEGF = 1.0  # between a temperature and the same one in whole degrees C
 
 
 @dataclass
@@ -216,7 +216,7 @@ class Placer:
     def _give(self, table: Table | None, fact: Fact) -> None:
         if table and self.own.setdefault(table, fact) is not fact:
             first, second = self.value(self.own[table]), self.value(fact)
-            if first is not None and second is not None and abs(first - second) > _ROUNDING_DEGF:
+            if first is not None and second is not None and abs(first - second) > ROUNDING_DEGF:
                 self._refuse(fact, f"gives a second temperature to the table in row {table.top + 1}")
 
     def _refuse(self, fact: Fact, why: str) -> None:

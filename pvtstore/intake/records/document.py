@@ -61,19 +61,25 @@ class Document:
                 self._add(whitson_layout(sheet, choices.meaning, ledger))
             else:
                 self._add_free_form(lay_out(sheet, choices.meaning, ledger))
-        self._doubt_undated_tests()
+        if general := self.temperature_of_all_tests:
+            for table in self.undated_tests:
+                table.temperature, table.rivals = general, (None,)
         for table in (
             table for table, kind in self.kinds.items() if kind is BoPoint and DlPoint in self.kinds.values()
         ):
             self.judge.bo_beside_a_dl(table)
         self.sample_names = sample_names([*self.kinds, *self.facts])
 
-    def _doubt_undated_tests(self) -> None:
-        """Ask of tests that state no temperature, if words such as "All tests were run at 185 F" stand anywhere."""
+    @property
+    def temperature_of_all_tests(self) -> Fact | None:
+        """The one in words such as "All tests were run at 185 F"."""
         stated = (fact for fact in self.facts if fact.title and fact.quantity == "test_temperature")
-        if general := next((fact for fact in stated if understand(fact.label).has("every")), None):
-            for table in (table for table in self.kinds if table.column("pressure") and not table.temperature):
-                table.temperature, table.rivals = general, (None,)
+        return next((fact for fact in stated if understand(fact.label).has("every")), None)
+
+    @property
+    def undated_tests(self) -> list[Table]:
+        """The tests that nothing near them gives a temperature."""
+        return [table for table in self.kinds if table.column("pressure") and not table.temperature]
 
     def _add_free_form(self, layout: Layout) -> None:
         """Give each table and fact its sample, the words that it stands under, and its temperature."""
