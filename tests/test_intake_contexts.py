@@ -16,6 +16,18 @@ COMPOSITION = "Component,Mole %\nC1,40\nC3,20\nC7+,40\n"
 LIST = "Sample,Reservoir temperature (F),"
 
 READ = {
+    "a row of values at the bubble point": (
+        f"{HEAD}\nAt the bubble point\nPressure (psia),Density (g/cm3)\n2000,0.7\n",
+        "A saturation[2000 0.7]",
+    ),
+    "a row of values at the dew point": (
+        f"{HEAD}\nDew point\nPressure (psia),Density (g/cm3)\n5000,0.3\n",
+        "A saturation[5000 0.3 True]",
+    ),
+    "a DL with its residual oil's gravity below": (
+        f"{HEAD}DL\nP (psia),Bod\n900,1.3\n\nGravity of residual oil = 33 API at 60 F.\n",
+        "A dl[900 1.3]",
+    ),
     "a sentence about all the tests": (
         f"{HEAD}All the tests were run at 185 F in one cell.\n\nCCE\n{CCE}",
         "A cce@185[3000 0.99]x3",
@@ -157,6 +169,18 @@ READ = {
 }
 
 ASKED = {
+    "a remark that singles out a step": (
+        f"{HEAD}P (psia),Vr,Remarks\n4000,0.9,piston stuck\n3000,0.99,\n2000,1,\n",
+        "'piston stuck' has words",
+        1,
+        "A cce[3000 0.99]x2",
+    ),
+    "a step that is interpolated": (
+        f"{HEAD}P (psia),Vr,Remarks\n4000,0.98,interpolated\n3000,0.99,\n2000,1,\n",
+        "calculated",
+        1,
+        "A cce[3000 0.99]x2",
+    ),
     "a heading that is not known": (f"{HEAD}\nKjøring 2\n{CCE}", "'Kjøring 2' has words", 0, "A cce[3000 0.99]x3"),
     "the same, left out": (f"{HEAD}\nKjøring 2\n{CCE}", "'Kjøring 2' has words", 1, "A"),
     "a bare label under a letterhead": ("Northgate\nAPI,35\nTemperature,200,F\n", "'Northgate'", 0, "A fluids[200 35]"),

@@ -1,7 +1,7 @@
 """Putting each fact, column and row to the `verdicts` of the words that bear on it, and acting on those."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from pvtstore.intake.advice import dating, either, label_option
@@ -46,6 +46,7 @@ _OF_A_PRODUCT = {"dl", "cvd", "separator_test", "stage_1", "stage_2", "stage_3",
 """The senses under which a composition may be that of a test's gas or oil."""
 _AT_HOME: dict[Kind | None, set[str]] = {
     Component: {"plus"},
+    DlPoint: {"residual_oil"},
     CvdPoint: {*GASES, "plus"},
     CvdComponent: {*GASES, "plus"},
     SeparatorTest: {*GASES, "tank_oil", "at_pressure", "ambient"},
@@ -200,11 +201,12 @@ class Judge:
         ignoring |= _AT_THE_END if kind in (DlPoint, ViscosityPoint, SeparatorTest, BoPoint) else set()
         worded = {column.position: column.label for column in table.columns if not (column.meaning or column.why_not)}
         worded |= {column.position: "" for column in table.columns if column.quantity == "sample_type"}
+        telling = {position for position, label in worded.items() if _tells_of_values(table, position, label)}
         is_alone = table.first == 1 and not table.sheet.is_turned  # so that words to its left are about its rows
         columns = range(table.first, table.last + 2)
         is_wider = any(len(table.sheet.rows[row]) > table.last + 1 for row in table.rows)
         for row in list(table.rows) if table.footnotes or worded or is_wider or is_alone else ():
-            sources = self._on_row(table, row, {0: ""} | worded if is_alone else worded)
+            sources = self._on_row(table, row, [0, *worded] if is_alone else worded, telling)
             verdict = verdict_on(read[0].meaning, "", sources, ignoring) if sources else Verdict(None)
             if verdict.source and not self.choices.takes(table.sheet, row, table.first):
                 if verdict.asks and not self.choices.leaves(table.sheet, row, table.first):
@@ -212,19 +214,20 @@ class Judge:
                 self.ledger.leave(table.sheet, [row], columns, table.sheet.line(row), verdict.reason)
                 table.rows.remove(row)
 
-    def _on_row(self, table: Table, row: int, worded: dict[int, str]) -> list[Source]:
+    def _on_row(self, table: Table, row: int, worded: Collection[int], telling: Collection[int]) -> list[Source]:
         sheet, sources = table.sheet, []
         if table.footnotes:
             sources += self._notes(table, " ".join(map(text, sheet.rows[row][table.first : table.last + 2])))
-        for position, label in (worded | {table.last + 1: ""}).items():
+        for position in sorted({*worded, table.last + 1}):
             words = sheet.cell(row, position)
             if words and isinstance(words, str) and not is_number(words) and not re.fullmatch(r"\S*\d\S*", words):
                 context = self.choices.context(words) or understand(words)
-                if context.unknown and not understand(label).has("provenance"):
+                if context.unknown and position not in telling:
                     context = context.only({"modelled", "altered", "withdrawn"})
                 if TEMPERATURE.search(words) and table.column("pressure") and not STANDARD_TEMPERATURE.search(words):
                     context = Context(frozenset(["other_temperature"]))
-                sources.append(Source(words, context, row, is_doubtful=not context.unknown, is_note=True))
+                is_doubtful = not (context.unknown or self.choices.context(words))
+                sources.append(Source(words, context, row, is_doubtful=is_doubtful, is_note=True))
         return sources
 
     def _ask_of_table(self, table: Table, verdict: Verdict) -> None:
@@ -248,6 +251,14 @@ class Judge:
         advice = f"If {what} is a measurement of the reservoir fluid, add {take}; if not, add {skip}"
         self.problems.append(f"{place}: {verdict.reason}. {advice}.")
         self.held_back[area] = self.problems[-1]
+
+
+def _tells_of_values(table: Table, position: int, label: str) -> bool:
+    """Say whether a column's words must be understood: it gives each row's source, or singles out steps of a test."""
+    if understand(label).has("provenance"):
+        return True
+    is_a_test = table.column("pressure") and not table.column("fluid_id")
+    return bool(is_a_test) and 2 * sum(table.sheet.cell(row, position) != "" for row in table.rows) <= len(table.rows)
 
 
 def _names_a_temperature(label: Context) -> bool:

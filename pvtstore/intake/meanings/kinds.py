@@ -74,9 +74,17 @@ def kind_of(table: Table) -> Kind | None:
         return SwellingStep
     if _is_separator(table):
         return SeparatorTest
+    if has("pressure") and _is_at_saturation(table):
+        return Sample
     if has("pressure"):
         return None if has("gas_mol_pct_of_mixture") else _experiment(table) or _listed_at_a_pressure(table)
     return Sample if _describes_samples(table) else None
+
+
+def _is_at_saturation(table: Table) -> bool:
+    """Say whether a table has one pressure for each fluid, under a title that names a saturation point and no test."""
+    titled = _titled(table)
+    return titled.has("saturation", "dew") and not titled.of("test") and is_constant(table, "pressure")
 
 
 def _listed_at_a_pressure(table: Table) -> Kind | None:
