@@ -193,4 +193,4 @@ class Table(Part):
 
     def cells(self, column: Column) -> list[Cell]:
         """Return a column's cells."""
-        return [self.sheet.cell(row, column.position) for row in self.rows]
+        return self.sheet.column(column.position, self.rows)

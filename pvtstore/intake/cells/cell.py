@@ -127,7 +127,7 @@ def text(cell: Cell) -> str:
         return cell.shown
     if isinstance(cell, float):
         return f"{cell:.15g}%" if isinstance(cell, Percentage) else f"{cell:.15g}"
-    if isinstance(cell, str) and cell.isascii() and cell.isalnum():
+    if isinstance(cell, str) and cell.isascii() and cell.isprintable() and " " not in cell and "'" not in cell:
         return cell
     words = " ".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", unicodedata.normalize("NFC", str(cell))).split())
     return re.sub(r"^'(?=[-=+@'])", "", words)

@@ -53,6 +53,10 @@ class Sheet:
         """Return a cell, which is empty if it is beyond the sheet."""
         return self.rows[row][column] if row < len(self.rows) and column < len(self.rows[row]) else ""
 
+    def column(self, column: int, rows: Sequence[int]) -> list[Cell]:
+        """Return a column's cells in some of the sheet's rows."""
+        return [cells[column] if column < len(cells) else "" for cells in map(self.rows.__getitem__, rows)]
+
     def is_empty(self, row: int, columns: range) -> bool:
         """Say whether a row has nothing in some columns."""
         return all(cell == "" for cell in self.rows[row][columns.start : columns.stop])

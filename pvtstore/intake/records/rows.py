@@ -212,8 +212,13 @@ class RowReader:
 
     @cached_property
     def _mark_columns(self) -> list[int]:
-        """The columns in and next to the table, but for those of names and descriptions."""
+        """The columns in and next to the table that have a letter, but for those of names and descriptions."""
         worded = {slot.position for slot in self.slots.values() if not is_numeric(slot.meaning.quantity)}
         worded -= {slot.position for key, slot in self.slots.items() if key == "stage"}
         first = self.table.first if self.table.sheet.is_turned else max(self.table.first - 1, 0)
-        return [column for column in range(first, self.table.last + 2) if column not in worded]
+        others = (column for column in range(first, self.table.last + 2) if column not in worded)
+        return [column for column in others if _has_letter(self.table.sheet.column(column, self.table.rows))]
+
+
+def _has_letter(written: list[Cell]) -> bool:
+    return bool(re.search(r"[^\W\d]", "".join([cell for cell in written if isinstance(cell, str)])))
