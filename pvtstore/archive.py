@@ -330,7 +330,7 @@ class Archive(PredictingArchive):
 
         if isinstance(result, BestEstimate):
             return self._summary_page(result, units)
-        return result_page(self.snapshot, self.landscape(), result)
+        return result_page(self.snapshot, self.landscape(), result, self.path.name)
 
     def _summary_page(self, estimate: BestEstimate, units: System) -> str:
         """Gather an estimate's evidence, all from the version that it was made from."""

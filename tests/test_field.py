@@ -78,6 +78,7 @@ def test_the_validation_report_names_its_units_and_shows_the_worst(small, run, t
     validation = small.validate(["eos"])
     page = small.report(validation)
     assert "Mean deviation (psi)" in page
+    assert "from version 1 of pvtstore.db" in page
     assert not re.search(r"\b(vr1|vr2|rho_sat)\b", page)
     for code, score in validation.scores.items():
         found = [trial.comparisons[code] for trial in validation.trials if code in trial.comparisons]

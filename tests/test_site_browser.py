@@ -184,6 +184,7 @@ def test_an_auditor_is_told_what_was_typed_and_how_many_fluids_each_error_rests_
     expect(page.locator("h1")).to_contain_text("N-7")
     bases = {row["Property"]: row["Basis"] for row in table_after(page, "At Psat")}
     assert (bases["Psat (psia)"], bases["Bo"]) == ("typed", "predicted")
+    assert {row["Source"] for row in table_after(page, "Saturation point, at 200.0 F")} == {"Typed, and in no file"}
     lines = {row["Property"]: row for row in table_after(page, "How far to trust")}
     assert {lines[name]["In this estimate"] for name in ("Bo at Psat", "Oil viscosity", "P2")} == {"predicted"}
     assert (lines["P2"]["Fluids checked"], lines["Oil viscosity"]["Fluids checked"]) == ("8", "7")

@@ -6,9 +6,9 @@ import re
 from pathlib import Path
 
 import pytest
-from helpers import untested, write_csv_files
+from helpers import changed, untested, write_csv_files
 
-from pvtstore.lab import DlPoint
+from pvtstore.lab import DlPoint, Sample, Saturation
 
 
 def text_of(page):
@@ -36,10 +36,20 @@ def test_an_auditors_page_has_the_results_their_sources_and_the_track_record(emp
 def test_summary_writes_the_page_of_an_oil_that_is_not_stored_and_replaces_nothing_unasked(run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     asked = ["summary", "--temperature", 200, "--gor", 600, "--api", 35, "--gas-gravity", 0.8, "--output", "oil.html"]
-    run(*asked)
+    run(*asked, "--well", "N-7")
     words = text_of(Path("oil.html").read_text(encoding="utf-8"))
-    assert all(said in words for said in ("composition is inferred", "not stored", "this is not known"))
+    assert all(said in words for said in ("composition is inferred", "not stored", "Well N-7", "this is not known"))
     assert "--force" in run(*asked, fails=True)
+
+
+def test_the_page_of_an_input_file_has_its_hash_and_tells_typed_values_from_the_labs(small, oils, run, tmp_path):
+    folder = write_csv_files(tmp_path / "lab", [changed(untested(oils[50]), Sample, lambda _: {"synthetic": None})])
+    density = oils[50].all(Saturation)[0].rho_sat_g_cm3
+    run("summary", "--input", folder, "--density", density, "--output", "oil.html")
+    words = text_of(Path("oil.html").read_text(encoding="utf-8"))
+    assert hashlib.sha256((folder / "composition.csv").read_bytes()).hexdigest() in words
+    assert re.search(rf"Psat \(psia\) [\d.]+ measured .* Density \(g/cm3\) {density:.4f} typed", words)
+    assert f"Saturated density (g/cm3) {density:.4f} Typed, and in no file" in words
 
 
 def test_an_auditors_page_shows_a_converted_amount_and_the_temperature_of_a_what_ifs_lab_data(empty, tmp_path):

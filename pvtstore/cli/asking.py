@@ -53,6 +53,7 @@ question = options.together(
         click.option("--gor", type=float, help="A measured gas-oil ratio."),
         click.option("--api", type=float, help="A measured stock-tank oil gravity."),
         click.option("--gas-gravity", type=float, help="A measured gas gravity (air = 1)."),
+        click.option("--well", help="The well's name, for the auditor's page."),
         click.option("--field", help="The oil's field."),
         click.option("--psat", type=float, help="A measured bubble-point pressure."),
         click.option("--density", type=float, help="A measured density at the bubble point."),
@@ -106,6 +107,7 @@ class Question:
     api: float | None
     gas_gravity: float | None
     field: str | None
+    well: str | None
     psat: float | None
     density: float | None
     points: Pairs
@@ -141,7 +143,7 @@ class Question:
     @property
     def has_measurements(self) -> bool:
         """Whether any option gives a measurement."""
-        single = (self.gor, self.api, self.gas_gravity, self.field, self.psat, self.density)
+        single = (self.gor, self.api, self.gas_gravity, self.field, self.well, self.psat, self.density)
         return any(value is not None for value in single) or bool(self.points or self.viscosities)
 
     def path(self) -> Path | str:
@@ -193,6 +195,7 @@ class Question:
             api=self.api,
             gas_gravity=self.gas_gravity,
             field=self.field,
+            well=self.well,
         )
 
     def _canonical(self, groups: Pairs, first: str, second: str) -> tuple[tuple[float, float], ...]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from os import PathLike
 from pathlib import Path
@@ -193,7 +193,8 @@ class Reader:
     def finish(self, stored_psat: StoredPsat, default_id: str | None) -> Reading:
         """Return all that was read, which must be something."""
         reading = self.reading
-        reading.fluids = self.fluids(stored_psat, default_id)
+        files_read = tuple(reading.sources)
+        reading.fluids = [replace(fluid, files=files_read) for fluid in self.fluids(stored_psat, default_id)]
         reading.notes[:] = dict.fromkeys([*reading.notes, *reading.ledger.brief()])
         if not (reading.fluids or reading.settings or reading.labels):
             sources = ", ".join(name for name, _ in reading.sources) or "these folders"

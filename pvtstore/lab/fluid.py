@@ -1,6 +1,6 @@
 """A sample with all of its records, and those records by test temperature."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, Self
 
@@ -16,11 +16,13 @@ class Fluid(ResultWithCurves):
     """One sample and all that was measured on it.
 
     `blank` names the fields that a file had a column for and left empty, as ``table.field``: a correction clears those.
+    `files` has the name and SHA-256 of each file that was read with it, if it was read and not stored.
     """
 
     fluid_id: str
     records: tuple[Record, ...] = ()
     blank: frozenset[str] = frozenset()
+    files: tuple[tuple[str, str], ...] = field(default=(), compare=False)
 
     def all(self, kind: type[R]) -> list[R]:
         """Return the records of one table."""

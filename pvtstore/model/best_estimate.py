@@ -92,7 +92,7 @@ def best_estimate(
     source: Source, fluid: str | Fluid, target: Target, reservoir_pressure_psia: float | None = None
 ) -> BestEstimate:
     """Predict every test of a fluid, with all of its own data."""
-    lab = lab_data(source, fluid)
+    lab = target.lab or lab_data(source, fluid)
     if reservoir_pressure_psia is not None:
         checked_pressures(reservoir_pressure_psia)
     pressure = reservoir_pressure_psia or lab.sample.reservoir_pressure_psia

@@ -29,6 +29,7 @@ class Given:
     api: float | None = None
     gas_gravity: float | None = None
     field: str | None = None
+    well: str | None = None
 
     def __post_init__(self) -> None:
         single = (self.psat_psia, self.rho_sat_g_cm3, self.gor_scf_stb, self.api, self.gas_gravity)
@@ -77,6 +78,7 @@ class Given:
                 api=new("api", "API", self.api, sample.api, 0.01),
                 gas_gravity=new("gas_gravity", "gas gravity", self.gas_gravity, sample.gas_gravity, 0.01),
                 field=None if sample.field else self.field,
+                well=None if sample.well else self.well,
             ),
             Saturation(
                 temperature_degF=temperature_degF,

@@ -68,14 +68,15 @@ def locate(
         fluid, studies = fluid.adding(Sample(temperature_degF=temperature)), None
     if not (studies := studies or _studies(source, [fluid])[0]):
         raise source.unknown(str(fluid))
+    lab = fluid if isinstance(fluid, Fluid) else None
     if given:
         temperature = studies[0].key.temperature_degF if temperature is None else temperature
         before = _at(studies, temperature)
-        with_given = given.added_to(lab_data(source, fluid), temperature, before)
-        studies, stored, blind = _studies(source, [with_given])[0], False, False
+        lab = given.added_to(lab_data(source, fluid), temperature, before)
+        studies, stored, blind = _studies(source, [lab])[0], False, False
         refuse_if_unused(before, _at(studies, temperature))
     study = studies[0] if temperature is None else _at(studies, temperature) or _best_start(studies, temperature)
-    target = Target(study, studies, blind=blind, stored=stored, separator=conditions.separator)
+    target = Target(study, studies, blind=blind, stored=stored, separator=conditions.separator, lab=lab)
     what_if = WhatIf(
         temperature_degF=None if temperature is None or _at(studies, temperature) else temperature,
         gor_scf_stb=conditions.recombine_gor_scf_stb,

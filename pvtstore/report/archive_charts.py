@@ -38,9 +38,7 @@ def among_neighbours(source: Source, landscape: Landscape, prediction: CcePredic
     ]
 
 
-def result_page(
-    source: Source, landscape: Landscape, validation: Validation | BoComparison, archive_name: str = "the archive"
-) -> str:
+def result_page(source: Source, landscape: Landscape, validation: Validation | BoComparison, archive_name: str) -> str:
     """Write a result's page. A validation's also has the fingerprint, and an example from each of the best tiers."""
     if isinstance(validation, BoComparison):
         return bo_page(validation, archive_name)

@@ -145,7 +145,7 @@ def _sources(fluid: Fluid, tables: Sequence[LabRows], lineage: Lineage, editions
     """List the versions that wrote the fluid's data, and only those files that hold a value on this page."""
     origins = {origin for table in tables for record in table.records for origin in lineage.of(record).values()}
     files = [row for edition in editions for row in _cited_files(edition.files, edition.version, origins)]
-    files += _cited_files(getattr(fluid, "files", ()), None, origins)
+    files += _cited_files(list(map(LabFile._make, fluid.files)), None, origins)
     words = "These versions wrote this fluid's data." if editions else "This fluid is not stored in the archive."
     sections = [Section("Sources", [words], _only(editions, _VERSION_COLUMNS) or None)]
     if files:

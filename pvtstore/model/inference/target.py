@@ -8,6 +8,7 @@ import numpy as np
 
 from pvtstore.arrays import Floats
 from pvtstore.errors import PredictionError
+from pvtstore.lab import Fluid
 from pvtstore.messages import Message
 from pvtstore.model.derived.rows import Derived
 from pvtstore.model.inference.estimate import Measured
@@ -61,6 +62,8 @@ class Target:
     separator: Separator | None = None
     """The separator train that is asked about, if it is not the oil's own."""
     what_if: WhatIf | None = None
+    lab: Fluid | None = None
+    """The fluid's lab data with what the question added to it, if that is not as it is stored."""
     without_density: bool = False
     """Whether its own density is hidden too, because it may come from a test that is."""
 
