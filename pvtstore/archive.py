@@ -16,7 +16,7 @@ from pvtstore.errors import PredictionError
 from pvtstore.lab import Fluid, Override
 from pvtstore.model.search import Search
 from pvtstore.model.targets import Conditions, locate
-from pvtstore.predicting import PredictingArchive
+from pvtstore.modelling import ModellingArchive
 from pvtstore.results import ByName, Listing
 from pvtstore.store import audit
 from pvtstore.store.handle import reading
@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from pvtstore.units import System
 
 
-class Archive(PredictingArchive):
+class Archive(ModellingArchive):
     """One operator's PVT archive, in a SQLite file.
 
     With `create`, a missing file is made. With `as_of`, every read answers as at that version.

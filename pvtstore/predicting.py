@@ -128,13 +128,12 @@ class PredictingArchive(Handle):
         file_format: ExportFormat,
         *,
         units: System = "field",
-        components: int | None = None,
         **options: Any,
     ) -> Iterator[str | bytes]:
         """Yield the contents of `export` in pieces, so that memory does not grow with the number of oils.
 
-        `components` is the most that an e300 file may have. The options are the conditions and, for pvto, the fields
-        of `DeckOptions`: `case`, `realisations`, `seed`, `rank_by`, `salinity_ppm` and `vaporised_oil`.
+        The options are the conditions and, for pvto, the fields of `DeckOptions`. `ModellingArchive` adds the formats
+        that take one model of several estimates.
         """
         from pvtstore.export.deck_options import DeckOptions
         from pvtstore.export.formats import check_count, render
@@ -147,7 +146,6 @@ class PredictingArchive(Handle):
             file_format,
             units,
             deck,
-            components,
             is_every_oil=fluid_ids is None,
         )
 
