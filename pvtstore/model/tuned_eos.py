@@ -9,7 +9,6 @@ import numpy as np
 
 from pvtstore.arrays import Floats
 from pvtstore.errors import PredictionError
-from pvtstore.lab import InjectionGasComponent, SwellingStep
 from pvtstore.model.best_estimate import BestEstimate
 from pvtstore.model.observations import observations, swelling_observations, with_room
 from pvtstore.physics import lbc
@@ -18,7 +17,8 @@ from pvtstore.physics.fitting import NoStart
 from pvtstore.physics.lumping import Lumping
 from pvtstore.physics.observation import Charge, Observation, Test, grouped
 from pvtstore.physics.regression import Composition, Regression
-from pvtstore.physics.slate import Amount, Slate, to_slate
+from pvtstore.physics.slate import Slate
+from pvtstore.qc.swelling import accepted_steps, injection_gas
 
 Studies = Sequence[BestEstimate]
 """A sample's best estimate at each of its temperatures, the main one first."""
@@ -168,10 +168,10 @@ def _observed(samples: Sequence[Studies]) -> tuple[list[Observation], list[Slate
         for estimate in studies:
             temperature = estimate.cce.temperature_degF
             study = estimate.fluid.study(temperature)
-            steps, gas = study.all(SwellingStep), study.all(InjectionGasComponent)
+            steps, gas = accepted_steps(study, estimate.study.qc_flags), injection_gas(study)
             if steps and gas and not estimate.cce.target.what_if:
                 found += swelling_observations(steps, Charge(number, temperature, gas=len(samples) + len(gases)))
-                gases.append(to_slate([Amount(row.component, row.mol_pct, row.mw, row.sg) for row in gas]))
+                gases.append(gas)
     return with_room(found), gases
 
 

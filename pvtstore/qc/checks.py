@@ -2,7 +2,9 @@
 
 from typing import Literal, NamedTuple
 
-Scope = Literal["fluid", "psat", "cce", "point", "density", "flash", "dl", "dl gas", "separator", "value", "nothing"]
+Scope = Literal[
+    "fluid", "psat", "cce", "point", "density", "flash", "dl", "dl gas", "separator", "swelling", "value", "nothing"
+]
 """What a failure keeps out. A "point" is a CCE's; a "value" is one other number, such as a viscosity."""
 
 
@@ -74,6 +76,11 @@ CHECKS = {
     "liquid_dropout": Check("nothing", "A condensate's liquid dropout is possible", "% of Vsat", fail=0.1),
     "cvd_reversal": Check("nothing", "A CVD's production grows as pressure falls", "mol%", fail=0),
     "cvd_material_balance": Check("nothing", "A CVD's columns agree on the moles left", "mol%", warn=2, fail=5),
+    "swelling_gas": Check("swelling", "A swelling test has its gas, in mol% of the mixture", can_accept=False),
+    "swelling_gas_total": Check("swelling", "The injection gas adds up to 100", "mol% off", warn=0.5, fail=2),
+    "swelling_start": Check("swelling", "Before any gas, Psat and the volume are the fluid's own", "%", warn=1, fail=5),
+    "swelling_reversal": Check("swelling", "The volume grows with gas, and Psat has no dip", "%", warn=0, fail=2),
+    "swelling_mass_balance": Check("swelling", "Each step's density and swelling factor agree", "%", warn=2, fail=5),
     "unused_data": Check("nothing", "Every table informs some answer"),
     "rejected": Check("point", "No engineer has rejected the point or study"),
     "duplicate_study": Check("nothing", "No other fluid has the same CCE or DL", can_accept=False),

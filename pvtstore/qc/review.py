@@ -32,6 +32,7 @@ from pvtstore.qc.checks import CHECKS
 from pvtstore.qc.inspection import Flag, Inspection
 from pvtstore.qc.sample import check_sample, has_composition
 from pvtstore.qc.surface import Surface
+from pvtstore.qc.swelling import check_swelling
 from pvtstore.qc.unused import flag_unused
 from pvtstore.qc.viscosity import check_viscosity
 
@@ -127,6 +128,7 @@ class Review:
         if simulation and inspection.passes("psat"):
             self._compare_with_simulation(simulation, scale)
         condensate.check_cvd_order(inspection, study)
+        check_swelling(inspection, study, self.slate, self._psat)
         viscosity, co_sat = [], None
         if not self.not_an_oil:
             viscosity = check_viscosity(inspection, study, self.psat_psia)
