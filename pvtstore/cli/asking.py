@@ -90,6 +90,12 @@ question = options.together(
         click.option(
             "--filtrate", metavar="ID|FILE", help="Remove the mud by subtracting this filtrate's composition."
         ),
+        click.option(
+            "--inject",
+            metavar="NAME|ID|FILE",
+            help="What if this gas were mixed in: a pure one, a stored one, or a file's?",
+        ),
+        click.option("--inject-mol-pct", type=float, help="That gas's share of the mixture."),
     ),
     section("Reading the files of --input", reading_files),
 )
@@ -117,6 +123,8 @@ class Question:
     recombine_psat: float | None
     remove_mud: bool
     filtrate: str | None
+    inject: str | None
+    inject_mol_pct: float | None
     units: System
     db: Path | None
     as_of: int | None
@@ -180,7 +188,9 @@ class Question:
             "recombine_gor_scf_stb": typed("_scf_stb", self.recombine_gor, self.units),
             "recombine_psat_psia": typed("_psia", self.recombine_psat, self.units),
             "remove_mud": self.remove_mud,
-            "filtrate": self._filtrate(archive),
+            "filtrate": self._fluid_in(archive, self.filtrate, "filtrate"),
+            "inject": self._fluid_in(archive, self.inject, "inject"),
+            "inject_mol_pct": self.inject_mol_pct,
         }
 
     def _given(self) -> Given:
@@ -205,12 +215,13 @@ class Question:
             (canonical(first, a, self.units), canonical(second, b, self.units)) for group in groups for a, b in group
         )
 
-    def _filtrate(self, archive: Archive) -> str | Fluid | None:
-        if not (self.filtrate and Path(self.filtrate).is_file()):
-            return self.filtrate
-        found = self._read(archive, [Path(self.filtrate)], "filtrate")
+    def _fluid_in(self, archive: Archive, value: str | None, option: str) -> str | Fluid | None:
+        """Read the one fluid of an option's file. Any other value is a name, and is passed on."""
+        if not (value and Path(value).is_file()):
+            return value
+        found = self._read(archive, [Path(value)], Path(value).stem)
         if len(found) > 1:
-            raise click.UsageError(f"{self.filtrate} has {len(found)} fluids, and --filtrate takes one.")
+            raise click.UsageError(f"{value} has {len(found)} fluids, and --{option} takes one.")
         return next(iter(found.values()))
 
     def _read(self, archive: Archive, paths: Sequence[Path], default_id: str) -> dict[str, Fluid]:

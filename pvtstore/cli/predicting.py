@@ -14,6 +14,7 @@ from pvtstore.cli import options
 from pvtstore.cli.asking import Question, question
 from pvtstore.cli.console import note, opened, print_each, stdout
 from pvtstore.cli.sections import SectionedCommand
+from pvtstore.cli.swelling import predict_swelling
 from pvtstore.methods import BO_METHODS, CCE_METHODS
 from pvtstore.model.properties import LAB_TESTS
 
@@ -39,7 +40,7 @@ _presentation = options.together(
 @click.option(
     "--test",
     "tests",
-    type=click.Choice([*LAB_TESTS, "all"]),
+    type=click.Choice([*LAB_TESTS, "all", "swelling"]),
     multiple=True,
     default=["cce"],
     help="The test to predict; may be repeated. [default: cce]",
@@ -61,6 +62,12 @@ def predict(tests: tuple[str, ...], method: str, **values: Any) -> None:
 
     Example: pvtstore predict --fluid 10325 --plot 10325.png
     """
+    if "swelling" in tests:
+        run = _Run.of(values)
+        if len(tests) > 1 or method != "lim" or run.pressures or run.explain or run.save:
+            raise click.UsageError("--test swelling takes no other test, --method, --pressures, --explain or --save.")
+        predict_swelling(run.asked, run.output_format, run.plot)
+        return
     _Run.of(values).answer([test for test in LAB_TESTS if test in tests or "all" in tests], method)
 
 

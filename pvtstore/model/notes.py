@@ -38,6 +38,7 @@ def target_notes(source: Source, target: Target, *, blind: bool) -> list[str]:
             "at another temperature": what_if.temperature_degF,
             "recombined with more or less of its own gas": what_if.gor_scf_stb or what_if.psat_psia,
             f"without its {what_if.mud_wt_pct or 0:.1f} wt% of oil-based mud": what_if.cleaned,
+            what_if.injection.words if what_if.injection else "": what_if.injection,
         }
         made = ", and ".join(words for words, change in changes.items() if change is not None)
         notes.append(f"What-if: the oil {made}. It starts from the oil's own data, and only the change is simulated.")

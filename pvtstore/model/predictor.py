@@ -13,6 +13,7 @@ from pvtstore.methods import CORRELATION_METHODS, EQUATIONS_OF_STATE, LEARNERS, 
 from pvtstore.model.inference.belief import Belief
 from pvtstore.model.inference.estimate import Estimate
 from pvtstore.model.inference.lim import Blend, Surroundings
+from pvtstore.model.inference.swelling import Normal
 from pvtstore.model.inference.target import Target
 from pvtstore.model.neighbours.ranking import Family, Neighbourhood
 from pvtstore.model.notes import neighbour_notes, target_notes
@@ -103,9 +104,10 @@ class _Oil:
 
     @cached_property
     def scenario(self) -> Scenario:
-        def residual(test: str, name: str) -> float:
+        def residual(test: str, name: str) -> Normal:
             estimate = self.blend(test, self.target).estimate
-            return estimate.named(estimate.mean)[name]
+            place = estimate.quantities.index(name)
+            return Normal(float(estimate.mean[place]), float(np.sqrt(estimate.covariance[place, place])))
 
         return scenario(self.target, residual)
 
@@ -168,9 +170,11 @@ class _Oil:
             estimate=estimate if self.kriges else estimate.without_doubt(),
             pressures_psia=self.request.pressures_psia,
             basis=self.request.basis,
+            of_the_change=self.scenario.results if test == "cce" else {},
         )
 
     def _with_change(self, test: str, blend: Blend) -> Estimate:
         kind = predicted_test(test)
         estimate = self.scenario.with_thermal_expansion(blend.estimate)
-        return estimate.widened(self.scenario.added_covariance(kind.priors, of_separator=kind.uses_separator))
+        estimate = estimate.widened(self.scenario.added_covariance(kind.priors, of_separator=kind.uses_separator))
+        return self.scenario.swollen.applied_to(estimate) if self.scenario.swollen else estimate

@@ -34,6 +34,10 @@ class Conditions:
     remove_mud: bool = False
     filtrate: str | Fluid | None = None
     """The mud filtrate to subtract: a stored id, or a fluid. Without one, the mud is skimmed off."""
+    inject: str | Fluid | None = None
+    """A gas to mix in: a stored id, a fluid, or the name of a pure gas."""
+    inject_mol_pct: float | None = None
+    """Its share of the mixture."""
 
     def __post_init__(self) -> None:
         low, high = _TEMPERATURE_RANGE_DEGF
@@ -50,6 +54,10 @@ class Conditions:
         aims = [aim for aim in (self.recombine_gor_scf_stb, self.recombine_psat_psia) if aim is not None]
         if len(aims) > 1 or not all(0 < aim < 1e5 for aim in aims):
             raise PredictionError("Recombine the oil to either one GOR or one Psat, and give a possible number.")
+        if (self.inject is None) != (self.inject_mol_pct is None):
+            raise PredictionError(
+                "Give both the gas, with --inject, and its share of the mixture, with --inject-mol-pct."
+            )
 
 
 def locate(
@@ -89,6 +97,12 @@ def locate(
         filtrate = lab_data(source, conditions.filtrate) if conditions.filtrate else None
         cleaned, mud_wt_pct = without_mud(lab_data(source, fluid), filtrate, api)
         what_if = replace(what_if, cleaned=cleaned, mud_wt_pct=mud_wt_pct)
+    if conditions.inject is not None:
+        from pvtstore.model.injection import gas_named, injection
+
+        lab = lab_data(source, fluid).study(what_if.temperature_degF or study.key.temperature_degF)
+        gas = gas_named(source, conditions.inject)
+        what_if = replace(what_if, injection=injection(gas, conditions.inject_mol_pct or 0, lab, study.qc_flags))
     if any(change is not None for change in vars(what_if).values()):
         return replace(target, what_if=what_if, blind=False)
     untested_train = target.separator is not None and study.separator_results and not matching_test(target)

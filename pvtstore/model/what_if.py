@@ -12,9 +12,12 @@ import numpy as np
 
 from pvtstore.arrays import Floats, Ints
 from pvtstore.errors import PredictionError
+from pvtstore.model.bands import Interval
 from pvtstore.model.inference.estimate import Estimate
 from pvtstore.model.inference.priors import Priors, prior_correlation
+from pvtstore.model.inference.swelling import Normal, mixed, simulated_psat
 from pvtstore.model.inference.target import PSAT_ERROR_PER_DEGF, Target
+from pvtstore.model.injection import Swollen, psat_of, recombined, swollen
 from pvtstore.model.properties.separator import asked_train, nearest_test, train_distance
 from pvtstore.physics import experiments
 from pvtstore.physics.characterisation import characterise
@@ -50,6 +53,12 @@ class Scenario:
     expansion: float = 0.0
     """How much a change of temperature adds to a volume of stock-tank oil."""
     simulated_expansion: float = 0.0
+    swollen: Swollen | None = None
+
+    @property
+    def results(self) -> dict[str, Interval]:
+        """The endpoints that only this change has."""
+        return self.swollen.results if self.swollen else {}
 
     def with_thermal_expansion(self, estimate: Estimate) -> Estimate:
         """Put the real thermal expansion e in place of the simulated, s.
@@ -76,7 +85,7 @@ class Scenario:
         return np.asarray(prior_correlation(priors) * np.outer(errors, errors))
 
 
-def scenario(target: Target, residual: Callable[[str, str], float]) -> Scenario:
+def scenario(target: Target, residual: Callable[[str, str], Normal]) -> Scenario:
     """Simulate what is asked about. `residual` gives the estimate of one residual of one test."""
     study, change, train = target.study, target.what_if, asked_train(target)
     slate, temperature, simulation = study.slate, study.key.temperature_degF, target.simulation
@@ -91,23 +100,32 @@ def scenario(target: Target, residual: Callable[[str, str], float]) -> Scenario:
     own = simulation.baseline
     slate = change.cleaned or slate
     new_temperature = temperature if change.temperature_degF is None else change.temperature_degF
+    before_psia = psat_of(slate, new_temperature, own.kij_offset) if change.gor_scf_stb or change.psat_psia else np.nan
     if gor := change.gor_scf_stb:
-        wanted = gor / exp(residual("separator", "rs_sat"))
+        wanted = gor / exp(residual("separator", "rs_sat").mean)
         slate = _recombined(
             slate, own.kij_offset, lambda oil: experiments.surface_flashes(oil, train).gor_scf_stb / wanted
         )
     elif psat := change.psat_psia:
-        wanted = psat / exp(residual("cce", "psat"))
+        wanted = float(simulated_psat(before_psia, psat / exp(residual("cce", "psat").mean)))
         slate = _recombined(
             slate,
             own.kij_offset,
             lambda oil: experiments.SaturatedFluid.of(oil, np.array([new_temperature])).psat_psia / wanted,
         )
+    psat_belief = residual("cce", "psat")
+    psat_belief = psat_belief._replace(sd=hypot(psat_belief.sd, PSAT_ERROR_PER_DEGF * (new_temperature - temperature)))
+    mixture = None
+    if change.injection:
+        mixture = swollen(slate, new_temperature, own.kij_offset, change.injection, psat_belief)
+        slate = mixed(slate, change.injection.gas, change.injection.share)
     (changed,) = simulate([Case(slate, new_temperature, train, kij_offset=own.kij_offset, inferred=own.inferred)])
     if changed is None:
         raise PredictionError(
             f"With this change, fluid {study.key.fluid_id} is no longer an oil with a bubble point. Try a smaller one."
         )
+    if (change.gor_scf_stb or change.psat_psia) and not mixture:
+        mixture = recombined(before_psia, changed.baseline.psat_psia, psat_belief, to_a_psat=bool(change.psat_psia))
     heating, gassing = new_temperature - temperature, log(changed.baseline.gor_scf_stb / own.gor_scf_stb)
     forgotten_gor = _FORGOTTEN_GOR_BY_MUD if change.cleaned else _FORGOTTEN_GOR
     by_heating = _MOST_CHANGE * (1 - exp(-abs(heating) / _HEATING_SCALE_DEGF))
@@ -123,6 +141,7 @@ def scenario(target: Target, residual: Callable[[str, str], float]) -> Scenario:
         train_change=train_change,
         expansion=dead_oil_volume(own.sto_sg, new_temperature) - dead_oil_volume(own.sto_sg, temperature),
         simulated_expansion=changed.stages[-1].bod - simulation.stages[-1].bod,
+        swollen=mixture,
     )
 
 

@@ -81,6 +81,14 @@ def provenance(prediction: Prediction[Any]) -> dict[str, Any]:
     return record | ({"mud_wt_pct": target.what_if.mud_wt_pct} if target.what_if and cleaned else {})
 
 
+def what_if_results(prediction: Prediction[Any]) -> dict[str, Any]:
+    """Return the results that only a what-if has, such as the swelling factor, with their bands."""
+    record: dict[str, Any] = {}
+    for name, result in prediction.of_the_change.items():
+        record |= {name: result.value, with_part(name, "interval"): [result.low, result.high]}
+    return record
+
+
 def notes_of(predictions: Sequence[Prediction[Any]], system: System = "field") -> list[str]:
     """Return the notes of one oil's tests, each once."""
     return list(dict.fromkeys(sentence_in(note, system) for prediction in predictions for note in prediction.notes))

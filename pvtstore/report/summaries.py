@@ -47,6 +47,7 @@ def summary_record(estimate: BestEstimate) -> dict[str, Any]:
         | {
             "psat_psia": results[0].value,
             "separator": format_separator(estimate.bo.separator or ()),
+            **records.what_if_results(cce),
             "at_psat": at("Psat"),
             "at_reservoir_pressure": at("reservoir pressure"),
             "notes": records.notes_of(list(estimate.tests.values())),
@@ -67,4 +68,8 @@ def written_results(estimate: BestEstimate, system: System) -> dict[str, Rows]:
         )
         row = {"property": title(name, system), "value": written(name, result.value, system), "90% band": band}
         tables[caption] = [*tables.get(caption, ()), row | {"basis": result.basis}]
+    for name, (value, low, high) in estimate.cce.of_the_change.items():
+        band = f"{written(name, low, system)} to {written(name, high, system)}"
+        row = {"property": title(name, system), "value": written(name, value, system), "90% band": band}
+        tables["At Psat"].append(row | {"basis": "predicted"})
     return tables

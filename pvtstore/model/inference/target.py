@@ -13,6 +13,7 @@ from pvtstore.messages import Message
 from pvtstore.model.derived.rows import Derived
 from pvtstore.model.inference.estimate import Measured
 from pvtstore.model.inference.priors import MISSES, Priors
+from pvtstore.model.inference.swelling import Injection
 from pvtstore.model.neighbours.distances import Space
 from pvtstore.physics.simulation import Baseline, Separator, Simulation
 from pvtstore.physics.slate import Slate
@@ -46,6 +47,8 @@ class WhatIf:
     cleaned: Slate | None = None
     """The composition without its mud."""
     mud_wt_pct: float | None = None
+    injection: Injection | None = None
+    """A gas that is mixed in, after any other change."""
 
 
 @dataclass(frozen=True)

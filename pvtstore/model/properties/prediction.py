@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
@@ -102,6 +102,8 @@ class Prediction(ResultWithCurves, ABC, Generic[C]):
     """That of Bo and Rs below Psat."""
     given_curves: C | None = None
     """The answer of a method that corrects no simulation, such as a learner."""
+    of_the_change: Mapping[str, Interval] = field(default_factory=dict)
+    """The endpoints that only a what-if has."""
 
     # What each test defines.
 
@@ -218,7 +220,7 @@ class Prediction(ResultWithCurves, ABC, Generic[C]):
         """The value, low and high of each endpoint."""
         names = list(self.curves.endpoints)
         band = self.with_bands(lambda curves: {"all": np.array([curves.endpoints[name] for name in names])})["all"]
-        return {name: band.at(row) for row, name in enumerate(names)}
+        return {name: band.at(row) for row, name in enumerate(names)} | dict(self.of_the_change)
 
     @cached_property
     def tables(self) -> list[Table]:

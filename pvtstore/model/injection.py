@@ -1,0 +1,140 @@
+"""A fluid with gas mixed into it: which gas is meant, and how far the mixture is expected to be from its simulation."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import hypot, log
+from typing import NamedTuple
+
+import numpy as np
+
+from pvtstore.arrays import Floats
+from pvtstore.errors import PredictionError
+from pvtstore.lab import Component, Fluid, Study
+from pvtstore.model.bands import Z_90, Interval, column_of
+from pvtstore.model.inference import swelling as prior
+from pvtstore.model.inference.estimate import Estimate
+from pvtstore.model.inference.swelling import Injection, Normal, mixed, psat_residual
+from pvtstore.model.source import Source
+from pvtstore.physics.characterisation import characterise
+from pvtstore.physics.constants import PLUS_FRACTIONS, SPECIES
+from pvtstore.physics.experiments import SaturatedFluid
+from pvtstore.physics.slate import Slate, to_slate
+from pvtstore.qc.inspection import Flag
+from pvtstore.qc.sample import amounts_of
+from pvtstore.qc.swelling import accepted_steps, injection_gas
+
+_MOST_GAS_MOL_PCT = 95.0
+_NAMES = {
+    "N2": "nitrogen", "CO2": "carbondioxide", "H2S": "hydrogensulphide hydrogensulfide", "C1": "methane ch4",
+    "C2": "ethane c2h6", "C3": "propane c3h8", "iC4": "isobutane i-butane", "nC4": "butane n-butane",
+}  # fmt: skip
+_PURE_GASES = {word: name for name, words in _NAMES.items() for word in (name.casefold(), *words.split())}
+
+# Of the growth in volume, in the logarithm. The one real test that gives it is 5 to 10% under the simulation.
+_GROWTH_ERROR, _MEASURED_GROWTH_ERROR = 0.07, 0.01
+_MOST_OFF_100_PCT = 2.0
+_NO_FACTOR = Interval(np.nan, np.nan, np.nan)
+
+
+class Swollen(NamedTuple):
+    """What is believed of a mixture, against its simulation."""
+
+    psat: Normal
+    """Of ln(real / simulated Psat)."""
+    density_shift: float
+    """What the gas adds to ln(real / simulated saturated density)."""
+    swelling_factor: Interval
+
+    @property
+    def results(self) -> dict[str, Interval]:
+        """The endpoints that only a mixture has."""
+        return {"swelling_factor": self.swelling_factor} if np.isfinite(self.swelling_factor.value) else {}
+
+    def applied_to(self, estimate: Estimate) -> Estimate:
+        """Put this belief in Psat in place of an estimate's, and shift its density."""
+        is_psat, is_density = (np.array(estimate.quantities) == name for name in ("psat", "rho_sat"))
+        shift = np.where(is_psat, self.psat.mean - estimate.mean, is_density * self.density_shift)
+        covariance = estimate.covariance * np.outer(~is_psat, ~is_psat) + np.diag(is_psat * self.psat.sd**2)
+        return replace(estimate, from_own_data=estimate.from_own_data + shift, covariance=covariance)
+
+
+def psat_of(slate: Slate, temperature_degF: float, kij_offset: float) -> float:
+    """Return a fluid's simulated Psat, from which a rise is counted."""
+    fluid = characterise(Slate.batch([slate])).tuned(np.array([kij_offset]))
+    return float(SaturatedFluid.of(fluid, np.array([temperature_degF])).psat_psia[0])
+
+
+def recombined(own_psia: float, simulated_psia: float, unswollen: Normal, *, to_a_psat: bool) -> Swollen | None:
+    """Return the belief in an oil that has been given more of its own gas. Less gas has no shortfall."""
+    if not (part := float(prior.shape(own_psia, simulated_psia))):
+        return None
+    sd = 0 if to_a_psat else hypot(prior.SHORTFALL_SPREAD * part, prior.SLOPE_ERROR * log(simulated_psia / own_psia))
+    return Swollen(Normal(unswollen.mean + prior.SHORTFALL * part, hypot(unswollen.sd, sd)), 0.0, _NO_FACTOR)
+
+
+def gas_named(source: Source, gas: str | Fluid) -> Fluid:
+    """Return a fluid as it is, a stored one by its id, or else a pure gas by its name."""
+    if isinstance(gas, Fluid):
+        return gas
+    if stored := source.lab([gas]):
+        return stored[gas]
+    if (component := _PURE_GASES.get(gas.casefold().replace(" ", ""))) is None:
+        raise PredictionError(f"The gas {gas!r} is not a stored fluid or a file, nor one of {', '.join(_NAMES)}.")
+    return Fluid(component, (Component(component=component, mol_pct=100),))
+
+
+def injection(gas: Fluid, mol_pct: float, study: Study, flags: Sequence[Flag]) -> Injection:
+    """Describe the mixing of a gas into the fluid of a study, whose QC `flags` say if its swelling test is sound."""
+    if not 0 <= mol_pct <= _MOST_GAS_MOL_PCT:
+        raise PredictionError(f"Give the gas's share of the mixture in mol%, from 0 to {_MOST_GAS_MOL_PCT:g}.")
+    if not (amounts := amounts_of(gas)):
+        raise PredictionError(f"The gas {gas.fluid_id} has no composition.")
+    total = sum(amount.moles for amount in amounts)
+    if unknown := sorted({amount.name for amount in amounts} - SPECIES.keys() - PLUS_FRACTIONS.keys()):
+        raise PredictionError(f"The gas {gas.fluid_id} has components that are not known: {', '.join(unknown)}.")
+    if abs(total - 100) > _MOST_OFF_100_PCT:
+        raise PredictionError(f"The composition of the gas {gas.fluid_id} adds up to {total:.2f} mol%, and not 100.")
+    return Injection(gas.fluid_id, to_slate(amounts), mol_pct / 100, injection_gas(study), accepted_steps(study, flags))
+
+
+@np.errstate(all="ignore")
+def swollen(
+    slate: Slate, temperature_degF: float, kij_offset: float, injected: Injection, unswollen: Normal
+) -> Swollen:
+    """Simulate a fluid, its mixture and the steps of its own test, each at its saturation point.
+
+        swelling factor = the mixture's saturated volume / that of the fluid in it
+
+    `unswollen` is the belief in the fluid's own ln(real / simulated Psat). A mixture whose Psat is expected to be above
+    the simulated one is compressed to it. The lab's own swelling factors correct the growth in volume.
+    """
+    steps = [step.gas_mol_pct_of_mixture / 100 for step in injected.steps]
+    shares, gases = (
+        np.array([0, injected.share, *steps]),
+        [injected.gas] * 2 + [injected.tested_gas or injected.gas] * len(steps),
+    )
+    mixtures = characterise(Slate.batch([mixed(slate, gas, share) for gas, share in zip(gases, shares, strict=True)]))
+    fluids = SaturatedFluid.of(mixtures.tuned(np.full(len(shares), kij_offset)), np.full(len(shares), temperature_degF))
+    own_psia, simulated_psia = float(fluids.psat_psia[0]), fluids.psat_psia[1:]
+    if not np.isfinite(own_psia + simulated_psia[0]):  # a gas with no dew point has no saturated volume
+        return Swollen(unswollen, 0.0, _NO_FACTOR)
+    psat = psat_residual(unswollen, own_psia, injected, simulated_psia, is_oil=not fluids.is_dew_point[0])
+    at_steps = [step.psat_psia or psia for step, psia in zip(injected.steps, simulated_psia[1:].tolist(), strict=True)]
+    pressure = np.concatenate([fluids.psat_psia[:2] * np.exp([unswollen.mean, psat.mean]), at_steps])
+    volume = fluids.cubic.molar_volume(mixtures.z, pressure, "stable") / (1 - shares)
+    growth = volume[1:] / volume[0] - 1
+    correction = _growth_correction(injected, growth[1:])
+    factor = 1 + growth[0] * np.exp(correction.mean + Z_90 * correction.sd * np.sign(growth[0]) * np.array([0, -1, 1]))
+    simulated_factor = fluids.molar_volume[1] / (1 - injected.share) / fluids.molar_volume[0]
+    return Swollen(psat, log(simulated_factor / factor[0]), Interval(*factor.tolist()))
+
+
+def _growth_correction(injected: Injection, simulated_growth: Floats) -> Normal:
+    """Return ln(real / simulated growth in volume), from the lab's steps with the same gas if it has them."""
+    shares = column_of(injected.steps, "gas_mol_pct_of_mixture") / 100
+    ln_ratio = np.log((column_of(injected.steps, "swelling_factor") - 1) / simulated_growth)
+    if not (injected.is_tested_gas and (known := np.isfinite(ln_ratio)).any()):
+        return Normal(0.0, _GROWTH_ERROR)
+    is_within = injected.share <= shares[known][-1]
+    mean = float(np.interp(injected.share, shares[known], ln_ratio[known]))
+    return Normal(mean, _MEASURED_GROWTH_ERROR if is_within else _GROWTH_ERROR / 2)

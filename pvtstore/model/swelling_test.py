@@ -1,0 +1,89 @@
+"""The swelling test: a series of what-ifs, each with more of one gas."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pvtstore.arrays import Floats
+from pvtstore.errors import PredictionError
+from pvtstore.lab import Component, Fluid, InjectionGasComponent, SwellingStep
+from pvtstore.model.bands import Band, Interval, column_of
+from pvtstore.model.inference.target import Target
+from pvtstore.model.notes import target_notes
+from pvtstore.model.predictor import Predictor
+from pvtstore.model.properties.prediction import Prediction
+
+QUANTITIES = ("psat_psia", "swelling_factor", "rho_sat_g_cm3", "viscosity_sat_cp")
+_USUAL_MOST_MOL_PCT = 60.0
+_USUAL_STEPS = 6
+_BLANK = Interval(np.nan, np.nan, np.nan)
+
+
+@dataclass(frozen=True)
+class SwellingTest:
+    """Mixtures of a fluid with more and more of one gas, each at its own saturation point. The first has none."""
+
+    unswollen: Prediction[Any]
+    """The fluid's own CCE, which says whose this is and how it was made."""
+    gas: str
+    gas_mol_pct_of_mixture: Floats
+    columns: Mapping[str, Band]
+    """Each of `QUANTITIES`."""
+    lab: Mapping[str, Floats]
+    """The lab's values at the same steps, which were hidden from the prediction. NaN is a blank."""
+    notes: Sequence[str]
+
+
+def with_usual_gas(fluid: Fluid, conditions: Mapping[str, Any]) -> dict[str, Any]:
+    """Fill in the gas and its largest share, where some conditions lack them, from the fluid's own test."""
+    asked = conditions.get("temperature_degF")
+    tested = [study for study in fluid.studies() if study.all(InjectionGasComponent)]
+    study = min(tested, key=lambda study: abs(study.temperature_degF - (asked or fluid.temperatures[0])), default=None)
+    usual: dict[str, Any] = {"inject_mol_pct": _USUAL_MOST_MOL_PCT}
+    if conditions.get("inject") is None:
+        if study is None:
+            raise PredictionError(f"Fluid {fluid.fluid_id} has no swelling test. Name the gas with --inject.")
+        rows = study.all(InjectionGasComponent)
+        gas = tuple(Component(component=row.component, mol_pct=row.mol_pct, mw=row.mw, sg=row.sg) for row in rows)
+        most = max((step.gas_mol_pct_of_mixture for step in study.all(SwellingStep)), default=0) or _USUAL_MOST_MOL_PCT
+        usual = {
+            "inject": Fluid("the lab's gas", gas),
+            "inject_mol_pct": most,
+            "temperature_degF": study.temperature_degF,
+        }
+    return usual | {name: value for name, value in conditions.items() if value is not None}
+
+
+def swelling_test(predictor: Predictor, target: Target) -> SwellingTest:
+    """Predict each step up to a target's mixture: the lab's own steps, if it ran that test, or else even ones."""
+    assert target.what_if and target.what_if.injection
+    what_if, injection = target.what_if, target.what_if.injection
+    steps = [step for step in injection.steps if step.gas_mol_pct_of_mixture / 100 <= injection.share]
+    percents, notes = np.linspace(0, 100 * injection.share, _USUAL_STEPS + 1), list[str]()
+    if is_blind := bool(steps and injection.is_tested_gas):
+        percents, injection = np.append(0, column_of(steps, "gas_mol_pct_of_mixture")), injection._replace(steps=())
+        notes.append("Blind check: this fluid's own swelling test was hidden. pvtstore summary --inject uses it.")
+    found: list[list[Prediction[Any]]] = []
+    for percent in percents.tolist():
+        mixture = replace(target, what_if=replace(what_if, injection=injection._replace(share=percent / 100)))
+        try:
+            found.append(list(predictor.predict_tests(mixture, ["cce", "viscosity"]).values()))
+        except PredictionError:
+            if not found:
+                raise
+            notes.append(f"The series ends before {percent:g} mol% of gas, which is past the critical mixture.")
+            break
+    endpoints = [{name: band for test in tests for name, band in test.endpoints.items()} for tests in found]
+    lab = {name: np.append(np.nan, column_of(steps, name))[: len(found)] for name in QUANTITIES if is_blind}
+    other_changes = replace(what_if, injection=None)
+    without_gas = replace(target, what_if=other_changes if any(vars(other_changes).values()) else None)
+    return SwellingTest(
+        unswollen=found[0][0],
+        gas=injection.name,
+        gas_mol_pct_of_mixture=percents[: len(found)],
+        columns={name: Band(*np.transpose([step.get(name, _BLANK) for step in endpoints])) for name in QUANTITIES},
+        lab={name: values for name, values in lab.items() if np.isfinite(values).any()},
+        notes=[*notes, *target_notes(predictor.source, without_gas, blind=False)],
+    )

@@ -1,0 +1,56 @@
+"""A predicted swelling test, as a record, rows and charts."""
+
+from math import isfinite
+from typing import Any
+
+import numpy as np
+
+from pvtstore.arrays import Floats
+from pvtstore.model.swelling_test import SwellingTest
+from pvtstore.report.chart import BLACK, BLUE, Chart, Series, band
+from pvtstore.report.output import Rows
+from pvtstore.report.records import heading, with_part
+from pvtstore.report.words import title
+from pvtstore.units import System, shown
+
+_STEP = "gas_mol_pct_of_mixture"
+
+
+def _columns(test: SwellingTest) -> dict[str, list[float | None]]:
+    columns: dict[str, Floats] = {_STEP: test.gas_mol_pct_of_mixture}
+    for name, column in test.columns.items():
+        columns |= {name: column.value, with_part(name, "low"): column.low, with_part(name, "high"): column.high}
+        if name in test.lab:
+            columns[f"lab_{name}"] = test.lab[name]
+    return {name: [value if isfinite(value) else None for value in values.tolist()] for name, values in columns.items()}
+
+
+def swelling_rows(test: SwellingTest) -> Rows:
+    """List each step, with its bands and any of the lab's values."""
+    columns = _columns(test)
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def mean_errors_pct(test: SwellingTest) -> dict[str, float]:
+    """Return the mean absolute error in each quantity that the lab measured."""
+    return {name: 100 * float(np.nanmean(np.abs(test.columns[name].value / lab - 1))) for name, lab in test.lab.items()}
+
+
+def swelling_record(test: SwellingTest) -> dict[str, Any]:
+    """Return the test as it is written in JSON."""
+    scores = {"mean_error_pct": mean_errors_pct(test)} if test.lab else {}
+    return heading(test.unswollen) | {"gas": test.gas, "swelling": _columns(test), **scores, "notes": list(test.notes)}
+
+
+def swelling_charts(test: SwellingTest, system: System) -> list[Chart]:
+    """Draw each quantity against the share of gas."""
+    x, charts = test.gas_mol_pct_of_mixture, []
+    for name, column in test.columns.items():
+        unit = shown(name, system)
+        value, low, high = (part * unit.scale for part in column)
+        series = [band(x, low, high, BLUE), Series("line", x, value, BLUE, "Predicted")]
+        if name in test.lab:
+            series.append(Series("points", x, test.lab[name] * unit.scale, BLACK, "Lab"))
+        words = title(name.removesuffix(shown(name, "field").suffix), system)
+        charts.append(Chart(words, "Gas in the mixture (mol %)", title(name, system), series, quantity=name))
+    return charts
