@@ -13,9 +13,13 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from pvtstore.arrays import Floats
+from pvtstore.export.column_records import ColumnEnds, holding
 from pvtstore.export.deck_rules import Compressed, Record, broken_rule, invalid_tables, joining
+from pvtstore.export.free_gas import with_gas_of_the_cce
+from pvtstore.model.bands import column_of
 from pvtstore.model.best_estimate import BestEstimate
 from pvtstore.model.inference.estimate import Corrections
+from pvtstore.model.inference.swelling import simulated_psat
 from pvtstore.model.properties.anchors import ViscosityAnchors
 from pvtstore.model.properties.bo import FlashedBoCurves
 from pvtstore.model.properties.pressures import SmoothStages, single_phase_grid
@@ -92,6 +96,7 @@ class BlackOil:
     estimate: BestEstimate
     residuals: Corrections
     vaporised_oil: bool
+    column: ColumnEnds | None = None
 
     # What a deck is written from.
 
@@ -139,6 +144,11 @@ class BlackOil:
         """The pressures of the lab's stages that have no record."""
         measured = np.isin(self._oil.lab.shares, self._oil.lab.measured_shares)
         return sorted(set(self._oil.pressure_psia[measured].tolist()) - {record.pressure for record in self.records})
+
+    @property
+    def gas_follows_the_cce(self) -> bool:
+        """Whether the lab's CCE is all that measured the gas."""
+        return self.estimate.basis["two_phase_cce"] == "measured" and not np.isfinite(self._oil.lab.gas_z).any()
 
     def dry_share_at(self, pressure_psia: Floats) -> Floats:
         """Return the share of the reservoir gas's moles that the table counts as gas, up to Psat."""
@@ -212,7 +222,17 @@ class BlackOil:
 
     @cached_property
     def _rows(self) -> list[_Row]:
-        return [*self._liberated[:0:-1], *self._swollen, *self._continued]
+        rows = [*self._liberated[:0:-1], *self._swollen, *self._continued]
+        if self.gas_follows_the_cce:
+            points = self.estimate.study.branch_points
+            lab = (column_of(points, name) for name in ("pressure_psia", "relative_volume"))
+            moved = with_gas_of_the_cce([row.record for row in rows], self.psat_psia, *lab)
+            rows = [row._replace(record=record) for row, record in zip(rows, moved, strict=True)]
+        if not self.column:
+            return rows
+        records = holding([row.record for row in rows], self.psat_psia, self.column, is_gas=False)
+        taits = [min(rows, key=lambda row: abs(row.record.rs - record.rs)).tait for record in records]
+        return [_Row(r, Tait.through(r.pressure, t.c, t.compression)) for r, t in zip(records, taits, strict=True)]
 
     @cached_property
     def _liberated(self) -> list[_Row]:
@@ -251,9 +271,9 @@ class BlackOil:
 
     @cached_property
     def _swelling(self) -> Equilibria:
-        """The simulated oil at Psat, and swollen to the same multiples of it as `_pressures_above` are."""
-        stages = self._oil.flashes.stages
-        return swollen(stages.oil, stages.separator, self._pressures_above * stages.pressure_psia[0] / self.psat_psia)
+        """The simulated oil at Psat, and swollen until a real oil's Psat would be each of `_pressures_above`."""
+        stages, simulated = self._oil.flashes.stages, simulated_psat(self.psat_psia, self._pressures_above)
+        return swollen(stages.oil, stages.separator, simulated * stages.pressure_psia[0] / self.psat_psia)
 
     def _gas_above(self, stages: Equilibria, pressure: Floats) -> dict[str, Floats]:
         """Return the gas's part of some records above Psat, with the corrections that it has at Psat."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import get_args
 
 from pvtstore.errors import ExportError
+from pvtstore.export.column_records import ColumnEnds
 from pvtstore.model.cases import RANKINGS, CaseName, Ranking
 from pvtstore.physics.water import SATURATED_PPM, Correlation
 
@@ -23,6 +24,8 @@ class DeckOptions:
     water: Correlation = "spivey"
     vaporised_oil: bool | None = None
     """Whether to write PVTG, and not PVDG. By default it is written where it matters."""
+    column: ColumnEnds | None = None
+    """What the saturated records must allow, so that a gradient can initialise the model."""
 
     def __post_init__(self) -> None:
         faults = {

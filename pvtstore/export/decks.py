@@ -11,6 +11,7 @@ import numpy as np
 from pvtstore.errors import ExportError
 from pvtstore.export.black_oil import BlackOil
 from pvtstore.export.deck_checks import against_lab, density_misfit
+from pvtstore.export.deck_limits import past_limits
 from pvtstore.export.deck_options import DeckOptions
 from pvtstore.export.deck_rules import broken_rule, invalid_tables
 from pvtstore.export.deck_text import about, check_table, comment, row, water_cautions
@@ -99,7 +100,7 @@ def _regions(
     water = brine(pressure, estimate.cce.temperature_degF, options.salinity_ppm, options.water)
 
     def region(case: Case) -> _Region:
-        oil = BlackOil(estimate, case.residuals, vaporised_oil)
+        oil = BlackOil(estimate, case.residuals, vaporised_oil, options.column)
         printed = PrintedTables.of(oil, system)
         _check(estimate.cce.fluid_id, printed)
         return _Region(case, oil, printed, water)
@@ -158,6 +159,9 @@ def _described(regions: list[_Region], cases: str, first: int, system: System, o
         )
         warnings.warn(warning, stacklevel=2)
         lines += comment(f"WARNING: {warning}")
+    if is_base and (warning := past_limits(estimate.cce.fluid_id, against_lab(regions[0].oil, regions[0].printed))):
+        warnings.warn(warning, stacklevel=2)
+        lines += comment(f"WARNING: {warning}")
     for number, (case, oil, printed, _) in enumerate(regions, first):
         if options.realisations:
             lines += ["--", *comment(f"Region {number}. {case.words}")]
@@ -188,13 +192,15 @@ def _limits(oil: BlackOil, system: System) -> Iterator[str]:
     if oil.swollen_to_psia > oil.psat_psia:
         yield (
             f"From Psat, {pressure(oil.psat_psia)}, up to {pressure(oil.swollen_to_psia)}, the saturated records are "
-            "the oil swollen with its own gas, as simulated."
+            "the oil swollen with its own gas, as simulated and then corrected by what real swelling tests show."
         )
     if oil.swollen_to_psia < oil.records[-1].pressure:
         yield (
             f"The saturated records above {pressure(oil.swollen_to_psia)} only carry the table on. To inject gas at "
             "such pressures, use a compositional model."
         )
+    if oil.column:
+        yield "The saturated records allow the oil and gas of the gradient at the depths that were given."
     if left_out := oil.left_out_psia:
         yield f"Lab stages left out, since they break the table's order: {', '.join(map(pressure, left_out))}."
 

@@ -1,0 +1,90 @@
+"""Saturated records that can hold a column of fluid.
+
+A simulator gives no cell more dissolved gas or vaporised oil than its saturated records allow. Those records come from
+swelling one sample, and a column is sorted by gravity, so at a gas-oil contact the two differ by a few percent in Rs
+and by more in Rv. The records are then taken through the column's own phases there, as Fevang, Singh and Whitson
+advise (SPE 63087, 2000).
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from pvtstore.arrays import Floats, distinct
+from pvtstore.export.deck_rules import Record
+from pvtstore.model.bands import column_of
+from pvtstore.model.gradient import Gradient
+
+_OIL, _GAS = ("rs", "bo", "oil_viscosity"), ("rv", "bg", "gas_viscosity")
+_APART = 1e-3  # as a share of their pressure: no two records are nearer than this
+
+
+class Richest(NamedTuple):
+    """A column's oil with the most gas, or its gas with the most oil. The ratio is Rs in scf/stb, or Rv in stb/scf."""
+
+    pressure_psia: float
+    ratio: float
+
+
+class ColumnEnds(NamedTuple):
+    """The top of a column's oil and the bottom of its gas."""
+
+    oil: Richest | None
+    gas: Richest | None
+
+    @classmethod
+    def of(cls, gradient: Gradient) -> Self:
+        """Read them off a gradient."""
+        pressure, gor = (gradient.columns[name].value.tolist() for name in ("pressure_psia", "gor_scf_stb"))
+        rows = list(zip(gradient.phase, pressure, gor, strict=True))
+        oil = [Richest(psia, gor) for phase, psia, gor in rows if phase == "oil"]
+        gas = [Richest(psia, 1 / gor) for phase, psia, gor in rows if phase == "gas" and gor > 0]
+        return cls(oil[0] if oil else None, gas[-1] if gas else None)
+
+
+def holding(records: Sequence[Record], psat_psia: float, ends: ColumnEnds, *, is_gas: bool) -> list[Record]:
+    """Return records that allow a column's richest oil and gas, and that keep the sample's own phase up to its Psat.
+
+    Where a phase needs more than the records allow, it takes the properties that they have at a higher pressure. The
+    change falls to nothing at the table's top, and at Psat for the sample's phase or else at the table's bottom.
+    """
+    table = {name: column_of(records, name) for name in Record._fields}
+    old, moves = table["pressure"], {}
+    for names, richest, is_own in ((_OIL, ends.oil, not is_gas), (_GAS, ends.gas, is_gas)):
+        if richest and richest.pressure_psia > is_own * (1 + _APART) * psat_psia and table[names[0]].any():
+            higher = np.append(richest.pressure_psia, old[old > richest.pressure_psia])
+            ratio = np.maximum.accumulate(np.interp(higher, old, table[names[0]]))
+            needed_psia = min(float(np.interp(richest.ratio, ratio, higher)), (higher[0] + higher[-1]) / 2)
+            if needed_psia > richest.pressure_psia:
+                moves[names] = (psat_psia if is_own else old[0], richest.pressure_psia, needed_psia)
+    if not moves:
+        return list(records)
+    corner = min(psia for _, psia, _ in moves.values())
+    pressure = distinct(
+        old[(np.abs(old / corner - 1) > _APART) | (old == psat_psia)], [corner] * (abs(corner / psat_psia - 1) > _APART)
+    )
+    columns = {name: _along(pressure, old, table, name) for name in Record._fields}
+    for names, (start, psia, needed_psia) in moves.items():
+        higher = pressure + np.interp(pressure, [start, psia, old[-1]], [0, needed_psia - psia, 0])
+        if names is _OIL:
+            columns |= {name: _along(higher, old, table, name) for name in _OIL}
+        else:
+            columns |= _richer_gas(columns, _along(higher, old, table, "rv"))
+    return list(map(Record, *(columns[name].tolist() for name in Record._fields)))
+
+
+def _along(pressure: Floats, old: Floats, table: dict[str, Floats], name: str) -> Floats:
+    """Interpolate as a simulator does, in which 1 / Bo and 1 / Bg are linear."""
+    if name == "pressure":
+        return pressure
+    power = -1 if name in ("bo", "bg", "dry_bg") else 1
+    return np.asarray(np.interp(pressure, old, table[name] ** power) ** power)
+
+
+def _richer_gas(columns: dict[str, Floats], rv: Floats) -> dict[str, Floats]:
+    """Add oil to the gas at its own pressure, along the line from the dry gas that a simulator follows."""
+    factor = np.divide(rv, columns["rv"], out=np.ones_like(rv), where=columns["rv"] > 0)
+    return {"rv": rv} | {
+        name: columns[f"dry_{name}"] + factor * (columns[name] - columns[f"dry_{name}"]) for name in _GAS[1:]
+    }
