@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from pvtstore.errors import ArchiveError, ExportError, PredictionError
-from pvtstore.lab import Component, Fluid, same_temperature
+from pvtstore.lab import Component, Fluid, Sample, same_temperature
 from pvtstore.predicting import Fluids, PredictingArchive
 from pvtstore.store import audit
 from pvtstore.store.handle import reading
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from pvtstore.model.best_estimate import BestEstimate
     from pvtstore.model.envelope import Envelope
     from pvtstore.model.gradient import Gradient
+    from pvtstore.model.swelling_test import SwellingTest
     from pvtstore.model.tuned_eos import TunedEos
     from pvtstore.units import System
 
@@ -63,6 +64,20 @@ class ModellingArchive(PredictingArchive):
                 return self.gradient(fluid.fluid_id)
         return None
 
+    @reading
+    def swelling(self, /, fluid: str | Fluid, **conditions: Any) -> SwellingTest:
+        """Predict a swelling test with the gas `inject`, up to `inject_mol_pct` of it.
+
+        By default those are the gas and the steps of the fluid's own test, which is then hidden, as a blind check.
+        """
+        from pvtstore.model.predictor import Predictor
+        from pvtstore.model.swelling_test import swelling_test, with_usual_gas
+        from pvtstore.model.targets import Conditions, lab_data, locate
+
+        snapshot = self.snapshot
+        target = locate(snapshot, fluid, Conditions(**with_usual_gas(lab_data(snapshot, fluid), conditions)))
+        return swelling_test(Predictor(snapshot), target)
+
     def iter_export(
         self,
         fluid_ids: Fluids,
@@ -75,56 +90,97 @@ class ModellingArchive(PredictingArchive):
         """Yield the contents of `export` in pieces, so that memory does not grow with the number of fluids.
 
         With no `fluid_ids`, a `field` chooses its samples. The options are the conditions; for pvto, the fields of
-        `DeckOptions`; and for e300, those of `ModelOptions`.
+        `DeckOptions`; and for e300, equil and well-tables, those of `ModelOptions`.
         """
         from pvtstore.export.formats import check_options
         from pvtstore.export.model_options import ModelOptions
 
-        check_options(file_format, [name for name in ModelOptions.__annotations__ if options.get(name) is not None])
-        model = ModelOptions(**{name: options.pop(name) for name in ModelOptions.__annotations__ if name in options})
+        check_options(file_format, options)
+        taken = {name: options.pop(name, None) for name in ModelOptions.__annotations__}
+        model = ModelOptions(**{name: value for name, value in taken.items() if value is not None})
         if field is not None:
             if fluid_ids is not None:
                 raise ExportError("Choose either some fluids or a field.")
             fluid_ids = self._answerable(field)
-        if file_format != "e300":
-            return super().iter_export(fluid_ids, file_format, units=units, **options)
-        check_options(file_format, options)
+        if file_format != "equil" and not model.depths_ft and (model.depth_ft is not None or not model.corrected):
+            raise ExportError("A depth, and its correction, are for a gradient. Give its range with --depths.")
+        writers = {"e300": self._e300, "equil": self._equilibration, "well-tables": self._well_tables}
+        if file_format in writers:
+            return iter([writers[file_format](fluid_ids, model, units, options)])
+        if model.depths_ft:
+            options |= self._column_options(_only(fluid_ids, "pvto with --depths"), model, options)
+        return super().iter_export(fluid_ids, file_format, units=units, **options)
+
+    def _e300(self, fluids: Fluids, model: ModelOptions, units: System, conditions: dict[str, Any]) -> str:
         from pvtstore.export.e300 import e300
 
-        eos = self._tuned_eos(fluid_ids, model, options)
+        eos = self._tuned_eos(fluids, model, conditions)
         others = [sample.fluid for sample in eos.samples[1:]]
-        gradient = self._gradient(eos, others or None, model) if model.depths_ft else None
-        return iter([e300(eos, units, gradient)])
+        return e300(eos, units, self._gradient(eos, others or None, model) if model.depths_ft else None)
+
+    def _equilibration(self, fluids: Fluids, model: ModelOptions, units: System, conditions: dict[str, Any]) -> str:
+        from pvtstore.export.equilibration import equilibration
+
+        eos = self._tuned_eos([_only(fluids, "equil")], model, conditions)
+        return equilibration(self._gradient(eos, None, model), units)
+
+    def _column_options(self, fluid: str | Fluid, model: ModelOptions, options: dict[str, Any]) -> dict[str, Any]:
+        """Return the options that make a black-oil deck hold a gradient. A gas cap's oil needs PVTG."""
+        from pvtstore.export.column_records import ColumnEnds
+        from pvtstore.export.deck_options import DeckOptions
+
+        if options.get("case") not in (None, "base") or options.get("realisations"):
+            raise ExportError("A gradient is of the base case, so --depths takes no other case.")
+        conditions = {name: value for name, value in options.items() if name not in DeckOptions.__annotations__}
+        column = ColumnEnds.of(self._gradient(self._tuned_eos([fluid], model, conditions), None, model))
+        needs_pvtg = column.gas and options.get("vaporised_oil") is None
+        return {"column": column} | ({"vaporised_oil": True} if needs_pvtg else {})
+
+    def _well_tables(self, fluids: Fluids, model: ModelOptions, units: System, conditions: dict[str, Any]) -> str:
+        """The columns have no room for notes, so those are warnings."""
+        from pvtstore.export.well_tables import cautions, usual_temperatures, well_tables
+
+        main = self.summary(fluid := _only(fluids, "well-tables"), **conditions)
+        if not (isinstance(fluid, str) or fluid.temperatures):
+            fluid = fluid.adding(Sample(temperature_degF=main.cce.temperature_degF))
+        if given := conditions.pop("given", None):  # they were measured at the first temperature, and not at each
+            fluid = given.added_to(main.fluid if isinstance(fluid, str) else fluid, main.cce.temperature_degF, None)
+        temperatures = sorted(set(model.temperatures_degF or usual_temperatures(main.cce.temperature_degF)))
+        estimates = [self.summary(fluid, **conditions | {"temperature_degF": degF}) for degF in temperatures]
+        for caution in cautions(main, estimates, units):
+            warnings.warn(caution, stacklevel=2)
+        return well_tables(estimates, units)
 
     @reading
     def _gradient(self, eos: TunedEos, others: Fluids, model: ModelOptions) -> Gradient:
         """A what-if is another fluid than the field's, so those samples do not correct it."""
         from pvtstore.model.gradient import depth_sample, gradient
-        from pvtstore.model.targets import lab_data
+        from pvtstore.model.targets import each_fluid, lab_data
 
         first, snapshot = eos.samples[0], self.snapshot
         if others is None:
             field = None if first.cce.target.what_if else first.fluid.sample.field
             others = audit.fluids_of_field(snapshot, field) if field else []
-        fluids = [lab_data(snapshot, other) for other in others if _id_of(other) != eos.fluid_ids[0]]
-        usable = [
-            depth_sample(fluid)
-            for fluid in fluids
-            if model.corrected
-            and fluid.fluid_id not in model.leave_out
-            and bool(fluid.sample.synthetic) == first.cce.synthetic
-        ]
-        return gradient(eos, model.depth_ft, list(filter(None, usable)), model.depths_ft)
+        used = [one for one in others if model.corrected and _id_of(one) not in (eos.fluid_ids[0], *model.leave_out)]
+        samples = []
+        for other, studies in each_fluid(snapshot, used, "Reading", self.progress):
+            fluid = lab_data(snapshot, other)
+            if bool(fluid.sample.synthetic) == first.cce.synthetic and (sample := depth_sample(fluid, studies[0])):
+                samples.append(sample)
+        return gradient(eos, model.depth_ft, samples, model.depths_ft)
 
     @reading
     def _answerable(self, field: str) -> list[str]:
-        """Return the ids of a field's samples, and warn of each that has no estimate."""
+        """Return the ids of a field's samples, and warn of each that is rejected or has no estimate."""
+        from pvtstore.model.field import is_rejected
+
         if not (ids := audit.fluids_of_field(self.snapshot, field)):
             raise ArchiveError(f"The archive has no field {field!r}.")
         kept = []
         for fluid_id in ids:
             try:
-                self.summary(fluid_id)
+                if is_rejected(self.summary(fluid_id).study.qc_flags):
+                    raise PredictionError("An engineer rejected its study.")
                 kept.append(fluid_id)
             except PredictionError as why:
                 warnings.warn(f"Fluid {fluid_id} is left out. {why}", stacklevel=2)
@@ -159,3 +215,9 @@ class ModellingArchive(PredictingArchive):
 
 def _id_of(fluid: str | Fluid) -> str:
     return fluid.fluid_id if isinstance(fluid, Fluid) else str(fluid)
+
+
+def _only(fluids: Fluids, file_format: str) -> str | Fluid:
+    if fluids is None or len(fluids) != 1:
+        raise ExportError(f"The format {file_format} is of one fluid. Choose it with --fluid.")
+    return fluids[0]

@@ -9,7 +9,7 @@ from helpers import changed, untested
 from pvtstore.errors import PvtstoreError
 from pvtstore.export.e300 import PoorMatch
 from pvtstore.intake.reader import read_files
-from pvtstore.lab import Component, Fluid, InjectionGasComponent, SeparatorTest, SwellingStep
+from pvtstore.lab import CcePoint, Component, Fluid, InjectionGasComponent, SeparatorTest, SwellingStep
 from pvtstore.physics import lbc
 from pvtstore.physics.characterisation import COMPONENTS, characterise
 from pvtstore.physics.common_components import Fluids
@@ -26,7 +26,7 @@ pytestmark = pytest.mark.filterwarnings("error::pvtstore.export.e300.PoorMatch")
 def assert_matches(text, *fluids):
     for fluid, deck in check.decks(text, fluids):
         assert deck.faults() == []
-        misses = check.misses_pct(deck, fluid)
+        misses = check.misses_pct(deck, fluid, len(fluids))
         assert check.past_limits(misses) == {}, fluid.fluid_id
     return deck, misses
 
@@ -97,12 +97,51 @@ def test_an_oil_whose_results_contradict_one_another_is_named(small, oils):
     ("options", "message"),
     [
         ({"components": 5}, "at least 6"),
+        ({"leave_out": ["10001"]}, "1 to 100 samples"),
+        ({"leave_out": ["cvd"]}, "'cvd' is not a test or a sample"),
+        ({"weights": {"dl": -1}}, "from 0 up"),
+        ({"field": "Any"}, "either"),
         ({"case": "low"}, "pvto"),
     ],
 )
 def test_what_cannot_be_written_is_refused(small, options, message):
     with pytest.raises(PvtstoreError, match=message):
         small.export(["10001"], "e300", **options)
+
+
+def plus_mw(text, z):
+    names, mw = keyword(text, "CNAMES"), np.array(keyword(text, "MW"), float)
+    is_plus = np.array(["PLUS" in name for name in names])
+    return np.average(mw[is_plus], weights=z[is_plus])
+
+
+def test_a_fields_samples_share_one_model_and_keep_their_own_plus_fractions(small, oils, run):
+    field = next(field[0] for field in small.fields() if field[1] == 3)
+    samples = [oil for oil in oils[:40] if oil.sample.field == field]
+    text = run("export", "--field", field, "--format", "e300")
+    assert_matches(text, *samples)
+    said = re.findall(r"molar mass of (\S+), (\S+)% from (\S+)\.", text.replace("\n--", ""))
+    for sample, table, (mw, _, lab_mw) in zip(samples, e300_deck.depth_tables(text), said, strict=True):
+        assert float(lab_mw) == pytest.approx(small.summary(sample.fluid_id).cce.slate.mw[-1], abs=0.05)
+        assert plus_mw(text, table[0, 1:]) == pytest.approx(float(mw), abs=0.06)
+        assert float(mw) == pytest.approx(float(lab_mw), rel=0.073)
+    assert keyword(text, "STCOND") == ["60", "14.696"]
+    psia, degf = samples[0].all(SeparatorTest)[0].stages[0]
+    assert keyword(text, "FIELDSEP") == ["1", f"{degf:g}", f"{psia:g}"]
+
+
+def test_a_test_can_be_weighted_or_left_out(small, oils, run):
+    small.add([changed(oils[50], SeparatorTest, lambda test: {"gor_scf_stb": 0.88 * test.gor_scf_stb})])
+
+    def gor_miss(*options):
+        text = run(
+            "export", "--fluid", "10051", "--fluid", "10002", "--leave-out", "10002", "--format", "e300", *options
+        )
+        return float(re.search(r"GOR, scf/stb +\S+ +\S+ +(\S+)", text)[1]), text
+
+    (left_out, text), (heavy, _) = gor_miss("--leave-out", "10051:separator"), gor_miss("--weight", "separator=20")
+    assert left_out > 9 and abs(heavy) < 5
+    assert "left out:" in text.replace("\n--", "") and "WARNING" not in text and "10002" not in text
 
 
 def test_a_swelling_test_tunes_co2s_interaction(small, oils):
@@ -147,8 +186,23 @@ def test_untuned_lbc_gives_methanes_viscosity():
     assert lbc.viscosity(fluid.model, model, gas).item() == pytest.approx(0.015904, rel=0.04)
 
 
-@pytest.mark.parametrize("ids", [["ns_oil_1"], ["volve_f4_6103ma", "volve_f4_4720ea"]], ids=str)
+@pytest.mark.parametrize("ids", [["duvernay_04_12"], ["ns_oil_1"], ["volve_f4_6103ma", "volve_f4_4720ea"]], ids=str)
 def test_real_oils_are_matched_at_every_temperature(empty, shared, ids):
     fluids = [one for one in read_files([shared / "real", shared / "real-temperatures"]).fluids if one.fluid_id in ids]
     empty.add(fluids)
     assert_matches(empty.export([fluid.fluid_id for fluid in fluids], "e300"), *fluids)
+
+
+def test_a_black_oil_deck_says_on_the_screen_what_it_misses(small, oils):
+    def stretched(point):
+        return {"relative_volume": max(point.relative_volume, 1 + 1.3 * (point.relative_volume - 1))}
+
+    small.add([changed(oils[50], CcePoint, stretched)])
+    with pytest.warns(UserWarning, match=r"10051 misses the measured CCE Vr at \S+ by -\S+% \(limit 4%\)"):
+        assert "-- WARNING: The black-oil deck" in small.export(["10051"], "pvto")
+
+
+def test_a_volatile_oils_black_oil_deck_follows_its_cce(empty, shared):
+    (oil,) = (fluid for fluid in read_files([shared / "real"]).fluids if fluid.fluid_id == "duvernay_04_12")
+    misses = re.findall(r"CCE Vr at .* (\S+)  measured", empty.export([oil], "pvto"))
+    assert len(misses) > 15 and np.abs(np.array(misses, float)).max() < 3.2

@@ -14,6 +14,7 @@ from pvtstore.cli import (
     extracting,
     importing,
     maintaining,
+    modelling,
     predicting,
     serving,
     summarising,
@@ -47,6 +48,7 @@ cli.add_sections({
     "Start": [importing.demo, importing.template],
     "Store lab reports": [extracting.extract, importing.import_, importing.labels],
     "Ask about an oil": [summarising.summary, predicting.predict, predicting.bo, exporting.export],
+    "Model a reservoir's fluid": [modelling.gradient, modelling.envelope],
     "Check": [
         auditing.qc, auditing.neighbours, auditing.history, auditing.status, validating.validate, validating.advise,
     ],

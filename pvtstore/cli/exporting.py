@@ -8,31 +8,27 @@ from typing import Any
 
 import click
 
-from pvtstore.cli import options
+from pvtstore.cli import modelling, options
 from pvtstore.cli.asking import Question, question
 from pvtstore.cli.console import note, opened, print_text, typed
 from pvtstore.cli.sections import SectionedCommand
 
-_DECK_OPTIONS = ("case", "realisations", "seed", "rank_by", "salinity_ppm", "vaporised_oil", "components")
+_DECK_OPTIONS = ("case", "realisations", "seed", "rank_by", "salinity_ppm", "water", "vaporised_oil", "components")
 
 
 @click.command(cls=SectionedCommand)
 @click.option(
     "--format",
     "file_format",
-    type=click.Choice(["pvto", "e300", "xlsx", "csv", "json", "archive"]),
+    type=click.Choice(["pvto", "equil", "e300", "well-tables", "xlsx", "csv", "json", "archive"]),
     required=True,
-    help="archive writes the lab data as a folder of CSV files.",
+    help="equil writes EQUIL, RSVD and RVVD; archive writes the lab data as a folder of CSV files.",
 )
 @click.option(
     "--output", "-o", type=options.FILE, help="The file or folder to write. [default for text: standard output]"
 )
 @options.force
-@click.option(
-    "--reservoir-pressure",
-    type=float,
-    help="The pressure that tables must reach, and the water's. [default: the oil's own]",
-)
+@modelling.reservoir_pressure
 @click.option(
     "--case",
     type=click.Choice(["low", "base", "high"]),
@@ -47,29 +43,46 @@ _DECK_OPTIONS = ("case", "realisations", "seed", "rank_by", "salinity_ppm", "vap
 )
 @click.option("--salinity", "salinity_ppm", type=float, help="For pvto: the water's salt, in ppm. [default: 0]")
 @click.option(
+    "--water", type=click.Choice(["spivey", "mccain"]), help="For pvto: the water's correlations. [default: spivey]"
+)
+@click.option(
     "--vaporised-oil/--dry-gas",
     default=None,
     help="For pvto: write PVTG, or PVDG. [default: PVTG where the gas carries over 2% of the oil]",
 )
 @click.option("--components", type=click.IntRange(6, 19), help="For e300: lump the fluid to at most this many.")
+@click.option(
+    "--weight",
+    "weights",
+    metavar="NAME=FACTOR",
+    multiple=True,
+    help="For e300: weight a test, a sample, or ID:TEST; may be repeated.",
+)
+@click.option(
+    "--leave-out",
+    metavar="NAME",
+    multiple=True,
+    help="For e300: leave out a test, a sample, or ID:TEST; may be repeated.",
+)
+@modelling.depths
+@click.option(
+    "--temperatures",
+    type=options.Numbers("T1,T2,..."),
+    help="For well-tables. [default: five, up to the reservoir's]",
+)
 @question
-def export(file_format: Any, output: Path | None, force: bool, reservoir_pressure: float | None, **values: Any) -> None:
+def export(file_format: Any, output: Path | None, force: bool, **values: Any) -> None:
     """Write files for a simulator or a report.
 
-    They hold the lab's results where there are some and predictions elsewhere, and say which is which.
+    They hold the lab's results where there are some and predictions elsewhere, and say which is which. With no
+    other choice of fluids, --field exports a field's samples. An e300 file is one model for all the fluids chosen.
 
     Example: pvtstore export --fluid 10325 --format pvto --output 10325.inc
     """
     from pvtstore.files import refuse_to_replace, write_pieces
     from pvtstore.spool import spooled
 
-    chosen = {name: value for name in _DECK_OPTIONS if (value := values.pop(name)) is not None}
-    if reservoir_pressure is not None:
-        chosen["reservoir_pressure_psia"] = typed("_psia", reservoir_pressure, values["units"])
-    if "seed" in chosen and "realisations" not in chosen:
-        raise click.UsageError("--seed is for --realisations.")
-    if "rank_by" in chosen and not chosen.keys() & {"case", "realisations"}:
-        raise click.UsageError("--rank-by is for --case or --realisations.")
+    chosen = _deck_options(values)
     if file_format == "archive" and chosen:
         raise click.UsageError("--format archive writes stored lab data as it is, so it takes no option of a deck.")
     if file_format in ("xlsx", "archive") and not output:
@@ -77,6 +90,11 @@ def export(file_format: Any, output: Path | None, force: bool, reservoir_pressur
     if file_format == "archive" and output:
         _export_lab_data(Question.of(values | {"everything": not values["fluid_ids"]}), output, force=force)
         return
+    if values["field"] and not (
+        values["fluid_ids"] or values["inputs_"] or values["everything"] or _is_described(values)
+    ):
+        chosen["field"] = values["field"]
+        values |= {"field": None, "everything": True}
     asked = Question.of(values)
     with opened(asked.path(), asked.as_of) as archive, spooled(list[str | bytes]()) as pieces:
         if output:
@@ -94,6 +112,36 @@ def export(file_format: Any, output: Path | None, force: bool, reservoir_pressur
         else:
             for piece in pieces:
                 print_text(str(piece))
+
+
+def _deck_options(values: dict[str, Any]) -> dict[str, Any]:
+    """Take the options that shape a deck out of the command's, as `Archive`'s keywords."""
+    chosen = {name: value for name in _DECK_OPTIONS if (value := values.pop(name)) is not None}
+    chosen |= modelling.depth_options(values)
+    if weights := values.pop("weights"):
+        chosen["weights"] = dict(map(_weight, weights))
+    if leave_out := values.pop("leave_out"):
+        chosen["leave_out"] = leave_out
+    if temperatures := values.pop("temperatures"):
+        chosen["temperatures_degF"] = [typed("_degF", temperature, values["units"]) for temperature in temperatures]
+    if "seed" in chosen and "realisations" not in chosen:
+        raise click.UsageError("--seed is for --realisations.")
+    if "rank_by" in chosen and not chosen.keys() & {"case", "realisations"}:
+        raise click.UsageError("--rank-by is for --case or --realisations.")
+    return chosen
+
+
+def _weight(words: str) -> tuple[str, float]:
+    name, _, factor = words.rpartition("=")
+    try:
+        return name, float(factor)
+    except ValueError:
+        raise click.UsageError(f"--weight takes NAME=FACTOR, such as dl=0.5, and not {words!r}.") from None
+
+
+def _is_described(values: dict[str, Any]) -> bool:
+    """Say whether the options give measurements of a fluid, besides its field."""
+    return Question.of(values | {"field": None, "fluid_ids": ("any",)}).has_measurements
 
 
 def _export_lab_data(asked: Question, folder: Path, *, force: bool) -> None:

@@ -1,22 +1,23 @@
 """The export formats, and which module writes each."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from itertools import chain, islice
-from typing import Literal
+from typing import Any, Literal, get_args
 
 from pvtstore.errors import ExportError
 from pvtstore.export.deck_options import DeckOptions
 from pvtstore.model.best_estimate import BestEstimate
 from pvtstore.units import System
 
-ExportFormat = Literal["pvto", "e300", "xlsx", "csv", "json"]
+ExportFormat = Literal["pvto", "equil", "e300", "well-tables", "xlsx", "csv", "json"]
 
 MOST_IN_A_WORKBOOK = 6000  # oils; their neighbours then about fill a worksheet
 
 _ONLY_FOR = {
     tuple(DeckOptions.__annotations__): ("Cases, realisations, water and vaporised oil are", ("pvto",)),
     ("components", "weights", "leave_out"): ("A number of components, weights and leaving out are", ("e300",)),
-    ("depths_ft", "depth_ft", "corrected"): ("Depths are", ("e300",)),
+    ("depths_ft", "depth_ft", "corrected"): ("Depths are", ("pvto", "equil", "e300")),
+    ("temperatures_degF",): ("Several temperatures are", ("well-tables",)),
 }
 
 
@@ -29,11 +30,14 @@ def check_count(file_format: ExportFormat, fluids: int) -> None:
         )
 
 
-def check_options(file_format: ExportFormat, names: Collection[str]) -> None:
-    """Refuse an option that is for other formats."""
-    for options, (what, formats) in _ONLY_FOR.items():
-        if file_format not in formats and any(name in names for name in options):
-            raise ExportError(f"{what} for the format {' or '.join(formats)}.")
+def check_options(file_format: ExportFormat, options: Mapping[str, Any]) -> None:
+    """Refuse an unknown format, and an option that is for other formats."""
+    if file_format not in get_args(ExportFormat):
+        raise ExportError(f"There is no format {file_format!r}. Choose from {', '.join(get_args(ExportFormat))}.")
+    usual = vars(DeckOptions())
+    for names, (what, formats) in _ONLY_FOR.items():
+        if file_format not in formats and any(options.get(name) not in (None, usual.get(name)) for name in names):
+            raise ExportError(f"{what} for the format {', '.join(formats)}.")
 
 
 def render(
@@ -41,27 +45,19 @@ def render(
     file_format: ExportFormat,
     system: System,
     deck: DeckOptions,
-    components: int | None = None,
     *,
     is_every_oil: bool = False,
 ) -> Iterator[str | bytes]:
-    """Write some fluids in one format, piece by piece. Only a workbook is bytes.
+    """Write each of some fluids in one format, piece by piece. Only a workbook is bytes.
 
     `estimates` yields the oils afresh at each call, so that they need not all be held at once.
     """
-    check_options(file_format, [name for name, value in vars(deck).items() if value != getattr(DeckOptions(), name)])
-    check_options(file_format, ["components"] * (components is not None))
     others = estimates()
     if not (first := list(islice(others, 2))):
         raise ExportError("There is no oil to export.")
     is_alone, oils = len(first) == 1, chain(first, others)
     if deck.realisations and not is_alone:
         raise ExportError("Realisations are of one fluid. Export them one at a time, with --fluid.")
-    if file_format == "e300":
-        from pvtstore.export.e300 import e300
-        from pvtstore.model.tuned_eos import tuned_eos
-
-        return iter([e300(tuned_eos([[oil] for oil in oils], components), system)])
     if file_format == "pvto":
         from pvtstore.export.black_oil import has_vaporised_oil
         from pvtstore.export.decks import pvto

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pvtstore.errors import ExportError
 
 MOST_SAMPLES = 100
+MOST_TEMPERATURES = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +25,11 @@ class ModelOptions:
     """That sample's true vertical depth, in place of its own."""
     corrected: bool = True
     """Whether other samples correct the gradient."""
+    temperatures_degF: Sequence[float] = ()
+    """Those of the tables for well models."""
 
     def __post_init__(self) -> None:
         if isinstance(self.leave_out, str):
             raise ExportError("Give leave_out as a list of names.")
+        if len(self.temperatures_degF) > MOST_TEMPERATURES:
+            raise ExportError(f"Ask for at most {MOST_TEMPERATURES} temperatures.")

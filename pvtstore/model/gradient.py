@@ -16,6 +16,8 @@ from pvtstore.errors import PredictionError
 from pvtstore.lab import Fluid, Saturation, SeparatorTest, filled
 from pvtstore.messages import Message
 from pvtstore.model.bands import Z_90, Band, Interval
+from pvtstore.model.derived.rows import Derived
+from pvtstore.model.field import is_rejected, measured_sample
 from pvtstore.model.tuned_eos import TunedEos
 from pvtstore.physics import constants as c
 from pvtstore.physics.eos import Mixture
@@ -97,22 +99,22 @@ class Gradient:
     notes: Sequence[str]
 
 
-def depth_sample(fluid: Fluid) -> DepthSample | None:
-    """Gather a sample's measurements, if it has a depth. Its GOR is its first separator test's, or else its flash's."""
+def depth_sample(fluid: Fluid, study: Derived) -> DepthSample | None:
+    """Gather a sample's sound measurements, if it has a depth. Its GOR is its flash's, or else a separator test's."""
     sample, temperature = fluid.sample, next(iter(fluid.temperatures), None)
-    if sample.depth_ft is None:
+    if sample.depth_ft is None or is_rejected(study.qc_flags):
         return None
+    measured = measured_sample(fluid, study)
     saturation = fluid.study(temperature).saturation if temperature else filled(Saturation(), fluid.all(Saturation))
-    tests = [(test.gor_scf_stb, test.stages) for test in fluid.all(SeparatorTest) if test.gor_scf_stb]
-    gor, separator = min(tests, key=lambda test: test[1], default=(sample.gor_scf_stb, ()))
+    trains = [test.stages for test in fluid.all(SeparatorTest) if test.gor_scf_stb == measured.gor_scf_stb]
     return DepthSample(
         fluid_id=fluid.fluid_id,
         depth_ft=sample.depth_ft,
         temperature_degF=temperature,
         pressure_psia=sample.reservoir_pressure_psia,
-        psat_psia=saturation.psat_psia,
-        gor_scf_stb=gor,
-        separator=separator,
+        psat_psia=None if "psat_psia" in measured.left_out else measured.psat_psia or saturation.psat_psia,
+        gor_scf_stb=measured.sound("gor_scf_stb"),
+        separator=trains[0] if measured.gor_from == "separator" else (),
     )
 
 

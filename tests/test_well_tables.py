@@ -1,0 +1,39 @@
+"""The tables for well and material-balance models."""
+
+import csv
+
+import pytest
+
+from pvtstore.lab import SeparatorTest
+
+
+def rows_of(text):
+    return [
+        {name: float(cell or "nan") for name, cell in row.items()}
+        for row in csv.DictReader(text.splitlines(), delimiter="\t")
+    ]
+
+
+def test_each_temperature_has_that_what_ifs_values_and_the_reservoirs_has_the_labs(small, oils, run):
+    rows = rows_of(run("export", "--fluid", "10001", "--format", "well-tables"))
+    saturated = [row for row in rows if row["pressure_psia"] == row["psat_psia"]]
+    coolest, *_, reservoir = saturated
+    lab = oils[0].all(SeparatorTest)[0]
+    assert len(saturated) == 5 and reservoir["temperature_degF"] == oils[0].temperatures[0]
+    assert (reservoir["bo"], reservoir["rs_scf_stb"]) == pytest.approx((lab.bo_sat, lab.gor_scf_stb), rel=1e-4)
+    assert coolest["psat_psia"] == pytest.approx(small.summary("10001", temperature_degF=80).cce.psat_psia, rel=1e-5)
+    assert coolest["oil_viscosity_cp"] > reservoir["oil_viscosity_cp"]
+    for row in (row for row in rows if row["pressure_psia"] <= row["psat_psia"]):
+        ideal_ft3_lbmol = 10.7316 * (row["temperature_degF"] + 459.67) / row["pressure_psia"]
+        assert row["bg_ft3_scf"] == pytest.approx(row["gas_z"] * ideal_ft3_lbmol / 379.48, rel=1e-3)
+        lb_ft3 = 28.965 * row["gas_gravity"] / row["gas_z"] / ideal_ft3_lbmol
+        assert row["gas_density_g_cm3"] == pytest.approx(lb_ft3 / 62.428, rel=1e-3)
+        assert 0.005 < row["gas_viscosity_cp"] < row["oil_viscosity_cp"]
+
+
+def test_an_oil_that_options_describe_has_tables_in_metric_units(small, run):
+    described = ("--temperature", 90, "--gor", 100, "--api", 35, "--psat", 170, "--units", "metric")
+    rows = rows_of(run("export", "--format", "well-tables", "--temperatures", "90,40", *described))
+    cool, warm = (row for row in rows if row["pressure_bara"] == row["psat_bara"])
+    assert (cool["temperature_degC"], warm["temperature_degC"], warm["psat_bara"]) == pytest.approx((40, 90, 170))
+    assert cool["psat_bara"] < 170
