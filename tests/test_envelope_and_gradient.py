@@ -106,6 +106,7 @@ def test_the_decks_depth_table_is_the_gradient_in_thermopack(small, placed):
         for row, psia in zip(table, pressure, strict=True)
     ]
     assert np.ptp(levels, axis=0).max() < 1e-3
+    assert found.to_frame("metric")["depth_m"].iloc[0] == pytest.approx(7000 * 0.3048) and "contact" in repr(found)
     first_oil = found.phase.index("oil")
     assert first_oil > 0 and found.contact.saturated
     for row in (first_oil - 1, first_oil):

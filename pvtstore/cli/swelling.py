@@ -20,11 +20,11 @@ def predict_swelling(asked: Question, output_format: str, plot: Path | None) -> 
         if (fluids := asked.fluids(archive)) is None:
             raise click.UsageError("Choose the fluids of a swelling test with --fluid, and not --all.")
         tests = [archive.swelling(fluid, **asked.conditions(archive)) for fluid in fluids]
-    synthetic = [SYNTHETIC] * any(test.unswollen.synthetic for test in tests)
+    synthetic = [SYNTHETIC] * any(test.synthetic for test in tests)
     if plot:
         from pvtstore.report.image import save_charts
 
-        caption = " ".join([f"Swelling of {', '.join(test.unswollen.fluid_id for test in tests)}.", *synthetic])
+        caption = " ".join([f"Swelling of {', '.join(test.fluid_id for test in tests)}.", *synthetic])
         save_charts([swelling.swelling_charts(test, asked.units) for test in tests], plot, caption)
         note(f"Wrote {plot}.")
     if output_format == "json":
@@ -35,7 +35,7 @@ def predict_swelling(asked: Question, output_format: str, plot: Path | None) -> 
         print_each(rows, "csv", asked.units)
     for test in tests:
         if output_format == "table":
-            caption = f"Fluid {test.unswollen.fluid_id} swollen with {test.gas}"
+            caption = f"Fluid {test.fluid_id} swollen with {test.gas}"
             print_rows(swelling.swelling_rows(test), "table", asked.units, caption)
         for name, error in swelling.mean_errors_pct(test).items():
             note(f"Mean error in {title(name.removesuffix('_psia'), asked.units)}: {error:.1f}%.")

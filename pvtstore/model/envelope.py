@@ -8,10 +8,11 @@ from pvtstore.messages import Message
 from pvtstore.model.tuned_eos import TunedEos
 from pvtstore.physics.constants import STANDARD_DEGF, STANDARD_PSIA
 from pvtstore.physics.envelope import PhaseEnvelope, State, phase_envelope
+from pvtstore.results import ResultWithCurves
 
 
-@dataclass(frozen=True)
-class Envelope:
+@dataclass(frozen=True, repr=False)
+class Envelope(ResultWithCurves):
     """One fluid's bubble and dew points at every temperature."""
 
     fluid_id: str

@@ -24,6 +24,7 @@ from pvtstore.physics.eos import Mixture
 from pvtstore.physics.experiments import SaturatedFluid, surface_flashes
 from pvtstore.physics.gravity import Column, column
 from pvtstore.physics.solvers import dot
+from pvtstore.results import ResultWithCurves
 
 Train = tuple[tuple[float, float], ...]
 
@@ -76,8 +77,8 @@ class Contact(NamedTuple):
     saturated: bool
 
 
-@dataclass(frozen=True)
-class Gradient:
+@dataclass(frozen=True, repr=False)
+class Gradient(ResultWithCurves):
     """A fluid at some rising true vertical depths. A saturated contact has a row just above it and one just below."""
 
     fluid_id: str

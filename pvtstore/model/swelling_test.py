@@ -14,6 +14,7 @@ from pvtstore.model.inference.target import Target
 from pvtstore.model.notes import target_notes
 from pvtstore.model.predictor import Predictor
 from pvtstore.model.properties.prediction import Prediction
+from pvtstore.results import ResultWithCurves
 
 QUANTITIES = ("psat_psia", "swelling_factor", "rho_sat_g_cm3", "viscosity_sat_cp")
 _USUAL_MOST_MOL_PCT = 60.0
@@ -21,8 +22,8 @@ _USUAL_STEPS = 6
 _BLANK = Interval(np.nan, np.nan, np.nan)
 
 
-@dataclass(frozen=True)
-class SwellingTest:
+@dataclass(frozen=True, repr=False)
+class SwellingTest(ResultWithCurves):
     """Mixtures of a fluid with more and more of one gas, each at its own saturation point. The first has none."""
 
     unswollen: Prediction[Any]
@@ -34,6 +35,16 @@ class SwellingTest:
     lab: Mapping[str, Floats]
     """The lab's values at the same steps, which were hidden from the prediction. NaN is a blank."""
     notes: Sequence[str]
+
+    @property
+    def fluid_id(self) -> str:
+        """The fluid's id."""
+        return self.unswollen.fluid_id
+
+    @property
+    def synthetic(self) -> bool:
+        """Whether the fluid is synthetic."""
+        return self.unswollen.synthetic
 
 
 def with_usual_gas(fluid: Fluid, conditions: Mapping[str, Any]) -> dict[str, Any]:

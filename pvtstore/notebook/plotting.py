@@ -13,6 +13,7 @@ from pvtstore.model.bands import LabTable, Table
 from pvtstore.model.best_estimate import BestEstimate
 from pvtstore.model.evaluation.validation import Validation
 from pvtstore.model.properties.prediction import Prediction
+from pvtstore.notebook import models
 from pvtstore.report.chart import PALETTE, Chart
 from pvtstore.report.field_charts import Drawn, experiment_charts
 from pvtstore.report.fluid_charts import column_chart, prediction_charts
@@ -63,6 +64,11 @@ def _(fluid: Fluid, system: System) -> tuple[str, list[list[Chart]]]:
 def _(validation: Validation, system: System) -> tuple[str, list[list[Chart]]]:
     split = validation.trials[0].split if validation.trials else "fluid"
     return "", [[parity_chart(validation, split, code, system)] for code in validation.scores]
+
+
+@_curves.register
+def _(result: models.Modelled, system: System) -> tuple[str, list[list[Chart]]]:
+    return result.fluid_id, [models.charts(result, system)]
 
 
 def plot(result: object, quantity: str | None, axes: Axes | None, system: System, colour: str | None) -> Axes:

@@ -16,6 +16,7 @@ from pvtstore.model.evaluation.bo_scoring import BoComparison
 from pvtstore.model.evaluation.validation import Validation
 from pvtstore.model.neighbours.ranking import Neighbourhood
 from pvtstore.model.properties.prediction import Prediction
+from pvtstore.notebook import models
 from pvtstore.report import records, summaries
 from pvtstore.report.output import Rows
 from pvtstore.report.records import endpoint_rows
@@ -297,6 +298,16 @@ def _(history: FluidHistory) -> Brief:
 
 def _parts(**parts: Sequence[NamedTuple]) -> Rows:
     return [{"part": part} | record._asdict() for part, found in parts.items() for record in found]
+
+
+@rows_of.register
+def _(result: models.Modelled) -> Rows:
+    return models.rows(result)
+
+
+@brief.register
+def _(result: models.Modelled) -> Brief:
+    return Brief(*models.words(result))
 
 
 @rows_of.register(Listing)
