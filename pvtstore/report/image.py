@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from pvtstore.errors import ExportError
 from pvtstore.files import whole_file
@@ -77,6 +78,12 @@ def draw(chart: Chart, axes: Axes) -> Axes:
         axes.set_xscale("log")
     if chart.y_logarithmic:
         axes.set_yscale("log")
+    for axis, (low, high) in [(axes.xaxis, chart.span("x"))] * chart.x_logarithmic + [
+        (axes.yaxis, chart.span("y"))
+    ] * chart.y_logarithmic:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
+        axis.set_major_formatter("{x:g}")  # Matplotlib's own labels are in math text, which is off
+        axis.set_minor_formatter("")
     axes.yaxis.set_inverted(chart.y_downward)
     axes.grid(color="#eeeeee")
     axes.set_axisbelow(True)
