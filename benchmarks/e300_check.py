@@ -28,7 +28,7 @@ def pairs(deck, study, *, is_gas):
     at_psat = next((point for point in study.all(CcePoint) if point.relative_volume == 1), CcePoint(pressure_psia=0))
     psat = study.saturation.psat_psia or at_psat.pressure_psia
     yield "dew point" if is_gas else "psat", deck.psat or 0, psat or None
-    yield "density", deck.density, study.saturation.rho_sat_g_cm3 or at_psat.density_g_cm3
+    yield "density", deck.density, None if is_gas else study.saturation.rho_sat_g_cm3 or at_psat.density_g_cm3
     for point in study.all(CcePoint):
         psia, volume = point.pressure_psia, point.relative_volume
         if psia < 0.999 * psat and deck.psat:

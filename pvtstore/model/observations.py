@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from pvtstore.arrays import Floats, distinct
-from pvtstore.lab import CcePoint, CvdPoint, Point, Study, SwellingStep
+from pvtstore.lab import CvdPoint, Point, SwellingStep
 from pvtstore.model.bands import Z_90, Interval
 from pvtstore.model.best_estimate import BestEstimate
 from pvtstore.model.derived.rows import Derived
@@ -73,7 +73,12 @@ _FALLING_TO_NOTHING = (
 )
 _SMALL_GOR_SCF_STB = 1.0
 _SMALL_SHARE_OF_VOLUME = 0.004
-_NEAR_PSAT = 0.02
+_DRY_GOR_SCF_STB = 1e6  # beyond it, the least change in the model takes all the condensate away
+_NEAR_PSAT, _UNDER_PSAT = 0.02, 0.999
+_LOWEST_STAGE_PSIA = 2 * STANDARD_PSIA  # a last stage depends on how the lab vents the cell
+_CVD_QUANTITIES: tuple[Quantity, ...] = ("liquid_pct_of_vsat", "produced_mol_pct", "produced_c7_plus_mol_pct", "gas_z")
+_ABOVE_DEW_POINT_PSI = np.array([200.0, 1500.0, 3000.0, 5000.0])
+_DROPOUT_SHARES_OF_PSAT = np.array([0.9, 0.75, 0.6, 0.45, 0.3, 0.15])
 _ABOVE_PSAT_PSI = np.array([3000.0, 1000.0])
 _TWO_PHASE_SHARES_OF_PSAT = np.array([0.8, 0.6, 0.4])
 _STAGE_SHARES_OF_PSAT = np.array([0.8, 0.6, 0.4, 0.2, 0.08])
@@ -161,34 +166,48 @@ def with_room(observed: Sequence[Observation]) -> list[Observation]:
 
 
 def _at_one_temperature(estimate: BestEstimate, sample: int) -> list[Observation]:
+    observer = _Observer(Charge(sample, estimate.cce.temperature_degF))
+    return list((_of_a_gas if "gas_cce" in estimate.tests else _of_an_oil)(observer, estimate))
+
+
+def _of_an_oil(observer: _Observer, estimate: BestEstimate) -> Iterator[Observation]:
     cce, tests = estimate.cce, estimate.tests
-    observer = _Observer(Charge(sample, cce.temperature_degF))
-    study = Study(cce.temperature_degF, ()) if cce.target.what_if else estimate.fluid.study(cce.temperature_degF)
-    psat = _endpoint(cce, "psat_psia")
-    return [
-        *observer.observed("saturation", "psat_psia", [psat]),
-        *observer.observed("saturation", "rho_sat_g_cm3", [_endpoint(cce, "rho_sat_g_cm3")]),
-        *_oil_cce(observer, cce),
-        *_dl(observer, tests["dl"]),
-        *_cvd(observer, study, psat.value),
-        *_separators(observer, tests["separator"]),
-        *_viscosities(observer, tests["viscosity"]),
-    ]
+    yield from observer.observed("saturation", "psat_psia", [_endpoint(cce, "psat_psia")])
+    yield from observer.observed("saturation", "rho_sat_g_cm3", [_endpoint(cce, "rho_sat_g_cm3")])
+    yield from _oil_cce(observer, cce)
+    yield from _dl(observer, tests["dl"])
+    stages = [] if cce.target.what_if else estimate.fluid.study(cce.temperature_degF).all(CvdPoint)
+    stages = [stage for stage in stages if _LOWEST_STAGE_PSIA < stage.pressure_psia < _UNDER_PSAT * cce.psat_psia]
+    for quantity in _CVD_QUANTITIES:
+        yield from observer.observed("cvd", quantity, _column(stages, quantity))
+    yield from _separators(observer, tests["separator"], is_gas=False)
+    yield from _viscosities(observer, tests["viscosity"])
 
 
-def gas_observations(study: Study, sample: int, dew_point_psia: float | None) -> list[Observation]:
-    """Observe a gas's lab rows."""
-    observer, points = _Observer(Charge(sample, study.temperature_degF)), study.all(CcePoint)
-    dew = dew_point_psia or 0
-    above = [point for point in points if point.pressure_psia >= dew]
-    below = [point for point in points if point.pressure_psia < 0.999 * dew]
-    return [
-        *observer.observed("saturation", "psat_psia", [_Value(dew)], _DEW_POINT),
-        *observer.observed("cce", "gas_z", _spread_out(_column(above, "gas_z"), _MOST_BELOW_PSAT)),
-        *observer.observed("cce", "relative_volume", _spread_out(_column(below, "relative_volume"), _MOST_BELOW_PSAT)),
-        *observer.observed("cce", "liquid_pct_of_vsat", _column(below, "liquid_pct_of_vsat")),
-        *_cvd(observer, study, dew),
-    ]
+def _of_a_gas(observer: _Observer, estimate: BestEstimate) -> Iterator[Observation]:
+    """A gas with no dew point has only its Z, its viscosity and what it gives at the surface."""
+    cce, cvd = estimate.tests["gas_cce"], estimate.tests.get("cvd")
+    dew_psia = float(np.nan_to_num(cce.psat_psia))
+    one_phase_psia, below = dew_psia + _ABOVE_DEW_POINT_PSI, _UNDER_PSAT * dew_psia
+    z = _spread_out(_measured(cce, "gas_z", below, np.inf), _MOST_BELOW_PSAT) or _predicted(
+        cce, "gas_z", one_phase_psia
+    )
+    yield from observer.observed("cce", "gas_z", z)
+    yield from observer.observed("viscosity", "viscosity_cp", _predicted(cce, "viscosity_cp", one_phase_psia))
+    yield from _separators(observer, estimate.tests["separator"], is_gas=True)
+    if not dew_psia:
+        return
+    yield from observer.observed("saturation", "psat_psia", [_endpoint(cce, "psat_psia")], _DEW_POINT)
+    yield from observer.observed("cce", "relative_volume", _measured(cce, "relative_volume", 0, below))
+    curves: list[tuple[Test, Prediction[Any], Quantity]] = [("cce", cce, "liquid_pct_of_vsat")]
+    curves += [("cvd", cvd, quantity) for quantity in _CVD_QUANTITIES if cvd]
+    for name, test, quantity in curves:
+        lab = _measured(test, quantity, _LOWEST_STAGE_PSIA, below)
+        # Other stages than the lab's would change the CVD that is simulated.
+        usual_psia = (
+            np.empty(0) if name == "cvd" and len(test.lab.pressure_psia) else dew_psia * _DROPOUT_SHARES_OF_PSAT
+        )
+        yield from observer.observed(name, quantity, lab or _predicted(test, quantity, usual_psia))
 
 
 def swelling_observations(steps: Sequence[SwellingStep], charge: Charge) -> Iterator[Observation]:
@@ -259,7 +278,7 @@ def _oil_cce(observer: _Observer, cce: Prediction[Any]) -> Iterator[Observation]
 
 def _dl(observer: _Observer, dl: Prediction[Any]) -> Iterator[Observation]:
     """Every stage is observed but the last, whose results depend on how the lab vents the cell."""
-    lowest, below_psat = 2 * STANDARD_PSIA, (1 - _NEAR_PSAT) * dl.psat_psia
+    lowest, below_psat = _LOWEST_STAGE_PSIA, (1 - _NEAR_PSAT) * dl.psat_psia
     stages = np.array([one.pressure_psia for one in _measured(dl, "bod", lowest, below_psat)])
     if not len(stages):
         stages = dl.psat_psia * _STAGE_SHARES_OF_PSAT
@@ -273,15 +292,7 @@ def _dl(observer: _Observer, dl: Prediction[Any]) -> Iterator[Observation]:
         yield from observer.observed("dl", quantity, first + curve)
 
 
-def _cvd(observer: _Observer, study: Study, psat_psia: float) -> Iterator[Observation]:
-    """A last stage at atmospheric pressure is left out, since it depends on how the lab vents the cell."""
-    stages = [stage for stage in study.all(CvdPoint) if 2 * STANDARD_PSIA < stage.pressure_psia < 0.999 * psat_psia]
-    quantities: tuple[Quantity, ...] = ("liquid_pct_of_vsat", "produced_mol_pct", "produced_c7_plus_mol_pct", "gas_z")
-    for quantity in quantities:
-        yield from observer.observed("cvd", quantity, _column(stages, quantity))
-
-
-def _separators(observer: _Observer, test: Prediction[Any]) -> Iterator[Observation]:
+def _separators(observer: _Observer, test: Prediction[Any], *, is_gas: bool) -> Iterator[Observation]:
     """Observe every train that the lab ran, its single flash, and the prediction for the train that is asked about."""
     lab = {} if test.target.what_if else _lab_separators(test.target.study)
     api, asked = test.endpoints["api"], test.separator or ()
@@ -291,14 +302,16 @@ def _separators(observer: _Observer, test: Prediction[Any]) -> Iterator[Observat
         "sto_sg": Interval(specific_gravity(api.value), low=specific_gravity(api.high), high=specific_gravity(api.low)),
     }
     values = {(asked, quantity): _Value.predicted(band) for quantity, band in predicted.items()}
+    is_nearly_dry = not predicted["gor_scf_stb"].value < _DRY_GOR_SCF_STB
     staged = {train for train, _ in lab if train}
     for (train, quantity), one in (values | {key: _Value(value) for key, value in lab.items()}).items():
         error, limit = TOLERANCES["separator", quantity]
-        looseness = _LOOSE_SURFACE_TEST if staged and not train else 1
+        looseness = _LOOSE_SURFACE_TEST if is_gas or (staged and not train) else 1
         rounding = _SMALL_GOR_SCF_STB / one.value if quantity == "gor_scf_stb" and one.value else 0
-        error *= sqrt(len(staged)) if train in staged else looseness
+        error *= looseness * sqrt(len(staged) if train in staged else 1)
         tolerance = Tolerance(hypot(error, rounding), hypot(looseness * limit, rounding))
-        yield from observer.observed("separator", quantity, [one], tolerance, train)
+        if not (is_gas and (quantity == "bo_sat" or is_nearly_dry)):
+            yield from observer.observed("separator", quantity, [one], tolerance, train)
 
 
 def _lab_separators(study: Derived) -> dict[tuple[Separator, Quantity], float]:

@@ -253,7 +253,7 @@ def _viscometer(fluid: SaturatedFluid, pressures: Floats) -> dict[str, Floats]:
         liquid = flashes_in_series(fluid.cubic, z, stages, fluid.ln_k_at(stages)).x
         x[rows] = np.where(is_below[rows, None], liquid, z)
     x = np.vstack([[z], x])
-    return {"x": x, "molar_volume": fluid.cubic.molar_volume(x, np.vstack([fluid.psat_psia, pressures]), "liquid")}
+    return {"x": x, "molar_volume": fluid.cubic.molar_volume(x, np.vstack([fluid.psat_psia, pressures]), "stable")}
 
 
 def _below_psat(fluid: SaturatedFluid, pressures: Floats) -> Floats:
