@@ -46,6 +46,7 @@ def test_a_gas_by_name_by_id_or_from_a_file_gives_one_answer(small, run, tmp_pat
     low, high = first["psat_interval_psia"]
     assert small.predict("10001").psat_psia < low < first["psat_psia"] < high
     assert 1 < first["swelling_factor_interval"][0] < first["swelling_factor"]
+    assert "Swelling factor" in small.report(small.summary("10001", inject="C1", inject_mol_pct=20))
     assert all(other["psat_psia"] == pytest.approx(first["psat_psia"]) for other in others)
 
 

@@ -39,6 +39,7 @@ _SAMPLE_ERRORS = {"psat_psia": 0.015, "gor_scf_stb": 0.04, "pressure_psia": 0.00
 _GAS_ERROR = 5.0  # times an oil's Psat and GOR errors: a gas's rest on traces of its heaviest components
 _DEGREES_OF_FREEDOM = 4
 _DISAGREEMENT = 2.0  # the root mean square misfit, in errors, of samples that are not one column
+_OTHER_PRESSURE = 0.03
 _UNRELATED_FT = 300.0  # from here on, a sample owes nothing of its error to the first
 _USUAL_HALF_HEIGHT_FT, _ROWS = 500.0, 21
 _BESIDE_CONTACT_FT = 0.01
@@ -348,6 +349,15 @@ def _correction_notes(steepness: Interval, misfits: Sequence[SampleMisfit], scat
     ]
     if scatter > _DISAGREEMENT:
         notes.append("No one column fits the samples, so the bands are wider. They may be from separate compartments.")
+    if apart := [
+        one.fluid_id
+        for one in misfits
+        if one.quantity == "pressure_psia" and abs(one.corrected / one.measured - 1) > _OTHER_PRESSURE
+    ]:
+        notes.append(
+            f"The pressure of {', '.join(apart)} is not this column's. If that is from another compartment, and not "
+            "from a later date, name the samples that belong with --fluid."
+        )
     if too_far:
         notes.append(
             Message("{count} sample(s) over {most_ft:.0f} away are not used.", count=too_far, most_ft=FARTHEST_FT)

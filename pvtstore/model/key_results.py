@@ -56,6 +56,7 @@ def key_results(tests: Tests, reservoir_pressure_psia: float | None) -> list[Key
         results.append(
             _result(quantity, "Psat", psat, prediction.endpoints[endpoint], prediction.lab_endpoints.get(endpoint))
         )
+    results += [_result(name, "Psat", psat, band, None) for name, band in tests["cce"].of_the_change.items()]
     if reservoir is None:
         return results
     for quantity, where in _PROPERTIES.items():

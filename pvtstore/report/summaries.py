@@ -68,8 +68,4 @@ def written_results(estimate: BestEstimate, system: System) -> dict[str, Rows]:
         )
         row = {"property": title(name, system), "value": written(name, result.value, system), "90% band": band}
         tables[caption] = [*tables.get(caption, ()), row | {"basis": result.basis}]
-    for name, (value, low, high) in estimate.cce.of_the_change.items():
-        band = f"{written(name, low, system)} to {written(name, high, system)}"
-        row = {"property": title(name, system), "value": written(name, value, system), "90% band": band}
-        tables["At Psat"].append(row | {"basis": "predicted"})
     return tables
