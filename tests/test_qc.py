@@ -103,6 +103,15 @@ def accepted(fluid, simulated_as=None):
 
 
 SM3_AS_SCF = 1 / 5.615
+
+
+def swollen(*steps, gas_pct=100):
+    """Add a swelling test with methane. A step is the gas's mol%, then Psat, the swelling factor and density."""
+    names = ("gas_mol_pct_of_mixture", "psat_psia", "swelling_factor", "rho_sat_g_cm3")
+    rows = [lab.SwellingStep(**dict(zip(names, step, strict=False))) for step in steps]
+    return lambda oil: oil.adding(lab.InjectionGasComponent(component="C1", mol_pct=gas_pct), *rows)
+
+
 FAULTS = [
     ("incomplete", "fail", lambda oil: setting(Sample, api=None)(only(oil, Sample))),
     ("incomplete", "fail", setting(Sample, temperature_degF=None)),
@@ -189,6 +198,12 @@ FAULTS = [
     ("unused_data", "warn", setting(SeparatorTest, bo_sat=None)),
     ("unused_data", "warn", lambda oil: oil.adding(CvdPoint(pressure_psia=900.0, produced_mol_pct=30.0))),
     ("bo_range", "fail", lambda oil: oil.adding(BoPoint(pressure_psia=900.0, bo=0.7))),
+    ("swelling_gas", "fail", swollen((10, 3000), gas_pct=0)),
+    ("swelling_gas_total", "fail", swollen((10, 3000), gas_pct=90)),
+    ("swelling_start", "fail", swollen((0, 20), (10, 3000))),
+    ("swelling_reversal", "fail", swollen((10, 3000), (20, 350), (30, 4000))),
+    ("swelling_reversal", "fail", swollen((10, None, 1.2), (20, None, 1.1))),
+    ("swelling_mass_balance", "fail", swollen((5, None, 1.02, 0.7), (10, None, 1.04, 0.69), (20, None, 1.08, 0.6))),
 ]
 
 

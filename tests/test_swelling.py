@@ -14,10 +14,8 @@ from pvtstore.physics.slate import Amount, Slate, to_slate
 METHANE = InjectionGasComponent(component="C1", mol_pct=100)
 
 
-def step(percent, psat_psia=None, factor=None, density=None):
-    return SwellingStep(
-        gas_mol_pct_of_mixture=percent, psat_psia=psat_psia, swelling_factor=factor, rho_sat_g_cm3=density
-    )
+def step(percent, psat_psia=None, factor=None):
+    return SwellingStep(gas_mol_pct_of_mixture=percent, psat_psia=psat_psia, swelling_factor=factor)
 
 
 def test_without_its_shortfall_the_mixture_is_thermopacks(small, monkeypatch):
@@ -75,24 +73,10 @@ def test_a_fluids_own_test_is_honoured_and_its_prediction_is_blind(small, oils, 
     assert blind["mean_error_pct"].keys() == {"psat_psia", "swelling_factor"}
 
 
-@pytest.mark.parametrize(
-    ("records", "check"),
-    [
-        ((step(10, 3000),), "swelling_gas"),
-        ((InjectionGasComponent(component="C1", mol_pct=90), step(10, 3000)), "swelling_gas_total"),
-        ((METHANE, step(0, 20), step(10, 3000)), "swelling_start"),
-        ((METHANE, step(10, 3000), step(20, 350), step(30, 4000)), "swelling_reversal"),
-        ((METHANE, step(10, None, 1.2), step(20, None, 1.1)), "swelling_reversal"),
-        (
-            (METHANE, step(5, None, 1.02, 0.7), step(10, None, 1.04, 0.69), step(20, None, 1.08, 0.6)),
-            "swelling_mass_balance",
-        ),
-    ],
-)
-def test_a_faulty_test_is_flagged_and_not_used(empty, oils, records, check):
-    empty.add([oils[50].adding(*records)])
-    assert [(f.check, f.severity) for f in empty.qc() if f.check.startswith("swelling")] == [(check, "fail")]
-    assert not empty.swelling("10051", inject="C1", inject_mol_pct=30).lab
+def test_a_test_that_fails_qc_is_not_used(empty, oils):
+    empty.add([oils[50].adding(METHANE, step(10, 3000), step(20, 350), step(30, 4000))])
+    psats = [empty.summary(fluid, inject="C1", inject_mol_pct=20).cce.psat_psia for fluid in ("10051", oils[50])]
+    assert psats[0] == pytest.approx(psats[1], rel=1e-3)
 
 
 @pytest.mark.parametrize(
