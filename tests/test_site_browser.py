@@ -266,6 +266,16 @@ def test_fluids_to_compare_are_suggested_and_each_keeps_one_colour(page):
     expect(page.locator("#disagreements")).to_contain_text("This is not known")
 
 
+def test_the_envelope_and_the_gradient_are_fetched_when_their_panels_are_opened(page):
+    page.goto("/north--metric/-/fluid/A-1")
+    page.locator("#envelope summary").click()
+    expect(page.locator("#envelope").get_by_role("img", name="Phase envelope")).to_be_visible(timeout=60_000)
+    assert "cricondenbar" in {row["Point"] for row in rows_of(page.locator("#envelope table").first)}
+    page.goto("/north/-/field/asgard")
+    page.locator("#gradient summary").click()
+    expect(page.locator("#gradient").get_by_role("img", name="Pressure and Psat")).to_be_visible(timeout=60_000)
+
+
 def test_the_qc_plot_of_a_condensate_has_its_dropout(path, run, tmp_path):
     run("qc", "--db", path, "--fluid", "A-10", "--plot", tmp_path / "qc.svg")
     assert "A-10, CVD: Liquid dropout" in (tmp_path / "qc.svg").read_text(encoding="utf-8")

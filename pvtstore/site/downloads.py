@@ -44,30 +44,33 @@ def export(
     place: Place,
     question: Question,
     file_format: ExportFormat | Literal["summary"],
-    *,
     case: str | None,
-    is_what_if: bool,
 ) -> Response:
     """Export one answer, in a file whose name tells its fluid, temperature, case, units and version."""
-    fluid, conditions = question
+    fluid, fluid_id, conditions = question.fluid, question.fluid_id, question.conditions
     if file_format == "summary":
         suffix, content_type = ".html", "text/html; charset=utf-8"
         content: str | bytes = archive.report(archive.summary(fluid, **conditions), units=place.units)
     else:
         suffix, content_type = FORMATS[file_format]
         content = archive.export([fluid], file_format, units=place.units, case=case, **conditions)
-    fluid_id = fluid if isinstance(fluid, str) else fluid.fluid_id
     temperature_degF = conditions["temperature_degF"] or archive.fluid(fluid_id).temperatures[0]
     degrees = f"{round(converted('_degF', temperature_degF, place.units), 1):g}{shown('_degF', place.units).label}"
     parts = (
         fluid_id[:80],
         degrees,
-        "what-if" * is_what_if,
+        "what-if" * question.is_what_if,
         case if file_format == "pvto" else None,
         place.units,
         f"v{archive.as_of}",
     )
     return _attachment(content, "_".join(filter(None, parts)), suffix, content_type)
+
+
+def field_model(archive: Archive, place: Place, field: str) -> Response:
+    """Export one equation of state for a field's samples."""
+    content = archive.export(None, "e300", field=field, units=place.units)
+    return _attachment(content, f"{field[:80]}_{place.units}_v{archive.as_of}", *FORMATS["e300"])
 
 
 async def table_as_csv(datasette: Datasette, request: Request) -> Response:

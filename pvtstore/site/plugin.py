@@ -20,7 +20,7 @@ from pvtstore.errors import ArchiveError, PvtstoreError
 from pvtstore.messages import Message, sentence_in
 from pvtstore.qc.accepted import NO_TEMPERATURE
 from pvtstore.report import html, svg, words
-from pvtstore.site import cells, downloads, field_page, fluid_page, pages, questions, well_page
+from pvtstore.site import cells, downloads, field_page, fluid_page, model_pages, pages, questions, well_page
 from pvtstore.site.forms import Form
 from pvtstore.site.metadata import metadata
 from pvtstore.site.pages import Context
@@ -31,6 +31,7 @@ from pvtstore.units import renamed
 View = Callable[..., Awaitable[Response]]
 
 STYLESHEET = "/-/pvtstore.css"
+_FLUID_OR_WELL = "(?:well|fluid/(?P<name>[^/]+))"
 _SETTINGS = {
     "allow_download": False,
     "suggest_facets": False,
@@ -66,7 +67,7 @@ async def _read(work: Callable[[Archive], Any], version: int | None = None) -> A
         why = visit.served.without_path(error, visit.place.units)
         if isinstance(error, ArchiveError):
             raise NotFound(why) from error
-        raise DatasetteError(why, title="This cannot be written", status=422) from error
+        raise DatasetteError(why, title="There is no answer", status=422) from error
 
 
 def _page(template: str, build: Callable[[Archive, Place, Request], Context]) -> View:
@@ -125,21 +126,21 @@ async def _suggest(request: Request) -> Response:
     return Response.json(await _read(lambda archive: field_page.suggestions(archive, request.args.get("q", ""))))
 
 
+def _question(archive: Archive, request: Request) -> questions.Question:
+    """Ask about a stored fluid, if the address names one, or else about a new well."""
+    parameters = VISIT.get().parameters
+    if request.url_vars["name"] is None:
+        return questions.of_new_well(Form(questions.NEW_WELL, parameters), archive)
+    return questions.of_stored_fluid(Form(questions.WHAT_IF, parameters), _name(request), _temperature(request))
+
+
 async def _download(request: Request) -> Response:
-    """Export a stored fluid, if the address names one, or else a new well."""
-    visit, is_stored = VISIT.get(), request.url_vars["name"] is not None
-    form = Form(questions.WHAT_IF if is_stored else questions.NEW_WELL, visit.parameters)
+    place, file_format, case = VISIT.get().place, request.url_vars["format"], request.args.get("case")
+    return await _read(lambda archive: downloads.export(archive, place, _question(archive, request), file_format, case))
 
-    def export(archive: Archive) -> Response:
-        if is_stored:
-            question = questions.of_stored_fluid(form, _name(request), _temperature(request))
-        else:
-            question = questions.of_new_well(form, archive)
-        file_format, case = request.url_vars["format"], request.args.get("case")
-        is_what_if = is_stored and bool(form.typed)
-        return downloads.export(archive, visit.place, question, file_format, case=case, is_what_if=is_what_if)
 
-    return await _read(export)
+async def _field_model(request: Request) -> Response:
+    return await _read(lambda archive: downloads.field_model(archive, VISIT.get().place, _name(request)))
 
 
 @hookimpl  # type: ignore[untyped-decorator]
@@ -156,6 +157,10 @@ def register_routes(datasette: Datasette) -> list[tuple[str, View]]:
         "field/(?P<name>[^/]+)": _page(
             "samples.html", lambda a, place, r: field_page.field(a, place, _name(r), r.args.get("depth"))
         ),
+        "field/(?P<name>[^/]+)/gradient": _page(
+            "part.html", lambda a, place, r: model_pages.gradient(a, place, _name(r))
+        ),
+        "field/(?P<name>[^/]+)/e300": _field_model,
         "compare": _page(
             "samples.html",
             lambda a, place, r: field_page.compare(a, place, r.args.getlist("fluid"), r.args.get("depth")),
@@ -166,7 +171,10 @@ def register_routes(datasette: Datasette) -> list[tuple[str, View]]:
             lambda a, place, r: fluid_page.fluid(a, place, _name(r), _temperature(r), VISIT.get().parameters),
         ),
         "well": _page("well.html", lambda a, place, r: well_page.new_well(a, place, VISIT.get().parameters)),
-        f"(?:well|fluid/(?P<name>[^/]+))/(?P<format>summary|{'|'.join(downloads.FORMATS)})": _download,
+        f"{_FLUID_OR_WELL}/envelope": _page(
+            "part.html", lambda a, place, r: model_pages.envelope(a, place, _question(a, r))
+        ),
+        f"{_FLUID_OR_WELL}/(?P<format>summary|{'|'.join(downloads.FORMATS)})": _download,
     }
     return [("^/$", overview), *((f"^/[^/]+/-/{path}$", view) for path, view in views.items())]
 

@@ -71,11 +71,17 @@ class Question(NamedTuple):
 
     fluid: str | Fluid
     conditions: dict[str, Any]
+    is_what_if: bool = False
+
+    @property
+    def fluid_id(self) -> str:
+        """The fluid's id."""
+        return self.fluid if isinstance(self.fluid, str) else self.fluid.fluid_id
 
 
 def of_stored_fluid(form: Form, fluid_id: str, temperature_degF: float | None) -> Question:
     """Ask about a stored study, with any what-if."""
-    return Question(fluid_id, {"temperature_degF": temperature_degF} | _conditions(form))
+    return Question(fluid_id, {"temperature_degF": temperature_degF} | _conditions(form), is_what_if=bool(form.values))
 
 
 def of_new_well(form: Form, archive: Archive) -> Question:

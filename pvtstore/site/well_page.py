@@ -21,8 +21,8 @@ def new_well(archive: Archive, place: Place, parameters: Sequence[tuple[str, str
     if not form.typed:
         return context
     try:
-        fluid, conditions = questions.of_new_well(form, archive)
-        estimate = archive.summary(fluid, **conditions)
+        question = questions.of_new_well(form, archive)
+        estimate = archive.summary(question.fluid, **question.conditions)
         return context | shown_estimate(estimate, estimate.tests.values(), place)
     except (InputError, PredictionError) as why:
         return context | {"why_not": why, "status_code": 422}
