@@ -8,6 +8,7 @@ within a lab's error, and every trial model is physical in the sense of `Lumping
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ from pvtstore.physics.eos import EosModel
 from pvtstore.physics.fitting import Changes, Parameter, fit
 from pvtstore.physics.forms import Pure
 from pvtstore.physics.lumping import Lumping
-from pvtstore.physics.observation import Observation, misfits, samples_of_misfits, simulate
+from pvtstore.physics.observation import Observation, grouped, misfits, samples_of_misfits, simulate
 from pvtstore.physics.saturation import matching_offset
 from pvtstore.physics.slate import Slate, typical_gravity
 from pvtstore.physics.solvers import per_component
@@ -62,8 +63,10 @@ OWN = {
 """A lab's errors in a composition. It weighs the cuts, so an error in a molar mass moves the moles and not the mass."""
 
 _NOTABLE_FRACTION = 0.02
-_ROUGH_ERROR, _ROUGH_GAIN = 0.005, 0.01
-_MOST_REWEIGHTINGS, _HEAVIER = 2, 3.0
+_ROUGH_ERROR = 0.005
+_GAIN, _ROUGH_GAIN = 0.001, 0.01  # the least share of the cost that is worth another step
+_REWEIGHTINGS = (3.0, 3.0)
+_NEARLY, _BEYOND_REACH = 0.97, 2.0  # as shares of a limit
 _ROW = np.arange(len(COMPONENTS))[:, None]
 _HEXANES, _ETHANE, _PROPANE = (COMPONENTS.index(name) for name in ("C6", "C2", "C3"))
 
@@ -91,23 +94,38 @@ class Regression:
         tuned after the volumes. If some of several samples then just miss a limit, all is fitted once more together,
         with more weight on those results: the samples' viscosities can only differ through their compositions.
         """
+        observations = _thinned(observations) if len(self.samples) > 1 else observations
         volumetric = [one for one in observations if not one.is_viscosity]
         rough = [one._replace(error=max(one.error, _ROUGH_ERROR), limit=None) for one in volumetric]
         changes = self._fitted(rough, Changes({"methane_kij_cuts": self._matching_offset(rough)}, {}), _ROUGH_GAIN)
         changes = self._fitted(volumetric, changes)
         viscosity = lbc.tune(self.fluids(changes), self.lumping, [one for one in observations if one.is_viscosity])
         changes = Changes({**changes.shared, **viscosity}, changes.own)
-        for _ in range(_MOST_REWEIGHTINGS if len(self.samples) > 1 else 0):
-            results = zip(observations, self._simulated(changes, observations)[:, 0].tolist(), strict=True)
-            reweighted = [
-                one._replace(weight=_HEAVIER * one.weight) if _just_misses(one, y) else one for one, y in results
-            ]
-            if reweighted == observations:
-                break
-            observations, changes = reweighted, self._fitted(reweighted, changes)
-        return changes
+        return changes if len(self.samples) == 1 else self._within_limits(observations, changes)
 
-    def _fitted(self, observations: Sequence[Observation], start: Changes, least_gain: float = 1e-3) -> Changes:
+    def _within_limits(self, observations: Sequence[Observation], changes: Changes) -> Changes:
+        """Fit again, with more and more weight on what just misses. Returns the fit that matches the most samples."""
+        fits = []
+        for factor in (*_REWEIGHTINGS, None):
+            results = zip(observations, self._simulated(changes, observations)[:, 0].tolist(), strict=True)
+            shares = [_share_of_limit(one, simulated) for one, simulated in results]
+            fits.append(
+                (
+                    len({one.charge.sample for one, share in zip(observations, shares, strict=True) if share > 1}),
+                    changes,
+                )
+            )
+            just_misses = [_NEARLY < share < _BEYOND_REACH for share in shares]
+            if factor is None or not any(just_misses):
+                break
+            observations = [
+                one._replace(weight=one.weight * factor**misses)
+                for one, misses in zip(observations, just_misses, strict=True)
+            ]
+            changes = self._fitted(observations, changes)
+        return min(reversed(fits), key=lambda fit: fit[0])[1]
+
+    def _fitted(self, observations: Sequence[Observation], start: Changes, least_gain: float = _GAIN) -> Changes:
         rich = [name for name in NON_HYDROCARBON if self._slates.z[c.SLATE.index(name)].max() >= _NOTABLE_FRACTION]
         of_viscosity = {name: usual for name, usual in lbc.PARAMETERS.items() if name in start.shared}
         return fit(
@@ -170,10 +188,21 @@ class Regression:
         return median(np.nan_to_num(offsets)[:, None])
 
 
-def _just_misses(one: Observation, simulated: float) -> bool:
-    return bool(
-        one.limit and not one.has_limit_on_mean and 0.97 < abs(simulated - one.value) / one.scale / one.limit < 2
+def _thinned(observations: Sequence[Observation]) -> list[Observation]:
+    """Keep every third of a CCE's relative volumes, from the last up. Each costs a flash, and they lie close."""
+    curves = grouped(
+        [one for one in observations if one.quantity == "relative_volume"], lambda one: (one.charge, one.limit)
     )
+    kept = [
+        one._replace(error=one.error * sqrt(len(curve[::-3]) / len(curve)))
+        for curve in curves.values()
+        for one in curve[::-3]
+    ]
+    return [one for one in observations if one.quantity != "relative_volume"] + kept
+
+
+def _share_of_limit(one: Observation, simulated: float) -> float:
+    return abs(simulated - one.value) / one.scale / one.limit if one.limit and not one.has_limit_on_mean else 0.0
 
 
 def _heaviness(mw: Floats) -> Floats:
