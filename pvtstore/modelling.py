@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -16,9 +16,9 @@ from pvtstore.store.handle import reading
 if TYPE_CHECKING:
     from pvtstore.export.formats import ExportFormat
     from pvtstore.export.model_options import ModelOptions
-    from pvtstore.model.best_estimate import BestEstimate
     from pvtstore.model.envelope import Envelope
     from pvtstore.model.gradient import Gradient
+    from pvtstore.model.model_samples import ModelSample
     from pvtstore.model.swelling_test import SwellingTest
     from pvtstore.model.tuned_eos import TunedEos
     from pvtstore.units import System
@@ -101,7 +101,7 @@ class ModellingArchive(PredictingArchive):
         if field is not None:
             if fluid_ids is not None:
                 raise ExportError("Choose either some fluids or a field.")
-            fluid_ids = self._answerable(field)
+            fluid_ids = self._answerable(field, with_gases=file_format == "e300")
         if file_format != "equil" and not model.depths_ft and (model.depth_ft is not None or not model.corrected):
             raise ExportError("A depth, and its correction, are for a gradient. Give its range with --depths.")
         writers = {"e300": self._e300, "equil": self._equilibration, "well-tables": self._well_tables}
@@ -159,18 +159,18 @@ class ModellingArchive(PredictingArchive):
 
         first, snapshot = eos.samples[0], self.snapshot
         if others is None:
-            field = None if first.cce.target.what_if else first.fluid.sample.field
+            field = first.fluid.sample.field if first.studies else None
             others = audit.fluids_of_field(snapshot, field) if field else []
         used = [one for one in others if model.corrected and _id_of(one) not in (eos.fluid_ids[0], *model.leave_out)]
         samples = []
         for other, studies in each_fluid(snapshot, used, "Reading", self.progress):
             fluid = lab_data(snapshot, other)
-            if bool(fluid.sample.synthetic) == first.cce.synthetic and (sample := depth_sample(fluid, studies[0])):
+            if bool(fluid.sample.synthetic) == first.synthetic and (sample := depth_sample(fluid, studies[0])):
                 samples.append(sample)
         return gradient(eos, model.depth_ft, samples, model.depths_ft)
 
     @reading
-    def _answerable(self, field: str) -> list[str]:
+    def _answerable(self, field: str, *, with_gases: bool) -> list[str]:
         """Return the ids of a field's samples, and warn of each that is rejected or has no estimate."""
         from pvtstore.model.field import is_rejected
 
@@ -179,7 +179,8 @@ class ModellingArchive(PredictingArchive):
         kept = []
         for fluid_id in ids:
             try:
-                if is_rejected(self.summary(fluid_id).study.qc_flags):
+                flags = self._model_sample(fluid_id, {}).flags if with_gases else self.summary(fluid_id).study.qc_flags
+                if is_rejected(flags):
                     raise PredictionError("An engineer rejected its study.")
                 kept.append(fluid_id)
             except PredictionError as why:
@@ -196,21 +197,30 @@ class ModellingArchive(PredictingArchive):
         dropped = {name for name in by_id if weights.get(name) == 0}
         if not 0 < len(by_id) - len(dropped) <= MOST_SAMPLES:
             raise ExportError(f"One model takes 1 to {MOST_SAMPLES} samples. Choose them with --fluid or --field.")
-        samples = [self._studies(fluid, conditions) for name, fluid in by_id.items() if name not in dropped]
+        samples = [self._model_sample(fluid, conditions) for name, fluid in by_id.items() if name not in dropped]
         return tuned_eos(samples, model.components, {name: weights[name] for name in weights.keys() - dropped})
 
-    def _studies(self, fluid: str | Fluid, conditions: dict[str, Any]) -> Sequence[BestEstimate]:
-        """Return a sample's estimate at each temperature of its tests. No lab has tested a what-if."""
-        main = self.summary(fluid, **conditions)
+    def _model_sample(self, fluid: str | Fluid, conditions: dict[str, Any]) -> ModelSample:
+        """Take a sample at every temperature of its tests. No lab has tested a what-if, and a gas takes none."""
+        from pvtstore.model.model_samples import gas_sample, is_a_gas, oil_sample
+        from pvtstore.model.targets import each_fluid, lab_data
+
+        separator = conditions.get("separator")
+        try:
+            main = self.summary(fluid, **conditions)
+        except PredictionError:
+            ((_, studies),) = each_fluid(self.snapshot, [fluid], "Reading", self.progress)
+            changes = [
+                value for name, value in conditions.items() if name not in ("separator", "reservoir_pressure_psia")
+            ]
+            if any(changes) or not (studies and is_a_gas(studies[0])):
+                raise
+            return gas_sample(
+                lab_data(self.snapshot, fluid), studies, separator, conditions.get("reservoir_pressure_psia")
+            )
         others = [] if main.cce.target.what_if else main.fluid.temperatures
-        return [
-            main,
-            *(
-                self.summary(fluid, temperature_degF=temperature, separator=conditions.get("separator"))
-                for temperature in others
-                if not same_temperature(temperature, main.cce.temperature_degF)
-            ),
-        ]
+        others = [degF for degF in others if not same_temperature(degF, main.cce.temperature_degF)]
+        return oil_sample([main, *(self.summary(fluid, temperature_degF=degF, separator=separator) for degF in others)])
 
 
 def _id_of(fluid: str | Fluid) -> str:

@@ -4,12 +4,21 @@ import re
 
 import numpy as np
 import pytest
-from helpers import changed, untested
+from helpers import changed, made_of, only, untested
 
 from pvtstore.errors import PvtstoreError
 from pvtstore.export.e300 import PoorMatch
 from pvtstore.intake.reader import read_files
-from pvtstore.lab import CcePoint, Component, Fluid, InjectionGasComponent, SeparatorTest, SwellingStep
+from pvtstore.lab import (
+    CcePoint,
+    Component,
+    Fluid,
+    InjectionGasComponent,
+    Sample,
+    Saturation,
+    SeparatorTest,
+    SwellingStep,
+)
 from pvtstore.physics import lbc
 from pvtstore.physics.characterisation import COMPONENTS, characterise
 from pvtstore.physics.common_components import Fluids
@@ -191,6 +200,21 @@ def test_real_oils_are_matched_at_every_temperature(empty, shared, ids):
     fluids = [one for one in read_files([shared / "real", shared / "real-temperatures"]).fluids if one.fluid_id in ids]
     empty.add(fluids)
     assert_matches(empty.export([fluid.fluid_id for fluid in fluids], "e300"), *fluids)
+
+
+def test_a_real_oil_and_a_real_condensate_share_one_model(empty, shared):
+    fluids = read_files([shared / "real", shared / "condensates"]).fluids
+    fluids = [fluid for fluid in fluids if fluid.fluid_id in ("ns_oil_1", "pvtfree_gascon")]
+    empty.add(fluids)
+    assert_matches(empty.export([fluid.fluid_id for fluid in fluids], "e300"), *fluids)
+
+
+def test_a_gas_is_regressed_to_its_dew_point_and_needs_a_composition(empty):
+    dew_point = Saturation(psat_psia=4500, dew_point=True)
+    gas = made_of("gas", 250, (140, 0.79), C1=80, C2=8, C3=4, nC4=3).adding(dew_point)
+    assert Deck(empty.export([gas], "e300")).psat == pytest.approx(4500, rel=0.005)
+    with pytest.raises(PvtstoreError, match="gas gas cannot be modelled"):
+        empty.export([only(gas, Sample, Saturation)], "e300")
 
 
 def test_a_black_oil_deck_says_on_the_screen_what_it_misses(small, oils):

@@ -50,7 +50,7 @@ def envelope(eos: TunedEos) -> Envelope:
     pressure, stages = sample.reservoir_pressure_psia, (*eos.separator, (STANDARD_PSIA, STANDARD_DEGF))
     return Envelope(
         fluid_id=eos.fluid_ids[0],
-        synthetic=sample.cce.synthetic,
+        synthetic=sample.synthetic,
         curve=curve,
         reservoir=State(temperature, pressure) if pressure else None,
         separators=[State(degF, psia) for psia, degF in stages],

@@ -198,7 +198,7 @@ def gradient(
     return Gradient(
         fluid_id=eos.fluid_ids[0],
         temperature_degF=eos.temperature_degF,
-        synthetic=eos.samples[0].cce.synthetic,
+        synthetic=eos.samples[0].synthetic,
         start=_start(reservoir),
         depth_ft=depths,
         phase=["gas" if gas else "oil" for gas in is_gas[:, _EXPECTED].tolist()],

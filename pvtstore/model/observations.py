@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from pvtstore.arrays import Floats, distinct
-from pvtstore.lab import CvdPoint, Point, SwellingStep
+from pvtstore.lab import CcePoint, CvdPoint, Fluid, Point, SeparatorTest, Study, SwellingStep
 from pvtstore.model.bands import Z_90, Interval
 from pvtstore.model.best_estimate import BestEstimate
 from pvtstore.model.derived.rows import Derived
@@ -77,8 +77,6 @@ _DRY_GOR_SCF_STB = 1e6  # beyond it, the least change in the model takes all the
 _NEAR_PSAT, _UNDER_PSAT = 0.02, 0.999
 _LOWEST_STAGE_PSIA = 2 * STANDARD_PSIA  # a last stage depends on how the lab vents the cell
 _CVD_QUANTITIES: tuple[Quantity, ...] = ("liquid_pct_of_vsat", "produced_mol_pct", "produced_c7_plus_mol_pct", "gas_z")
-_ABOVE_DEW_POINT_PSI = np.array([200.0, 1500.0, 3000.0, 5000.0])
-_DROPOUT_SHARES_OF_PSAT = np.array([0.9, 0.75, 0.6, 0.45, 0.3, 0.15])
 _ABOVE_PSAT_PSI = np.array([3000.0, 1000.0])
 _TWO_PHASE_SHARES_OF_PSAT = np.array([0.8, 0.6, 0.4])
 _STAGE_SHARES_OF_PSAT = np.array([0.8, 0.6, 0.4, 0.2, 0.08])
@@ -135,16 +133,24 @@ class _Observer:
                 )
 
 
-def observations(studies: Sequence[BestEstimate], sample: int) -> list[Observation]:
-    """Observe a fluid at each of its temperatures. Only at the first do predictions stand in for the lab's results."""
-    found, *others = (_at_one_temperature(estimate, sample) for estimate in studies)
-    for one in chain(*others):
-        # The single flash is the sample's, at whatever temperature its cell was, so it is observed once.
-        if one.limit and (one.test != "separator" or one.separator):
-            found.append(
-                one._replace(error=_AT_ANOTHER_TEMPERATURE * one.error, limit=_AT_ANOTHER_TEMPERATURE * one.limit)
-            )
-    return found
+def oil_observations(estimates: Sequence[BestEstimate], sample: int) -> list[Observation]:
+    """Observe an oil at each of its temperatures. Only at the first do predictions stand in for the lab's results."""
+    return _joined([_of_an_oil(_Observer(Charge(sample, one.cce.temperature_degF)), one) for one in estimates])
+
+
+def gas_observations(fluid: Fluid, temperatures_degF: Sequence[float], sample: int) -> list[Observation]:
+    """Observe a gas's lab rows at each of some temperatures."""
+    return _joined([_of_a_gas(_Observer(Charge(sample, degF)), fluid) for degF in temperatures_degF])
+
+
+def _joined(by_temperature: Sequence[Iterator[Observation]]) -> list[Observation]:
+    """The single flash is the sample's, at whatever temperature its cell was, so it is observed once."""
+    main, *others = by_temperature
+    return list(main) + [
+        one._replace(error=_AT_ANOTHER_TEMPERATURE * one.error, limit=_AT_ANOTHER_TEMPERATURE * one.limit)
+        for one in chain(*others)
+        if one.limit and (one.test != "separator" or one.separator)
+    ]
 
 
 def with_room(observed: Sequence[Observation]) -> list[Observation]:
@@ -165,49 +171,43 @@ def with_room(observed: Sequence[Observation]) -> list[Observation]:
     return [loosened.get(one, one) for one in observed]
 
 
-def _at_one_temperature(estimate: BestEstimate, sample: int) -> list[Observation]:
-    observer = _Observer(Charge(sample, estimate.cce.temperature_degF))
-    return list((_of_a_gas if "gas_cce" in estimate.tests else _of_an_oil)(observer, estimate))
-
-
 def _of_an_oil(observer: _Observer, estimate: BestEstimate) -> Iterator[Observation]:
     cce, tests = estimate.cce, estimate.tests
     yield from observer.observed("saturation", "psat_psia", [_endpoint(cce, "psat_psia")])
     yield from observer.observed("saturation", "rho_sat_g_cm3", [_endpoint(cce, "rho_sat_g_cm3")])
     yield from _oil_cce(observer, cce)
     yield from _dl(observer, tests["dl"])
-    stages = [] if cce.target.what_if else estimate.fluid.study(cce.temperature_degF).all(CvdPoint)
-    stages = [stage for stage in stages if _LOWEST_STAGE_PSIA < stage.pressure_psia < _UNDER_PSAT * cce.psat_psia]
-    for quantity in _CVD_QUANTITIES:
-        yield from observer.observed("cvd", quantity, _column(stages, quantity))
-    yield from _separators(observer, tests["separator"], is_gas=False)
+    if not cce.target.what_if:
+        yield from _cvd(observer, estimate.fluid.study(cce.temperature_degF), cce.psat_psia)
+    yield from _separators(observer, tests["separator"])
     yield from _viscosities(observer, tests["viscosity"])
 
 
-def _of_a_gas(observer: _Observer, estimate: BestEstimate) -> Iterator[Observation]:
-    """A gas with no dew point has only its Z, its viscosity and what it gives at the surface."""
-    cce, cvd = estimate.tests["gas_cce"], estimate.tests.get("cvd")
-    dew_psia = float(np.nan_to_num(cce.psat_psia))
-    one_phase_psia, below = dew_psia + _ABOVE_DEW_POINT_PSI, _UNDER_PSAT * dew_psia
-    z = _spread_out(_measured(cce, "gas_z", below, np.inf), _MOST_BELOW_PSAT) or _predicted(
-        cce, "gas_z", one_phase_psia
-    )
-    yield from observer.observed("cce", "gas_z", z)
-    yield from observer.observed("viscosity", "viscosity_cp", _predicted(cce, "viscosity_cp", one_phase_psia))
-    yield from _separators(observer, estimate.tests["separator"], is_gas=True)
-    if not dew_psia:
-        return
-    yield from observer.observed("saturation", "psat_psia", [_endpoint(cce, "psat_psia")], _DEW_POINT)
-    yield from observer.observed("cce", "relative_volume", _measured(cce, "relative_volume", 0, below))
-    curves: list[tuple[Test, Prediction[Any], Quantity]] = [("cce", cce, "liquid_pct_of_vsat")]
-    curves += [("cvd", cvd, quantity) for quantity in _CVD_QUANTITIES if cvd]
-    for name, test, quantity in curves:
-        lab = _measured(test, quantity, _LOWEST_STAGE_PSIA, below)
-        # Other stages than the lab's would change the CVD that is simulated.
-        usual_psia = (
-            np.empty(0) if name == "cvd" and len(test.lab.pressure_psia) else dew_psia * _DROPOUT_SHARES_OF_PSAT
-        )
-        yield from observer.observed(name, quantity, lab or _predicted(test, quantity, usual_psia))
+def _of_a_gas(observer: _Observer, fluid: Fluid) -> Iterator[Observation]:
+    """A gas with no dew point has only its Z, and what it gives at the surface."""
+    study = fluid.study(observer.charge.temperature_degF)
+    points = study.all(CcePoint)
+    dew_psia = study.saturation.psat_psia or next((one.pressure_psia for one in points if one.relative_volume == 1), 0)
+    one_phase = [point for point in points if point.pressure_psia >= _UNDER_PSAT * dew_psia]
+    two_phase = [point for point in points if point not in one_phase]
+    yield from observer.observed("saturation", "psat_psia", [_Value(dew_psia)], _DEW_POINT)
+    yield from observer.observed("cce", "gas_z", _column(one_phase, "gas_z"))
+    yield from observer.observed("cce", "relative_volume", _column(two_phase, "relative_volume"))
+    yield from observer.observed("cce", "liquid_pct_of_vsat", _column(two_phase, "liquid_pct_of_vsat"))
+    yield from _cvd(observer, study, dew_psia)
+    surface = {(): (fluid.sample.gor_scf_stb, fluid.sample.api)}
+    for train, (gor, api) in (surface | {t.stages: (t.gor_scf_stb, t.api) for t in study.all(SeparatorTest)}).items():
+        results: dict[Quantity, float | None] = {"gor_scf_stb": gor, "sto_sg": api and specific_gravity(api)}
+        for quantity, value in results.items():
+            if value and (gor or 0) < _DRY_GOR_SCF_STB:
+                tolerance = Tolerance(*(_LOOSE_SURFACE_TEST * part for part in TOLERANCES["separator", quantity]))
+                yield from observer.observed("separator", quantity, [_Value(value)], tolerance, train)
+
+
+def _cvd(observer: _Observer, study: Study, psat_psia: float) -> Iterator[Observation]:
+    stages = [one for one in study.all(CvdPoint) if _LOWEST_STAGE_PSIA < one.pressure_psia < _UNDER_PSAT * psat_psia]
+    for quantity in _CVD_QUANTITIES:
+        yield from observer.observed("cvd", quantity, _column(stages, quantity))
 
 
 def swelling_observations(steps: Sequence[SwellingStep], charge: Charge) -> Iterator[Observation]:
@@ -292,7 +292,7 @@ def _dl(observer: _Observer, dl: Prediction[Any]) -> Iterator[Observation]:
         yield from observer.observed("dl", quantity, first + curve)
 
 
-def _separators(observer: _Observer, test: Prediction[Any], *, is_gas: bool) -> Iterator[Observation]:
+def _separators(observer: _Observer, test: Prediction[Any]) -> Iterator[Observation]:
     """Observe every train that the lab ran, its single flash, and the prediction for the train that is asked about."""
     lab = {} if test.target.what_if else _lab_separators(test.target.study)
     api, asked = test.endpoints["api"], test.separator or ()
@@ -302,16 +302,14 @@ def _separators(observer: _Observer, test: Prediction[Any], *, is_gas: bool) -> 
         "sto_sg": Interval(specific_gravity(api.value), low=specific_gravity(api.high), high=specific_gravity(api.low)),
     }
     values = {(asked, quantity): _Value.predicted(band) for quantity, band in predicted.items()}
-    is_nearly_dry = not predicted["gor_scf_stb"].value < _DRY_GOR_SCF_STB
     staged = {train for train, _ in lab if train}
     for (train, quantity), one in (values | {key: _Value(value) for key, value in lab.items()}).items():
         error, limit = TOLERANCES["separator", quantity]
-        looseness = _LOOSE_SURFACE_TEST if is_gas or (staged and not train) else 1
+        looseness = _LOOSE_SURFACE_TEST if staged and not train else 1
         rounding = _SMALL_GOR_SCF_STB / one.value if quantity == "gor_scf_stb" and one.value else 0
         error *= looseness * sqrt(len(staged) if train in staged else 1)
         tolerance = Tolerance(hypot(error, rounding), hypot(looseness * limit, rounding))
-        if not (is_gas and (quantity == "bo_sat" or is_nearly_dry)):
-            yield from observer.observed("separator", quantity, [one], tolerance, train)
+        yield from observer.observed("separator", quantity, [one], tolerance, train)
 
 
 def _lab_separators(study: Derived) -> dict[tuple[Separator, Quantity], float]:

@@ -1,4 +1,4 @@
-"""One equation of state that is regressed to the best estimates of some samples, for a compositional simulator."""
+"""One equation of state that is regressed to the tests of some samples, for a compositional simulator."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,22 +9,18 @@ import numpy as np
 
 from pvtstore.arrays import Floats
 from pvtstore.errors import PredictionError
-from pvtstore.model.best_estimate import BestEstimate
-from pvtstore.model.observations import observations, swelling_observations, with_room
+from pvtstore.model.model_samples import ModelSample
+from pvtstore.model.observations import swelling_observations, with_room
 from pvtstore.physics import lbc
 from pvtstore.physics.common_components import PLUS, Fluids
 from pvtstore.physics.fitting import NoStart
 from pvtstore.physics.lumping import Lumping
 from pvtstore.physics.observation import Charge, Observation, Test, grouped
-from pvtstore.physics.regression import Composition, Regression
+from pvtstore.physics.regression import Regression
 from pvtstore.physics.slate import Slate
 from pvtstore.qc.swelling import accepted_steps, injection_gas
 
-Studies = Sequence[BestEstimate]
-"""A sample's best estimate at each of its temperatures, the main one first."""
-
 TESTS: tuple[Test, ...] = get_args(Test)
-_UNMEASURED_FREEDOM = 4.0  # times a lab's error, for a composition or a plus fraction's molar mass that no lab gave
 
 
 class Comparison(NamedTuple):
@@ -66,8 +62,8 @@ class Movement(NamedTuple):
 class TunedEos:
     """A regressed model with its viscosity, the compositions in it, and what they were to reproduce."""
 
-    samples: Sequence[BestEstimate]
-    """Each at its main temperature. Their compositions come first in `fluids`, and then any injection gases."""
+    samples: Sequence[ModelSample]
+    """Their compositions come first in `fluids`, and then any injection gases."""
     fluids: Fluids
     viscosity: lbc.Lbc
     lumping: Lumping
@@ -77,17 +73,17 @@ class TunedEos:
     @property
     def fluid_ids(self) -> list[str]:
         """The samples' ids."""
-        return [sample.cce.fluid_id for sample in self.samples]
+        return [sample.fluid_id for sample in self.samples]
 
     @property
     def temperature_degF(self) -> float:
         """The first sample's."""
-        return self.samples[0].cce.temperature_degF
+        return self.samples[0].temperature_degF
 
     @property
     def separator(self) -> tuple[tuple[float, float], ...]:
         """The psia and degrees F of the first sample's stages before the stock tank."""
-        return self.samples[0].tests["separator"].separator or ()
+        return self.samples[0].separator
 
     @property
     def cautions(self) -> list[str]:
@@ -126,19 +122,18 @@ def _curve_of(one: Observation) -> tuple[object, ...]:
 
 @np.errstate(all="ignore")
 def tuned_eos(
-    samples: Sequence[Studies], components: int | None = None, weights: Mapping[str, float] | None = None
+    samples: Sequence[ModelSample], components: int | None = None, weights: Mapping[str, float] | None = None
 ) -> TunedEos:
     """Regress one Peng-Robinson model, with at most `components`, to every test of some samples; then its viscosity.
 
     `weights` are by the name of a test, by a sample's id, or by ``ID:TEST``. Those that apply to a result multiply.
     """
-    mains = [studies[0] for studies in samples]
-    ids = [main.cce.fluid_id for main in mains]
+    ids = [sample.fluid_id for sample in samples]
     observed, gases = _observed(samples)
     observed = _weighted(observed, ids, weights or {})
-    regression = Regression([_composition(main) for main in mains], gases, components)
+    regression = Regression([sample.composition for sample in samples], gases, components)
     if not any(one.weight and not one.is_viscosity for one in observed):
-        raise PredictionError("Every test is left out, so there is nothing to regress to.")
+        raise PredictionError("There is nothing to regress to: every test is left out, or none was run.")
     try:
         changes = regression.solve([one for one in observed if one.weight])
     except NoStart as failure:
@@ -148,7 +143,7 @@ def tuned_eos(
         ) from None
     fluids, unlumped = regression.fluids(changes), regression.unlumped(changes)
     return TunedEos(
-        samples=mains,
+        samples=samples,
         fluids=fluids,
         viscosity=lbc.changed(fluids.model, regression.lumping, changes.shared),
         lumping=regression.lumping,
@@ -160,16 +155,14 @@ def tuned_eos(
     )
 
 
-def _observed(samples: Sequence[Studies]) -> tuple[list[Observation], list[Slate]]:
+def _observed(samples: Sequence[ModelSample]) -> tuple[list[Observation], list[Slate]]:
     """Return every observation, and the gas of each swelling test."""
     found, gases = list[Observation](), list[Slate]()
-    for number, studies in enumerate(samples):
-        found += observations(studies, number)
-        for estimate in studies:
-            temperature = estimate.cce.temperature_degF
-            study = estimate.fluid.study(temperature)
-            steps, gas = accepted_steps(study, estimate.study.qc_flags), injection_gas(study)
-            if steps and gas and not estimate.cce.target.what_if:
+    for number, sample in enumerate(samples):
+        found += sample.observations(number)
+        for derived in sample.studies:
+            study = sample.fluid.study(temperature := derived.key.temperature_degF)
+            if (steps := accepted_steps(study, derived.qc_flags)) and (gas := injection_gas(study)):
                 found += swelling_observations(steps, Charge(number, temperature, gas=len(samples) + len(gases)))
                 gases.append(gas)
     return with_room(found), gases
@@ -189,12 +182,6 @@ def _weighted(observed: Sequence[Observation], ids: Sequence[str], weights: Mapp
         if not 0 <= weight < np.inf:
             raise PredictionError(f"The weight of {name} must be a number from 0 up.")
     return [one._replace(weight=float(np.prod([weights.get(name, 1) for name in names(one)]))) for one in observed]
-
-
-def _composition(estimate: BestEstimate) -> Composition:
-    study = estimate.study
-    is_assumed = any(flag.check_code == "plus_estimated" and flag.subject == "mw" for flag in study.qc_flags)
-    return Composition(estimate.cce.slate, _UNMEASURED_FREEDOM if study.summary.inferred_from or is_assumed else 1)
 
 
 def _movement(lab: Slate, z: Floats, mw: Floats) -> Movement:
