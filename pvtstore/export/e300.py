@@ -41,12 +41,13 @@ def e300(eos: TunedEos, system: System, gradient: Gradient | None = None) -> str
     cautions, samples = _samples(eos, system, is_lumped=bool(lumps))
     for caution in cautions:
         warnings.warn(caution, PoorMatch, stacklevel=2)
+    has_viscosity = any(one.is_viscosity and one.weight for one in eos.observations)
     header = comment(
         "Written by pvtstore.",
         _UNITS[system],
         f"Peng-Robinson (1978) with volume shift, regressed to the tests below. RUNSPEC needs COMPS {len(groups)}. "
-        "VCRIT and LBCCOEF are tuned to viscosity. TBOIL and PARACHOR are estimates. PLUS1 to PLUS3 are the parts of "
-        "C12+.",
+        f"VCRIT and LBCCOEF are {'tuned' if has_viscosity else 'not tuned'} to viscosity. TBOIL and PARACHOR are "
+        "estimates. PLUS1 to PLUS3 are the parts of C12+.",
         f"Lumped: {'; '.join(lumps)}." if lumps else "",
         f"One model for {count} samples. RTEMP, ZI and FIELDSEP are the first one's." if count > 1 else "",
         *(f"WARNING: {caution}" for caution in cautions),
