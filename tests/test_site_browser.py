@@ -233,6 +233,13 @@ def test_a_fluids_page_explains_its_best_estimate_and_takes_what_ifs(page, path)
     )
 
 
+def test_injected_gas_is_a_what_if_whose_results_each_have_their_own_percentiles(page):
+    page.goto("/north/-/fluid/A-1?inject=CO2&inject_mol_pct=20")
+    rows = [row for table in page.locator("#estimate table").all() for row in rows_of(table)]
+    assert "Swelling factor" in {row["Property"] for row in rows}
+    assert all(row["P50"] == row["Value"] for row in rows)
+
+
 def test_a_fields_page_shows_the_rejected_and_the_gas_against_either_depth_and_prints_whole(page):
     page.goto("/north/-/field/asgard")
     expect(page.locator("h1")).to_have_text("Field Åsgard")

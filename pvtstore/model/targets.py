@@ -100,9 +100,9 @@ def locate(
     if conditions.inject is not None:
         from pvtstore.model.injection import gas_named, injection
 
-        lab = lab_data(source, fluid).study(what_if.temperature_degF or study.key.temperature_degF)
+        tested = lab_data(source, fluid).study(what_if.temperature_degF or study.key.temperature_degF)
         gas = gas_named(source, conditions.inject)
-        what_if = replace(what_if, injection=injection(gas, conditions.inject_mol_pct or 0, lab, study.qc_flags))
+        what_if = replace(what_if, injection=injection(gas, conditions.inject_mol_pct or 0, tested, study.qc_flags))
     if any(change is not None for change in vars(what_if).values()):
         return replace(target, what_if=what_if, blind=False)
     untested_train = target.separator is not None and study.separator_results and not matching_test(target)

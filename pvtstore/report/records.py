@@ -207,7 +207,7 @@ def explanation_rows(prediction: Prediction[Any]) -> Rows:
     groups = [(term.source, [term]) for term in (terms[0], *listed)]
     groups += [(f"{len(others)} others", others), (terms[-1].source, terms[-1:]), ("prediction", terms)]
     return [
-        {"source": source} | {name: sum(term.endpoints[name] for term in group) for name in prediction.endpoints}
+        {"source": source} | {name: sum(term.endpoints[name] for term in group) for name in terms[0].endpoints}
         for source, group in groups
         if group
     ]

@@ -53,7 +53,8 @@ def export(
         content: str | bytes = archive.report(archive.summary(fluid, **conditions), units=place.units)
     else:
         suffix, content_type = FORMATS[file_format]
-        content = archive.export([fluid], file_format, units=place.units, case=case, **conditions)
+        options = conditions | ({"case": case} if case else {})
+        content = archive.export([fluid], file_format, units=place.units, **options)
     temperature_degF = conditions["temperature_degF"] or archive.fluid(fluid_id).temperatures[0]
     degrees = f"{round(converted('_degF', temperature_degF, place.units), 1):g}{shown('_degF', place.units).label}"
     parts = (

@@ -41,10 +41,12 @@ _RECOMBINED = [
     Entry("recombine_psat_psia", "Recombined to Psat"),
 ]
 _MUD = [Entry("remove_mud", "Without its oil-based mud", "tick"), Entry("filtrate", "The mud filtrate's id", "text")]
-_CONDITIONS = [_TEMPERATURE, _PRESSURE, *_RECOMBINED, *_MUD]
+_INJECTED = [Entry("inject", "Injected gas", "text"), Entry("inject_mol_pct", "Its mol% of the mixture")]
+_CONDITIONS = [_TEMPERATURE, _PRESSURE, *_RECOMBINED, *_MUD, *_INJECTED]
 """The inputs that are keywords of `Archive.summary`, under the same names."""
 _SEPARATOR = Group("Separator", _STAGES, "The stages before the stock tank.", is_folded=True)
 _RECOMBINING = "Recombining adds or removes the fluid's own gas."
+_INJECTING = "An injected gas is a pure one, such as CO2, or a stored fluid's id."
 
 NEW_WELL = (
     Group("Well", [Entry("well", "Well", "text"), _FIELD, _TEMPERATURE, _PRESSURE]),
@@ -57,11 +59,12 @@ NEW_WELL = (
         "That of the reservoir fluid. A blank is none.",
         is_folded=True,
     ),
-    Group("What if", _RECOMBINED, _RECOMBINING, is_folded=True),
+    Group("What if", [*_RECOMBINED, *_INJECTED], f"{_RECOMBINING} {_INJECTING}", is_folded=True),
 )
 WHAT_IF = (
     Group("Reservoir", [_TEMPERATURE, _PRESSURE]),
     Group("Fluid", [*_RECOMBINED, *_MUD], f"{_RECOMBINING} Without a filtrate, mud is skimmed off."),
+    Group("Injection", _INJECTED, _INJECTING, is_folded=True),
     _SEPARATOR,
 )
 
