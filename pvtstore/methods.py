@@ -3,6 +3,8 @@
 from typing import Literal
 
 Inputs = Literal["normal", "lumped"]
+GorBasis = Literal["flash", "first-stage"]
+FluidType = Literal["oil", "gas"]
 Basis = Literal["whitson-torp", "conventional"]
 """How a liberation is turned into Bo and Rs per stock-tank barrel."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast, get_args
 
 from pvtstore.errors import PredictionError
@@ -11,7 +12,7 @@ from pvtstore.methods import BO_METHODS, CCE_METHODS, Basis
 from pvtstore.model.predictor import Predictor, Request
 from pvtstore.model.properties import LAB_TESTS
 from pvtstore.model.properties.pressures import checked_pressures
-from pvtstore.model.targets import Conditions, each_fluid, locate
+from pvtstore.model.targets import Conditions, each_fluid, lab_data, locate
 from pvtstore.results import ByTest, Listing
 from pvtstore.store.database import plain_errors
 from pvtstore.store.handle import Handle, reading
@@ -111,6 +112,8 @@ class PredictingArchive(Handle):
 
         with plain_errors(self.path):
             snapshot = self.snapshot
+            if (given := conditions.get("given")) and reservoir_pressure_psia:
+                conditions["given"] = replace(given, reservoir_pressure_psia=reservoir_pressure_psia)
             for fluid, target in self._targets(fluids, Conditions(**conditions), blind=False):
                 yield best_estimate(snapshot, fluid, target, reservoir_pressure_psia)
 
@@ -197,7 +200,12 @@ class PredictingArchive(Handle):
         asked = snapshot.fluid_ids() if fluids is None else fluids
         for fluid, studies in each_fluid(snapshot, asked, "Predicting", self.progress):
             try:
-                yield fluid, locate(snapshot, fluid, conditions, blind=blind, studies=studies)
+                target = locate(snapshot, fluid, conditions, blind=blind, studies=studies)
+                if target.study.has_gor_from_psat and target.baseline.matched:
+                    from pvtstore.model.implied_gor import with_implied_gor
+
+                    target = with_implied_gor(snapshot, target.lab or lab_data(snapshot, fluid), target)
+                yield fluid, target
             except PredictionError:
                 if fluids is not None:
                     raise

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar, get_args
 
 import click
 
@@ -13,6 +13,7 @@ from pvtstore.cli import options
 from pvtstore.cli.console import DEFAULT_DB, DEMO_DB, note, to_read, typed
 from pvtstore.cli.reading_options import reading_files
 from pvtstore.cli.sections import section
+from pvtstore.methods import FluidType, GorBasis
 
 if TYPE_CHECKING:
     from pvtstore.archive import Archive
@@ -50,12 +51,24 @@ question = options.together(
             type=float,
             help="The reservoir temperature. If the oil already has a different one, this is a what-if.",
         ),
-        click.option("--gor", type=float, help="A measured gas-oil ratio."),
+        click.option("--gor", type=float, help="A measured gas-oil ratio. With --separator, it is that train's total."),
+        click.option(
+            "--gor-basis",
+            type=click.Choice(get_args(GorBasis)),
+            help="The GOR and gravities are a single flash's; or only the first stage's gas was metered.",
+        ),
         click.option("--api", type=float, help="A measured stock-tank oil gravity."),
         click.option("--gas-gravity", type=float, help="A measured gas gravity (air = 1)."),
         click.option("--well", help="The well's name, for the auditor's page."),
         click.option("--field", help="The oil's field."),
         click.option("--psat", type=float, help="A measured bubble-point pressure."),
+        click.option("--saturated", is_flag=True, help="Psat is the reservoir pressure, as under a gas cap."),
+        click.option(
+            "--type",
+            "fluid_type",
+            type=click.Choice(get_args(FluidType)),
+            help="What the fluid is, if it could be an oil or a gas.",
+        ),
         click.option("--density", type=float, help="A measured density at the bubble point."),
         click.option(
             "--point",
@@ -78,7 +91,7 @@ question = options.together(
             "--separator",
             type=options.Numbers("P:T,...", pairs=True),
             multiple=True,
-            help="What if these are the stages before the stock tank? [default: the oil's own]",
+            help="The stages before the stock tank: those of --gor, or else a what-if. [default: the oil's own]",
         ),
         click.option(
             "--recombine-gor", type=float, help="What if the oil had this GOR, with more or less of its own gas?"
@@ -110,6 +123,9 @@ class Question:
     inputs_: tuple[Path, ...]
     temperature: float | None
     gor: float | None
+    gor_basis: GorBasis | None
+    fluid_type: FluidType | None
+    saturated: bool
     api: float | None
     gas_gravity: float | None
     field: str | None
@@ -152,7 +168,8 @@ class Question:
     def has_measurements(self) -> bool:
         """Whether any option gives a measurement."""
         single = (self.gor, self.api, self.gas_gravity, self.field, self.well, self.psat, self.density)
-        return any(value is not None for value in single) or bool(self.points or self.viscosities)
+        said = (self.points, self.viscosities, self.gor_basis, self.fluid_type, self.saturated)
+        return any(value is not None for value in single) or any(said)
 
     def path(self) -> Path | str:
         """Choose the archive to read. An oil that is not stored needs none."""
@@ -206,6 +223,9 @@ class Question:
             gas_gravity=self.gas_gravity,
             field=self.field,
             well=self.well,
+            gor_basis=self.gor_basis,
+            fluid_type=self.fluid_type,
+            saturated=self.saturated,
         )
 
     def _canonical(self, groups: Pairs, first: str, second: str) -> tuple[tuple[float, float], ...]:

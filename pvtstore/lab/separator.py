@@ -1,6 +1,8 @@
 """Separator tests."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, Self
 
 from pvtstore.lab.dimensions import API, DENSITY, GAS_GRAVITY, GOR, OIL_FVF, PRESSURE, RATIO, TEMPERATURE
 from pvtstore.lab.record import Measurement, lab_field
@@ -38,6 +40,18 @@ class SeparatorTest(Measurement):
     gas_gravity: float | None = lab_field(GAS_GRAVITY, "Gas gravity", zero_is_blank=True)
     rho_sat_g_cm3: float | None = lab_field(DENSITY, "Saturated density", in_template=False)
     stock_tank_bo: float | None = lab_field(RATIO, "Stock tank Bo", in_template=False)
+
+    @classmethod
+    def through(cls, stages: Sequence[tuple[float, float]], **results: Any) -> Self:
+        """Return a test of these stages, each in psia and degrees F."""
+        for names, conditions in zip(STAGE_FIELDS, stages, strict=False):
+            results.update(zip(names, conditions, strict=True))
+        return cls(**results)
+
+    @property
+    def is_first_stage_only(self) -> bool:
+        """Whether only the first stage's gas was metered, as is usual in the field."""
+        return self.gor_scf_stb is None and self.first_stage_gor_scf_stb is not None
 
     @property
     def stages(self) -> tuple[tuple[float, float], ...]:

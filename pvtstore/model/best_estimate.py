@@ -4,7 +4,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, cast
 
+import numpy as np
+
 from pvtstore.lab import Fluid
+from pvtstore.messages import Message
 from pvtstore.model.bands import Table
 from pvtstore.model.derived.rows import Derived
 from pvtstore.model.inference.target import Target
@@ -97,4 +100,22 @@ def best_estimate(
         checked_pressures(reservoir_pressure_psia)
     pressure = reservoir_pressure_psia or lab.sample.reservoir_pressure_psia
     tests = Predictor(source, Request(basis="whitson-torp")).predict_tests(target, TESTS)
-    return BestEstimate(lab, tests, pressure, target_notes(source, target, blind=False))
+    estimate = BestEstimate(lab, tests, pressure, target_notes(source, target, blind=False))
+    return replace(estimate, cautions=estimate.cautions + _free_gas_notes(estimate))
+
+
+def _free_gas_notes(estimate: BestEstimate) -> list[str]:
+    """If a predicted Psat is above the reservoir pressure, give the oil that is left in solution there."""
+    pressure, target = estimate.reservoir_pressure_psia, estimate.cce.target
+    if not pressure or pressure >= estimate.cce.psat_psia or target.baseline.matched or target.what_if:
+        return []
+    saturated = estimate.bo_curves.at(np.array([pressure]))
+    note = Message(
+        "The predicted Psat is above the reservoir's {p_psia:g}, so the GOR probably includes free gas. The oil that "
+        "is saturated there has an Rs of {rs_scf_stb:.0f} and a Bo of {bo:.3f}. For all of its results, give "
+        "--saturated in place of the GOR.",
+        p_psia=pressure,
+        rs_scf_stb=float(saturated["rs_scf_stb"][0]),
+        bo=float(saturated["bo"][0]),
+    )
+    return [note]

@@ -13,7 +13,7 @@ from math import hypot, log
 import numpy as np
 
 from pvtstore.lab import Fluid, Study
-from pvtstore.model.derived.inferred_composition import Inferred, infer, typical_oils
+from pvtstore.model.derived.inferred_composition import Inferred, PsatMiss, infer, typical_oils
 from pvtstore.model.derived.normalised import cce_fit, normalised
 from pvtstore.model.derived.residuals import misses
 from pvtstore.model.derived.rows import (
@@ -50,13 +50,13 @@ class _Study:
 
     @property
     def separator(self) -> Separator:
-        """The train that Bo is given for: its own test's, or that of its own GOR if it has no composition."""
+        """The train that Bo is given for: its own test's, or that of its own flash data if it has no composition."""
         review = self.review
         if review.separator_test and review.separator_test.stages:
             return review.separator_test.stages
-        return (
-            () if review.slate is None and review.flash.gor_scf_stb and not review.separator_test else DEFAULT_SEPARATOR
-        )
+        flash = review.flash
+        is_described_by_flash = flash.gor_scf_stb or ((flash.api or flash.gas_gravity) and not review.dl)
+        return () if review.slate is None and is_described_by_flash and not review.separator_test else DEFAULT_SEPARATOR
 
     def case(self, slate: Slate, *, inferred: bool, matched: bool) -> Case:
         bubble_point = self.bubble_point if matched else None
@@ -75,15 +75,22 @@ class _Study:
 
 
 @np.errstate(all="ignore")  # absurd lab values give NaN, which the checks turn into flags
-def derive(fluids: Sequence[Fluid], tolerances: Mapping[str, float], *, as_neighbours: bool = True) -> list[Derived]:
+def derive(
+    fluids: Sequence[Fluid],
+    tolerances: Mapping[str, float],
+    *,
+    as_neighbours: bool = True,
+    psat_miss: PsatMiss | None = None,
+) -> list[Derived]:
     """Derive the rows of every study of every fluid. The simulator runs on them all together.
 
     Fluids that are only to be predicted, and not to serve `as_neighbours`, need no inferred pair of simulations.
+    `psat_miss` is what their neighbours expect, for a composition that is inferred from Psat.
     """
     reviews = [[Review(fluid, study, tolerances) for study in _studies_of(fluid)] for fluid in fluids]
     samples = [[_Study(review, i == 0, review.slate) for i, review in enumerate(sample)] for sample in reviews]
     studies = [study for sample in samples for study in sample]
-    _infer_compositions(samples)
+    _infer_compositions(samples, psat_miss or PsatMiss())
     _simulate_own(samples)
     _simulate_others(studies, as_neighbours=as_neighbours)
     return [_rows(study) for study in studies]
@@ -94,14 +101,14 @@ def _studies_of(fluid: Fluid) -> Sequence[Study | None]:
     return fluid.studies() or (None,)
 
 
-def _infer_compositions(samples: list[list[_Study]]) -> None:
+def _infer_compositions(samples: list[list[_Study]], psat_miss: PsatMiss) -> None:
     """Give each sample without a composition one, from its first study that has enough results."""
     chosen = [
         (sample, study)
         for sample in samples
         if (study := next((study for study in sample if study.review.can_be_inferred), None))
     ]
-    found = infer([study.review for _, study in chosen], [study.separator for _, study in chosen])
+    found = infer([study.review for _, study in chosen], [study.separator for _, study in chosen], psat_miss)
     for (sample, _), inferred in zip(chosen, found, strict=True):
         for study in sample:
             if study.review.inspection.passes("fluid"):

@@ -1,15 +1,20 @@
 """Measurements that are given with a question, and are not in the archive."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, get_args
 
 import numpy as np
 
 from pvtstore.errors import PredictionError
-from pvtstore.lab import CcePoint, Fluid, Record, Sample, Saturation, ViscosityPoint
+from pvtstore.lab import CcePoint, Fluid, Record, Sample, Saturation, SeparatorTest, ViscosityPoint
+from pvtstore.lab.record import filled
+from pvtstore.lab.separator import MOST_SEPARATOR_STAGES
 from pvtstore.messages import Message, quantity
+from pvtstore.methods import FluidType, GorBasis
 from pvtstore.model.derived.rows import Derived
 from pvtstore.physics.constants import STANDARD_PSIA
+from pvtstore.physics.simulation import Separator
 from pvtstore.qc.checks import CHECKS
 from pvtstore.qc.inspection import same_pressure
 
@@ -30,14 +35,32 @@ class Given:
     gas_gravity: float | None = None
     field: str | None = None
     well: str | None = None
+    gor_basis: GorBasis | None = None
+    """With a separator, the GOR and gravities are its totals, unless this says that they are not."""
+    fluid_type: FluidType | None = None
+    """It settles a fluid that could be an oil or a gas."""
+    saturated: bool = False
+    """Whether Psat is the reservoir pressure, as under a gas cap."""
+    reservoir_pressure_psia: float | None = None
 
     def __post_init__(self) -> None:
         single = (self.psat_psia, self.rho_sat_g_cm3, self.gor_scf_stb, self.api, self.gas_gravity)
-        numbers = [*single, *(number for pair in (*self.points, *self.viscosities) for number in pair)]
+        numbers = [
+            *single,
+            self.reservoir_pressure_psia,
+            *(number for pair in (*self.points, *self.viscosities) for number in pair),
+        ]
         if not all(number is None or 0 < number < 1e6 for number in numbers):
             raise PredictionError(
                 "A given pressure, volume, density, viscosity, GOR or gravity is not a possible number."
             )
+        for value, choices in ((self.gor_basis, get_args(GorBasis)), (self.fluid_type, get_args(FluidType))):
+            if value not in (None, *choices):
+                raise PredictionError(f"{value!r} is not one of {', '.join(choices)}.")
+        if self.gor_basis and not self.gor_scf_stb:
+            raise PredictionError("--gor-basis says what --gor measured. Give that too.")
+        if self.saturated and self.psat_psia:
+            raise PredictionError("--saturated says that Psat is the reservoir pressure. Leave out --psat.")
         if self.psat_psia is not None and self.psat_psia <= STANDARD_PSIA:
             raise PredictionError(
                 Message(
@@ -48,12 +71,15 @@ class Given:
     def __bool__(self) -> bool:
         return any(vars(self).values())
 
-    def added_to(self, fluid: Fluid, temperature_degF: float, study: Derived | None) -> Fluid:
+    def added_to(
+        self, fluid: Fluid, temperature_degF: float, study: Derived | None, separator: Separator | None
+    ) -> Fluid:
         """Return the fluid with these measurements. One that contradicts the `study` at that temperature is refused."""
         stored, sample = fluid.study(temperature_degF), fluid.sample
         psat, density = (study.summary.psat_psia, study.summary.rho_sat_g_cm3) if study else (None, None)
         psat, density = psat or stored.saturation.psat_psia, density or stored.saturation.rho_sat_g_cm3
-        if self.points and not (self.psat_psia or psat or any(volume == 1 for _, volume in self.points)):
+        given_psat = self._psat(sample)
+        if self.points and not (given_psat or psat or any(volume == 1 for _, volume in self.points)):
             raise PredictionError("A relative volume is relative to the volume at Psat. Give Psat too, with --psat.")
 
         def new(
@@ -72,17 +98,29 @@ class Given:
                 )
             return None if known else given
 
+        train = self._train(separator)
+        tested = next((test for test in stored.all(SeparatorTest) if train and test.stages == train), None)
+        known_surface = (tested or SeparatorTest()) if train else sample
+        gor_name = "first_stage_gor_scf_stb" if self.gor_basis == "first-stage" else "gor_scf_stb"
+        surface: dict[str, Any] = {
+            gor_name: new(gor_name, "GOR", self.gor_scf_stb, getattr(known_surface, gor_name), 0.02, _RECOMBINE),
+            "api": new("api", "API", self.api, known_surface.api, 0.01),
+            "gas_gravity": new("gas_gravity", "gas gravity", self.gas_gravity, known_surface.gas_gravity, 0.01),
+        }
+        if tested:  # it is completed, since a train has one test
+            fluid = replace(fluid, records=tuple(record for record in fluid.records if record is not tested))
+        well_test = SeparatorTest.through(train, temperature_degF=temperature_degF, **surface) if train else None
         records: list[Record] = [
+            filled(tested or well_test, [well_test]) if well_test else Sample(**surface),
             Sample(
-                gor_scf_stb=new("gor_scf_stb", "GOR", self.gor_scf_stb, sample.gor_scf_stb, 0.02, _RECOMBINE),
-                api=new("api", "API", self.api, sample.api, 0.01),
-                gas_gravity=new("gas_gravity", "gas gravity", self.gas_gravity, sample.gas_gravity, 0.01),
+                fluid_type=None if sample.fluid_type else self.fluid_type,
+                reservoir_pressure_psia=None if sample.reservoir_pressure_psia else self.reservoir_pressure_psia,
                 field=None if sample.field else self.field,
                 well=None if sample.well else self.well,
             ),
             Saturation(
                 temperature_degF=temperature_degF,
-                psat_psia=new("psat_psia", "Psat", self.psat_psia, psat, 0.005, _RECOMBINE),
+                psat_psia=new("psat_psia", "Psat", given_psat, psat, 0.005, _RECOMBINE),
                 rho_sat_g_cm3=new("rho_sat_g_cm3", "density", self.rho_sat_g_cm3, density, 0.005),
             ),
         ]
@@ -101,6 +139,23 @@ class Given:
                     ViscosityPoint(temperature_degF=temperature_degF, pressure_psia=pressure, viscosity_cp=viscosity)
                 )
         return fluid.adding(*records)
+
+    def _psat(self, sample: Sample) -> float | None:
+        if not self.saturated:
+            return self.psat_psia
+        if pressure := self.reservoir_pressure_psia or sample.reservoir_pressure_psia:
+            return pressure
+        raise PredictionError("--saturated says that Psat is the reservoir pressure. Give --reservoir-pressure.")
+
+    def _train(self, separator: Separator | None) -> Separator:
+        """Return the train that the given GOR and gravities are of. It has no stages if they are a flash's."""
+        if self.gor_basis == "first-stage" and not separator:
+            raise PredictionError("A first stage's GOR needs that stage's pressure and temperature: give --separator.")
+        if not (separator and self.gor_scf_stb) or self.gor_basis == "flash":
+            return ()
+        if len(separator) > MOST_SEPARATOR_STAGES:
+            raise PredictionError(f"A measured GOR can be of at most {MOST_SEPARATOR_STAGES} separator stages.")
+        return separator
 
 
 def refuse_if_unused(before: Derived | None, after: Derived | None) -> None:

@@ -28,7 +28,7 @@ class Conditions:
     """One of the oil's studies, or else a what-if. For an oil with no temperature, it is the reservoir's."""
     given: Given | None = None
     separator: Separator | None = None
-    """The psia and degrees F of each stage before the stock tank."""
+    """The psia and degrees F of each stage before the stock tank. A given GOR and gravities are this train's."""
     recombine_gor_scf_stb: float | None = None
     recombine_psat_psia: float | None = None
     remove_mud: bool = False
@@ -80,7 +80,7 @@ def locate(
     if given:
         temperature = studies[0].key.temperature_degF if temperature is None else temperature
         before = _at(studies, temperature)
-        lab = given.added_to(lab_data(source, fluid), temperature, before)
+        lab = given.added_to(lab_data(source, fluid), temperature, before, conditions.separator)
         studies, stored, blind = _studies(source, [lab])[0], False, False
         refuse_if_unused(before, _at(studies, temperature))
     study = studies[0] if temperature is None else _at(studies, temperature) or _best_start(studies, temperature)

@@ -41,6 +41,7 @@ CHECKS = {
     "eos_failed": Check("fluid", "The equation of state solves", can_accept=False),
     "psat_vs_eos": Check("psat", "Psat is near the untuned equation of state's", "%", warn=25, fail=50),
     "psat_vs_gor": Check("psat", "Without a composition, Psat suits the GOR", "factor", warn=2.2, fail=3.3),
+    "psat_vs_reservoir": Check("nothing", "Psat is not above the reservoir pressure", "% above", warn=2),
     "psat_missing": Check("cce", "A CCE has its Psat", can_accept=False),
     "psat_agreement": Check("cce", "Header, CCE, DL and the curve's break give one Psat", "%", warn=1, fail=3),
     "pressure_range": Check("point", "A point's pressure is within 1 to 30,000 psia", can_accept=False),

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median
 
-from pvtstore.lab import CcePoint, Component, CvdPoint, Fluid, Study
+from pvtstore.lab import CcePoint, CvdPoint, Study
 from pvtstore.messages import Message
 from pvtstore.physics.constants import GAS_CONSTANT, RANKINE
 from pvtstore.qc.cce import AT_PSAT
@@ -15,17 +15,6 @@ from pvtstore.qc.inspection import Inspection, percent_off
 
 # ft3/lbmol: from a liquid that is mostly methane, near its critical point, to one as heavy as a stock-tank oil.
 _LIQUID_MOLAR_VOLUMES = (1.0, 6.0)
-_LEAST_CONDENSATE_GOR = 3000.0
-
-
-def looks_like_a_condensate(fluid: Fluid, study: Study) -> bool:
-    """Say whether the report gives a dew point, or a gas Z factor above Psat with nothing to show that it is an oil.
-
-    Some labs print a Z factor for an oil too, so a composition or an oil's GOR has the last word.
-    """
-    points, gor = study.all(CcePoint), fluid.sample.gor_scf_stb
-    may_be_an_oil = bool(fluid.all(Component) or (gor and gor < _LEAST_CONDENSATE_GOR))
-    return bool(study.saturation.dew_point or (points and points[0].gas_z and not may_be_an_oil))
 
 
 def check_condensate(inspection: Inspection, study: Study, dew_point_psia: float) -> None:

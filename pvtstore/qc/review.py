@@ -30,6 +30,7 @@ from pvtstore.qc.accepted import NO_TEMPERATURE, Accepted
 from pvtstore.qc.cce import Screening, screen_cce
 from pvtstore.qc.checks import CHECKS
 from pvtstore.qc.inspection import Flag, Inspection
+from pvtstore.qc.kind import gas_evidence
 from pvtstore.qc.sample import check_sample, has_composition
 from pvtstore.qc.surface import Surface
 from pvtstore.qc.swelling import check_swelling
@@ -50,9 +51,8 @@ class Review:
         self.fluid, self._sample = fluid, fluid.sample
         self.study = study or Study(NO_TEMPERATURE, tuple(r for r in fluid.records if isinstance(r, Measurement)))
         self.inspection = inspection = Inspection(tolerances, self.study.all(Override))
-        self.not_an_oil: str | None = (
-            "gas condensate" if condensate.looks_like_a_condensate(fluid, self.study) else None
-        )
+        gas = gas_evidence(fluid, self.study)
+        self.not_an_oil = gas.kind if gas else None
         self._has_composition = has_composition(fluid)
         self.slate = check_sample(inspection, fluid, study)
         self._psat = saturation.stated_psat(inspection, self.study)
@@ -70,12 +70,13 @@ class Review:
     @property
     def psat_psia(self) -> float | None:
         """The study's Psat, if it has one that has passed so far."""
-        return self._psat if self.inspection.passes("psat") else None
+        return self._psat if self._results_stand else None
 
     @property
     def flash(self) -> Sample:
-        """The sample's row, which is blank if its flash data has failed."""
-        return self._sample if self.inspection.passes("flash") else Sample()
+        """The sample's row, which is blank if its flash data has failed, or is that of a rejected study."""
+        is_rejected = self._rejection and self.fluid.temperatures[:1] == [self.study.temperature_degF]
+        return self._sample if self.inspection.passes("flash") and not is_rejected else Sample()
 
     @property
     def dl(self) -> list[DlPoint]:
@@ -127,6 +128,7 @@ class Review:
             saturation.compare_density(inspection, density, baseline, scale)
         if simulation and inspection.passes("psat"):
             self._compare_with_simulation(simulation, scale)
+        saturation.compare_with_reservoir(inspection, self._sample, study, self._psat)
         condensate.check_cvd_order(inspection, study)
         check_swelling(inspection, study, self.slate, self._psat)
         viscosity, co_sat = [], None
@@ -135,7 +137,7 @@ class Review:
             stated = study.saturation.co_sat_per_psi
             if stated and saturation.check_stated_compressibility(inspection, stated, cce.tait, baseline):
                 co_sat = stated
-            flag_unused(inspection, study, self._psat, has_composition=self._has_composition)
+            flag_unused(inspection, self._sample, study, self._psat, has_composition=self._has_composition)
         elif self._psat:
             condensate.check_condensate(inspection, study, self._psat)
         if rejection := self._rejection:

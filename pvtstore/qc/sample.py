@@ -11,8 +11,8 @@ from pvtstore.physics import mud
 from pvtstore.physics.characterisation import boiling_point, watson_k
 from pvtstore.physics.constants import LIGHTS, PLUS_FRACTIONS, SPECIES, specific_gravity
 from pvtstore.physics.slate import Amount, Slate, to_slate, with_properties
-from pvtstore.qc.condensate import looks_like_a_condensate
 from pvtstore.qc.inspection import Inspection, percent_outside
+from pvtstore.qc.kind import gas_evidence
 from pvtstore.qc.surface import check_ranges
 
 _HUMP_SCALE = 2  # an estimate from the cuts is less sure than the lab's
@@ -35,7 +35,7 @@ def check_sample(inspection: Inspection, fluid: Fluid, study: Study | None) -> S
     else:
         _check_study(inspection, fluid, study)
     _check_rows_agree(inspection, fluid, study)
-    is_condensate = study is not None and looks_like_a_condensate(fluid, study)
+    is_condensate = study is not None and gas_evidence(fluid, study) is not None
     check_ranges(inspection, "flash_range", fluid.sample, is_condensate=is_condensate)
     unknown = {amount.name for amount in amounts} - SPECIES.keys() - PLUS_FRACTIONS.keys()
     for name in sorted(unknown):
@@ -65,10 +65,8 @@ def _check_study(inspection: Inspection, fluid: Fluid, study: Study) -> None:
         temperature - min(max(temperature, 40), 450),
         Message("{t_degF:g} is not a possible reservoir temperature. Check its unit.", t_degF=temperature),
     )
-    if looks_like_a_condensate(fluid, study):
-        sign = "a dew point" if study.saturation.dew_point else "a gas Z factor above Psat"
-        message = f"The report gives {sign}: this is a gas condensate. It is stored and checked, but not predicted."
-        inspection.flag("not_an_oil", message)
+    if gas := gas_evidence(fluid, study):
+        inspection.flag("not_an_oil", f"{gas.evidence}. A gas is stored and checked, but not predicted.")
 
 
 def _check_rows_agree(inspection: Inspection, fluid: Fluid, study: Study | None) -> None:

@@ -3,7 +3,7 @@
 from statistics import median
 from typing import NamedTuple
 
-from pvtstore.lab import BoPoint, CcePoint, DlPoint, SeparatorTest, Study
+from pvtstore.lab import BoPoint, CcePoint, DlPoint, Sample, SeparatorTest, Study, same_temperature
 from pvtstore.messages import Message
 from pvtstore.physics.simulation import Baseline
 from pvtstore.physics.tait import Tait
@@ -140,3 +140,15 @@ def check_stated_compressibility(
         high_per_psi=high,
     )
     return inspection.measure("stated_compressibility", percent_outside(co_per_psi, low, high), message)
+
+
+def compare_with_reservoir(inspection: Inspection, sample: Sample, study: Study, psat_psia: float | None) -> None:
+    """Check that the fluid is one phase in its reservoir, if the study is at the reservoir's temperature."""
+    pressure, temperature = sample.reservoir_pressure_psia, sample.temperature_degF
+    if psat_psia and pressure and temperature is not None and same_temperature(temperature, study.temperature_degF):
+        message = Message(
+            "Psat is {psat_psia:g}, above the reservoir's {p_psia:g}. The sample may have taken in free gas.",
+            psat_psia=psat_psia,
+            p_psia=pressure,
+        )
+        inspection.measure("psat_vs_reservoir", max(100 * (psat_psia / pressure - 1), 0), message)

@@ -48,8 +48,10 @@ def check_tests(inspection: Inspection, study: Study, sample: Sample, dl: Sequen
 
 
 def basis_test(tests: Sequence[SeparatorTest]) -> SeparatorTest | None:
-    """Return the test that Bo is based on: of those that give a Bo, the one with the least shrinkage."""
-    return min((test for test in tests if test.bo_sat), key=lambda test: test.bo_sat or 0, default=None)
+    """Return the test that Bo is based on: the one with the least shrinkage, or if none gives a Bo, a well test."""
+    well_tests = (test for test in tests if test.gor_scf_stb or test.first_stage_gor_scf_stb)
+    with_bo = (test for test in tests if test.bo_sat)
+    return min(with_bo, key=lambda test: test.bo_sat or 0, default=next(well_tests, None))
 
 
 def agrees_with_flash(inspection: Inspection, test: SeparatorTest, flash: Sample) -> bool:

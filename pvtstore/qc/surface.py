@@ -40,9 +40,10 @@ class Surface(NamedTuple):
 
     @classmethod
     def of(cls, sources: Sequence[Sample | SeparatorTest]) -> Self:
-        """Take each value from the first source that has it."""
+        """Take each value from the first source that has it. A first stage's GOR stands in for the total."""
+        first_stages = [source.first_stage_gor_scf_stb for source in sources if isinstance(source, SeparatorTest)]
         return cls(
-            gor_scf_stb=_first(source.gor_scf_stb for source in sources),
+            gor_scf_stb=_first([*(source.gor_scf_stb for source in sources), *first_stages]),
             api=_first(source.api for source in sources),
             gas_gravity=_first(source.gas_gravity for source in sources),
         )

@@ -27,10 +27,14 @@ _VISCOSITIES = _two_by_two(
     _MOST_POINTS, Entry("viscosity{}_psia", "Pressure of viscosity {}"), Entry("viscosity{}_cp", "Viscosity {}")
 )
 _AMOUNTS = {name: Entry(f"{name.replace('+', '_plus')}_mol_pct", f"{name} (mol%)") for name in LUMPS}
+_GOR_BASES = {"": "the separators' total", "first-stage": "the first stage's", "flash": "a single flash's"}
 _WELL_TEST = [
     Entry("gor_scf_stb", "GOR"),
+    Entry("gor_basis", "The GOR is", "choice", _GOR_BASES),
     Entry("api", "API gravity"),
     Entry("gas_gravity", "Gas gravity (air = 1)"),
+    Entry("saturated", "Saturated at reservoir pressure", "tick"),
+    Entry("fluid_type", "Type", "choice", {"": "from the data", "oil": "oil", "gas": "gas"}),
 ]
 _SATURATION = [Entry("psat_psia", "Psat"), Entry("rho_sat_g_cm3", "Density at Psat")]
 _FIELD = Entry("field", "Field", "text")

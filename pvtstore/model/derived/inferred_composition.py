@@ -7,18 +7,22 @@ range that real oils have. That is a Gauss-Newton fit, and its covariance is the
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from math import exp
 from typing import NamedTuple
 
 import numpy as np
 
 from pvtstore.arrays import Floats
-from pvtstore.lab import Sample
+from pvtstore.lab import Sample, SeparatorTest
 from pvtstore.model.bands import column_of
 from pvtstore.physics.constants import specific_gravity
+from pvtstore.physics.experiments import Separation
 from pvtstore.physics.recombination import FlashData, recombined
-from pvtstore.physics.simulation import Baseline, Case, Separator, Simulation, simulate
+from pvtstore.physics.simulation import Baseline, Case, Separator, Stage, separations, simulate
 from pvtstore.physics.slate import Slate
 from pvtstore.qc.review import Review
+from pvtstore.qc.surface import Surface
 
 
 class _Range(NamedTuple):
@@ -44,12 +48,32 @@ _NUDGE = 0.01  # in prior standard deviations
 _SHORTEST_STEP, _LONGEST_STEP = 0.002, 1.2
 
 
+class PsatMiss(NamedTuple):
+    """What is expected of ln(lab Psat / a typical oil's untuned Psat): its mean and standard deviation."""
+
+    mean: float = 0.0
+    spread: float = 0.25
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """A trial composition, and its simulation."""
+
+    case: Case
+    baseline: Baseline
+    stages: list[Stage]
+
+    @cached_property
+    def separation(self) -> Separation:
+        return separations(self.case.slate, self.baseline, [self.case.separator])
+
+
 class _Result(NamedTuple):
     """A measured value, how to read it off a simulation, and by what share a typical oil may be expected to miss it."""
 
     test: str
     value: float | None
-    simulated: Callable[[Simulation], float]
+    simulated: Callable[[_Trial], float]
     error: float
 
 
@@ -70,9 +94,9 @@ def typical_oils(flashes: Sequence[tuple[Sample, Baseline]]) -> list[Slate]:
     return _slates(np.where(np.isnan(known), simulated.reshape(known.shape), known))
 
 
-def infer(reviews: Sequence[Review], separators: Sequence[Separator]) -> list[Inferred]:
+def infer(reviews: Sequence[Review], separators: Sequence[Separator], psat_miss: PsatMiss) -> list[Inferred]:
     """Infer a composition for each study. `separators` are the trains that their results are for."""
-    fits = [_Fit(review, separator) for review, separator in zip(reviews, separators, strict=True)]
+    fits = [_Fit(review, separator, psat_miss) for review, separator in zip(reviews, separators, strict=True)]
     for _ in range(_ITERATIONS):
         unsettled = [fit for fit in fits if not fit.settled]
         trials = [(fit, values) for fit in unsettled for values in fit.trials()]
@@ -80,9 +104,10 @@ def infer(reviews: Sequence[Review], separators: Sequence[Separator]) -> list[In
         cases = [
             Case(slate, fit.temperature_degF, fit.separator) for (fit, _), slate in zip(trials, slates, strict=True)
         ]
-        simulations = iter(simulate(cases))
+        simulated = zip(cases, simulate(cases), strict=True)
+        tried = (_Trial(case, found.baseline, found.stages) if found else None for case, found in simulated)
         for fit in unsettled:
-            fit.improve([next(simulations) for _ in range(1 + len(fit.unknown))])
+            fit.improve([next(tried) for _ in range(1 + len(fit.unknown))])
     answers = [fit.answers() for fit in fits]
     slates_left = iter(_slates(np.array([values for answer in answers for values in answer])))
     found = []
@@ -95,12 +120,15 @@ def infer(reviews: Sequence[Review], separators: Sequence[Separator]) -> list[In
 class _Fit:
     """The estimate of one oil's missing flash data. `position` is in prior standard deviations from the median."""
 
-    def __init__(self, review: Review, separator: Separator) -> None:
+    def __init__(self, review: Review, separator: Separator, psat_miss: PsatMiss) -> None:
         self.temperature_degF, self.separator = review.study.temperature_degF, separator
         self.known = _flash_values(review.flash)
         self.unknown = np.flatnonzero(np.isnan(self.known))
-        self.results = [r for r in _results(review) if r.value and r.value > 0] if len(self.unknown) else []
-        self.position = self.last_solved = np.zeros(len(self.unknown))
+        results = _results(review, psat_miss) if len(self.unknown) else []
+        self.results = [result for result in results if result.value and result.value > 0]
+        self.last_solved = np.zeros(len(self.unknown))
+        guess = np.clip(_flash_values(Surface.of(review.separator_tests)), _LOW, _HIGH)
+        self.position = np.nan_to_num(np.log(guess / _MEDIAN) / _SPREAD)[self.unknown]
         self.covariance = np.eye(len(self.unknown))
         self.settled = not self.results
 
@@ -120,7 +148,7 @@ class _Fit:
         steps = _NUDGE * np.eye(len(self.unknown))
         return [self.values_at(self.position), *(self.values_at(self.position + step) for step in steps)]
 
-    def improve(self, simulations: list[Simulation | None]) -> None:
+    def improve(self, simulations: list[_Trial | None]) -> None:
         """Take one Gauss-Newton step; or if a trial had no bubble point, go halfway back."""
         if not (solved := [s for s in simulations if s]) or len(solved) < len(simulations):
             self.position = (self.position + self.last_solved) / 2
@@ -144,7 +172,7 @@ class _Fit:
         return [self.values_at(self.last_solved), *(self.values_at(self.last_solved + step) for step in steps)]
 
 
-def _flash_values(flash: Sample) -> Floats:
+def _flash_values(flash: Sample | Surface) -> Floats:
     known = {"gor_scf_stb": flash.gor_scf_stb, "gas_gravity": flash.gas_gravity}
     known["sto_sg"] = specific_gravity(flash.api) if flash.api else None
     return np.array([known[name] for name in FlashData._fields], float)
@@ -158,22 +186,18 @@ def _slates(values: Floats) -> list[Slate]:
     return [replace(batch, z=batch.z[:, i], mw=batch.mw[:, i], sg=batch.sg[:, i]) for i in range(len(values))]
 
 
-def _results(review: Review) -> list[_Result]:
+def _results(review: Review, psat_miss: PsatMiss) -> list[_Result]:
     """List the results that tell of an oil's GOR and gravities."""
     saturation, test = review.study.saturation, review.separator_test
     density = saturation.rho_sat_g_cm3 or (review.dl[0].oil_density_g_cm3 if review.dl else None)
     bo_sat = (test and test.bo_sat) or saturation.bo_sat
     results = [
-        _Result("psat", review.psat_psia, lambda s: s.baseline.psat_psia, 0.25),
+        _Result("psat", review.psat_psia, lambda s: s.baseline.psat_psia * exp(psat_miss.mean), psat_miss.spread),
         _Result("density", density, lambda s: s.baseline.rho_sat_g_cm3, 0.02),
         _Result("separator", bo_sat and bo_sat - 1, lambda s: s.baseline.bo_sat - 1, 0.1),
     ]
     if test:
-        results += [
-            _Result("separator", test.gor_scf_stb, lambda s: s.baseline.rs_sat_scf_stb, 0.03),
-            _Result("separator", test.api and specific_gravity(test.api), lambda s: s.baseline.separator_sto_sg, 0.003),
-            _Result("separator", test.gas_gravity, lambda s: s.baseline.separator_gas_gravity, 0.04),
-        ]
+        results += _surface_results(test)
     if review.dl:
         top, last = review.dl[0], review.dl[-1]
         results += [
@@ -186,3 +210,19 @@ def _results(review: Review) -> list[_Result]:
                 _Result("dl", residual_oil, lambda s: s.stages[-1].bod * s.stages[-1].oil_density_g_cm3, 0.008)
             )
     return results
+
+
+def _surface_results(test: SeparatorTest) -> list[_Result]:
+    """List a separator test's GOR and gravities. They stand for a flash's, so they are matched closely."""
+    oil = _Result("separator", test.api and specific_gravity(test.api), lambda s: s.baseline.separator_sto_sg, 0.001)
+    if test.is_first_stage_only:
+        return [
+            oil,
+            _Result("separator", test.first_stage_gor_scf_stb, lambda s: s.separation.stage_gor_scf_stb[0, 0], 0.02),
+            _Result("separator", test.gas_gravity, lambda s: s.separation.stage_gas_gravity[0, 0], 0.02),
+        ]
+    return [
+        oil,
+        _Result("separator", test.gor_scf_stb, lambda s: s.baseline.rs_sat_scf_stb, 0.01),
+        _Result("separator", test.gas_gravity, lambda s: s.baseline.separator_gas_gravity, 0.01),
+    ]

@@ -17,7 +17,7 @@ def measured_bo(lab: Accepted) -> list[BoRow]:
     D is the differential liberation, S the separator test and b the bubble point. This is the conventional
     adjustment, which the Bo paper uses.
     """
-    stages, test = lab.dl, lab.separator_test
+    stages, test = lab.dl, lab.separator_test if lab.separator_test and lab.separator_test.bo_sat else None
     rows: list[BoRow] = []
 
     def add(pressure_psia: float, bo: float, rs: float | None, density: float | None, basis: str) -> None:

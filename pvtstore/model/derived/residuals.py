@@ -1,7 +1,7 @@
 """Residuals: how far the lab is from the simulation. They are what neighbours tell one another."""
 
 from collections.abc import Mapping
-from math import log
+from math import inf, log
 
 import numpy as np
 
@@ -25,7 +25,7 @@ def ln_ratio(lab: float | None, simulated: float) -> float | None:
     >>> round(ln_ratio(110, 100), 4), ln_ratio(None, 100)
     (0.0953, None)
     """
-    return log(lab / simulated) if lab and lab > 0 and simulated > 0 else None
+    return log(lab / simulated) if lab and lab > 0 and simulated > 0 and 0 < lab / simulated < inf else None
 
 
 def misses(

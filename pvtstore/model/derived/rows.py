@@ -362,11 +362,17 @@ class Derived(Result):
     @property
     def is_tested(self) -> bool:
         """Whether the lab has measured both a CCE and Bo."""
-        return bool(self.fit and (self.separator_results or self.dl_curves))
+        return bool(self.fit and (any(test.bo_sat for test in self.separator_results) or self.dl_curves))
 
     def is_inferred_from(self, result: str) -> bool:
         """Say whether a result went into the inferred composition, so that no prediction can be blind to it."""
         return result in (self.summary.inferred_from or "").split()
+
+    @property
+    def has_gor_from_psat(self) -> bool:
+        """Whether the composition is inferred, and nothing tells of its GOR as well as Psat does."""
+        has_gor = self.is_inferred_from("separator") or self.is_inferred_from("dl")
+        return self.is_inferred_from("psat") and not has_gor and self.own_residuals.gor is None
 
     @property
     def stock_tank_bo(self) -> list[BoRow]:

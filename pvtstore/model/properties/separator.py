@@ -176,17 +176,16 @@ class SeparatorPrediction(Prediction[SeparatorCurves]):
                     bo_sat=test.bo_sat,
                     rs_sat_scf_stb=test.gor_scf_stb,
                     api=test.api,
-                    gas_gravity=test.gas_gravity,
+                    gas_gravity=None if test.is_first_stage_only else test.gas_gravity,
                 )
                 rows.setdefault(name, row)
         reported = from_psat_down(lab.reported_bo, lab.psat_psia) if lab.psat_psia else []
-        if not lab.separator_test and (bo := lab.saturation.bo_sat or (reported[0].bo if reported else None)):
-            name, rs = own_train, reported[0].rs_scf_stb if reported else None
-            rows |= {
-                name: SeparatorRow(
-                    separator=name, is_own_train=True, bo_sat=bo, rs_sat_scf_stb=rs, api=None, gas_gravity=None
-                )
-            }
+        own = rows.get(own_train) or SeparatorRow(
+            separator=own_train, is_own_train=True, bo_sat=None, rs_sat_scf_stb=None, api=None, gas_gravity=None
+        )
+        if not own.bo_sat and (bo := lab.saturation.bo_sat or (reported[0].bo if reported else None)):
+            rs = own.rs_sat_scf_stb or (reported[0].rs_scf_stb if reported else None)
+            rows[own_train] = own._replace(bo_sat=bo, rs_sat_scf_stb=rs)
         study.separator_results = [rows[name] for name in sorted(rows)]
 
     @staticmethod
@@ -223,7 +222,7 @@ class SeparatorPrediction(Prediction[SeparatorCurves]):
                 baseline = separated(study.slate, baseline, parse_separator(test.separator))
             known |= {name: value for name, value in _compared(test, baseline).items() if value is not None}
         direct = Measured.directly({name: value for name, value in known.items() if value is not None})
-        return direct if nearest_test(target) else Measured.together(direct, _mass_balance(target))
+        return direct if test and test.bo_sat else Measured.together(direct, _mass_balance(target))
 
     @staticmethod
     def own_data_notes(target: Target) -> list[str]:
