@@ -53,21 +53,23 @@ class PredictingArchive(Handle):
         )
 
     def bo(self, fluid: str | Fluid, method: str = "lim", **options: Any) -> BoPrediction:
-        """Predict the Bo, Rs and density of one fluid. The options are those of `predict_tests`."""
+        """Return the best estimate of one fluid's Bo, Rs and density. The options are those of `predict_tests`."""
         return self.bo_many([fluid], method, **options)[0]
 
-    def bo_many(self, fluids: Fluids = None, method: str = "lim", **options: Any) -> Listing[BoPrediction]:
-        """Predict the Bo of several fluids."""
-        return Listing(
-            cast("BoPrediction", found["bo"]) for found in self.predict_tests(fluids, ["bo"], method, **options)
-        )
+    def bo_many(
+        self, fluids: Fluids = None, method: str = "lim", *, blind: bool = False, **options: Any
+    ) -> Listing[BoPrediction]:
+        """Return the Bo of several fluids. With `blind`, a fluid's own Bo curve is hidden, as a check."""
+        answers = self.predict_tests(fluids, ["bo"], method, blind=blind, **options)
+        return Listing(cast("BoPrediction", found["bo"]) for found in answers)
 
     def predict_tests(
         self, /, fluids: Fluids, tests: Sequence[str] = LAB_TESTS, method: str = "lim", **options: Any
     ) -> Listing[ByTest[Prediction[Any]]]:
         """Predict some tests of each fluid. One that the lab has run in full is hidden, as a blind check.
 
-        The options are `pressures_psia`, Bo's `basis`, a learner's `inputs` and `search`, and the conditions.
+        The options are `pressures_psia`, Bo's `basis`, a learner's `inputs` and `search`, `blind`, and the conditions.
+        A method other than ``lim`` is a baseline, and is always blind.
         """
         return Listing(self.iter_predictions(fluids, tests, method, **options))
 
@@ -82,6 +84,7 @@ class PredictingArchive(Handle):
         inputs: Inputs = "normal",
         search: bool = False,
         basis: Basis = "whitson-torp",
+        blind: bool = True,
         **conditions: Any,
     ) -> Iterator[ByTest[Prediction[Any]]]:
         """Yield the answers of `predict_tests` one oil at a time, so that memory does not grow with their number."""
@@ -93,7 +96,7 @@ class PredictingArchive(Handle):
             asked = self.snapshot.fluid_ids() if fluids is None else fluids
             ids = [fluid.fluid_id if isinstance(fluid, Fluid) else str(fluid) for fluid in asked]
             predictor = Predictor(self.snapshot, request, ids)
-            for _, target in self._targets(fluids, Conditions(**conditions)):
+            for _, target in self._targets(fluids, Conditions(**conditions), blind=blind or method != "lim"):
                 yield ByTest(predictor.predict_tests(target, tests))
 
     def summary(self, fluid: str | Fluid, **conditions: Any) -> BestEstimate:

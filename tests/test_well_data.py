@@ -1,7 +1,5 @@
 """The forms in which a well gives its numbers: a well test, the first stage's gas, and Psat without a GOR."""
 
-import json
-
 import numpy as np
 import pytest
 from helpers import fresh, only
@@ -58,8 +56,7 @@ def test_a_file_and_options_give_one_answer(alone, run, tmp_path, monkeypatch):
     typed = ("--temperature", 220, "--gor", 768, "--api", 40.7, "--gas-gravity", 0.855, "--separator", "114.7:75")
     expected = results(alone.summary(well(), given=Given(**TOTALS), separator=TRAIN))
     for options in (typed, ("--input", "W.csv")):
-        text = str(run("predict", "--test", "separator", "--format", "json", *options))
-        (answer,), _ = json.JSONDecoder().raw_decode(text[text.index("[") :])
+        (answer,) = run("predict", "--test", "separator", "--format", "json", *options)
         assert {name: answer[name] for name in expected} == pytest.approx(expected, rel=1e-4)
 
 

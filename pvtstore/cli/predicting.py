@@ -88,16 +88,17 @@ def predict(tests: tuple[str, ...], method: str, **values: Any) -> None:
     help="Below Psat, flash each stage's oil through the separators, as a deck does; or scale the DL, as the learners "
     "do. [default: whitson-torp]",
 )
+@click.option("--blind", is_flag=True, help="Hide the fluid's own Bo curve, and show it beside the prediction.")
 @_presentation
 @question
-def bo(method: str, inputs: Any, search: bool, basis: str, **values: Any) -> None:
+def bo(method: str, inputs: Any, search: bool, basis: str, blind: bool, **values: Any) -> None:
     """Predict Bo, Rs and oil density against pressure.
 
-    A fluid's own Bo curve is hidden and shown beside the prediction, as a blind check.
+    This is the best estimate, as in a deck. Any method but lim is a baseline, and is always blind.
 
     Example: pvtstore bo --fluid 10325 --separator 315:100,65:80
     """
-    _Run.of(values).answer(["bo"], method, inputs=inputs, search=search, basis=basis)
+    _Run.of(values).answer(["bo"], method, inputs=inputs, search=search, basis=basis, blind=blind)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -90,7 +90,7 @@ def derive(
     reviews = [[Review(fluid, study, tolerances) for study in _studies_of(fluid)] for fluid in fluids]
     samples = [[_Study(review, i == 0, review.slate) for i, review in enumerate(sample)] for sample in reviews]
     studies = [study for sample in samples for study in sample]
-    _infer_compositions(samples, psat_miss or PsatMiss())
+    _infer_compositions(samples, psat_miss)
     _simulate_own(samples)
     _simulate_others(studies, as_neighbours=as_neighbours)
     return [_rows(study) for study in studies]
@@ -101,7 +101,7 @@ def _studies_of(fluid: Fluid) -> Sequence[Study | None]:
     return fluid.studies() or (None,)
 
 
-def _infer_compositions(samples: list[list[_Study]], psat_miss: PsatMiss) -> None:
+def _infer_compositions(samples: list[list[_Study]], psat_miss: PsatMiss | None) -> None:
     """Give each sample without a composition one, from its first study that has enough results."""
     chosen = [
         (sample, study)

@@ -43,6 +43,8 @@ _REAL_OILS = {
 _MEDIAN, _SPREAD, _LOW, _HIGH = (
     column_of([_REAL_OILS[name] for name in FlashData._fields], part) for part in ("median", "spread", "low", "high")
 )
+_GOR = FlashData._fields.index("gor_scf_stb")
+_IMPLIED_GOR_WEIGHT = 0.1  # of the prior, in a GOR that is to invert a predicted Psat and not be drawn to the median
 _ITERATIONS = 5
 _NUDGE = 0.01  # in prior standard deviations
 _SHORTEST_STEP, _LONGEST_STEP = 0.002, 1.2
@@ -94,7 +96,7 @@ def typical_oils(flashes: Sequence[tuple[Sample, Baseline]]) -> list[Slate]:
     return _slates(np.where(np.isnan(known), simulated.reshape(known.shape), known))
 
 
-def infer(reviews: Sequence[Review], separators: Sequence[Separator], psat_miss: PsatMiss) -> list[Inferred]:
+def infer(reviews: Sequence[Review], separators: Sequence[Separator], psat_miss: PsatMiss | None) -> list[Inferred]:
     """Infer a composition for each study. `separators` are the trains that their results are for."""
     fits = [_Fit(review, separator, psat_miss) for review, separator in zip(reviews, separators, strict=True)]
     for _ in range(_ITERATIONS):
@@ -120,16 +122,17 @@ def infer(reviews: Sequence[Review], separators: Sequence[Separator], psat_miss:
 class _Fit:
     """The estimate of one oil's missing flash data. `position` is in prior standard deviations from the median."""
 
-    def __init__(self, review: Review, separator: Separator, psat_miss: PsatMiss) -> None:
+    def __init__(self, review: Review, separator: Separator, psat_miss: PsatMiss | None) -> None:
         self.temperature_degF, self.separator = review.study.temperature_degF, separator
         self.known = _flash_values(review.flash)
         self.unknown = np.flatnonzero(np.isnan(self.known))
-        results = _results(review, psat_miss) if len(self.unknown) else []
+        results = _results(review, psat_miss or PsatMiss()) if len(self.unknown) else []
         self.results = [result for result in results if result.value and result.value > 0]
         self.last_solved = np.zeros(len(self.unknown))
         guess = np.clip(_flash_values(Surface.of(review.separator_tests)), _LOW, _HIGH)
         self.position = np.nan_to_num(np.log(guess / _MEDIAN) / _SPREAD)[self.unknown]
         self.covariance = np.eye(len(self.unknown))
+        self.prior_weight = np.diag(np.where(bool(psat_miss) & (self.unknown == _GOR), _IMPLIED_GOR_WEIGHT, 1.0))
         self.settled = not self.results
 
     @property
@@ -158,8 +161,8 @@ class _Fit:
         misfit = (np.log(column_of(self.results, "value")) - simulated[0]) / errors
         jacobian = (simulated[1:] - simulated[0]).T / _NUDGE / errors[:, None]
         if np.isfinite(jacobian).all():
-            self.covariance = np.linalg.inv(jacobian.T @ jacobian + np.eye(len(self.position)))
-            step = self.covariance @ (jacobian.T @ misfit - self.position)
+            self.covariance = np.linalg.inv(jacobian.T @ jacobian + self.prior_weight)
+            step = self.covariance @ (jacobian.T @ misfit - self.prior_weight @ self.position)
             self.last_solved = self.position
             self.position = self.position + step / max(1, np.abs(step).max() / _LONGEST_STEP)
             self.settled = bool(np.abs(step).max() < _SHORTEST_STEP)
