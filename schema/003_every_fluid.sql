@@ -12,6 +12,8 @@ ALTER TABLE separator_tests ADD COLUMN first_stage_gor_scf_stb REAL
 ALTER TABLE cvd_points ADD COLUMN produced_c7_plus_mol_pct REAL
     CHECK (produced_c7_plus_mol_pct BETWEEN 0 AND 100);  -- of the gas taken out at this stage
 
+ALTER TABLE residuals ADD COLUMN stiffness REAL;  -- how far curvature is below a black oil's
+
 ALTER TABLE qc_flags ADD COLUMN metric_message TEXT;  -- the message in metric units, if it has any to convert
 ALTER TABLE qc_flags ADD COLUMN unit TEXT;  -- of the value and the tolerance
 

@@ -42,7 +42,7 @@ def test_without_a_separator_test_the_basis_is_differential(oils):
 @pytest.mark.parametrize("index", [51, 53, 57])
 def test_bo_peaks_at_psat_and_agrees_with_predict(archive, oils, index, keep):
     oil = keep(oils[index])
-    bo, cce = archive.bo(oil), archive.predict(oil)
+    bo, cce = archive.bo(oil, blind=True), archive.predict(oil)
     pressure, values = bo.table.pressure_psia, bo.table.bo.value
     above = pressure >= bo.psat_psia
     assert bo.psat_psia == cce.psat_psia == pressure[values.argmax()]
@@ -63,7 +63,8 @@ def test_a_fluids_own_curve_is_left_out_but_a_lone_separator_test_is_honoured(ar
     with_test = archive.bo(untested(oils[55]).adding(test))
     assert with_test.bo_sat == pytest.approx(test.bo_sat, rel=1e-4)
     blind = archive.bo(untested(oils[55]), separator=test.stages)
-    assert archive.bo(oils[55]).bo_sat == pytest.approx(blind.bo_sat, rel=1e-7)
+    assert archive.bo(oils[55], blind=True).bo_sat == pytest.approx(blind.bo_sat, rel=1e-7)
+    assert archive.bo(oils[55]).table.bo.value == pytest.approx(archive.summary(oils[55]).bo.table.bo.value)
 
 
 def test_the_conventional_basis_scales_the_dl_and_is_the_same_from_psat_up(archive, oils):
@@ -83,11 +84,11 @@ def test_the_conventional_basis_scales_the_dl_and_is_the_same_from_psat_up(archi
 
 @pytest.mark.parametrize("basis", ["whitson-torp", "conventional"])
 def test_a_blind_check_has_the_lab_on_the_same_basis_and_does_not_see_it(archive, oils, basis):
-    bo = archive.bo(oils[55], basis=basis)
+    bo = archive.bo(oils[55], basis=basis, blind=True)
     rs = bo.table.interpolated("rs_scf_stb", bo.lab.pressure_psia)
     assert rs / rs[0] == pytest.approx(bo.lab.columns["rs_scf_stb"] / bo.lab.columns["rs_scf_stb"][0], abs=0.025)
     other = changed(oils[55], DlPoint, lambda stage: {"bod": stage.bod * (1 + 1e-6 * stage.pressure_psia)})
-    assert archive.bo(other, basis=basis).table.bo.value == pytest.approx(bo.table.bo.value)
+    assert archive.bo(other, basis=basis, blind=True).table.bo.value == pytest.approx(bo.table.bo.value)
 
 
 def test_more_stages_shrink_the_oil_less(archive):

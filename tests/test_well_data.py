@@ -5,7 +5,7 @@ import pytest
 from helpers import fresh, only
 
 from pvtstore.errors import PredictionError
-from pvtstore.lab import Fluid, Override, Sample, Saturation, SeparatorTest
+from pvtstore.lab import DlPoint, Fluid, Override, Sample, Saturation, SeparatorTest
 from pvtstore.model.given import Given
 
 # Good Oil Company's well 4, from Core Laboratories' report in Whitson and Brule, Phase Behavior, chapter 6.
@@ -120,3 +120,21 @@ def test_a_rejected_studys_psat_and_gor_are_not_used(alone, oils):
     oil = oils[40].adding(Override(temperature_degF=oils[40].temperatures[0], decision="reject", reason="Leaked"))
     assert set(alone.summary(oil).basis.values()) == {"predicted"}
     assert only(oil, Saturation).all(Saturation)[0].psat_psia != alone.summary(oil).cce.psat_psia
+
+
+HEAVY = {"temperature_degF": 125, "gor_scf_stb": 80, "api": 9, "gas_gravity": 0.7}
+WATER_CO_PER_PSI = 3e-6
+
+
+def test_a_heavy_oil_is_more_compressible_than_water(alone):
+    co = alone.summary(Fluid("H", (Sample(**HEAVY),))).cce.endpoints["co_sat_per_psi"]
+    assert WATER_CO_PER_PSI < co.value < 8e-6
+
+
+@pytest.mark.parametrize("co", [3.5e-6, 7e-6])
+def test_the_rows_of_a_dl_above_psat_give_the_compressibility(alone, co):
+    above = [DlPoint(pressure_psia=800 + rise, bod=1.06 * np.exp(-co * rise)) for rise in (2000, 1500, 1000, 500, 0)]
+    below = [DlPoint(pressure_psia=400, bod=1.042), DlPoint(pressure_psia=14.7, bod=1.024)]
+    oil = Fluid("H", (Sample(**HEAVY), Saturation(psat_psia=800), *above, *below))
+    volume = alone.summary(oil).cce.single_phase([2300]).relative_volume.value[0]
+    assert -np.log(volume) / 1500 == pytest.approx(co, rel=0.05)

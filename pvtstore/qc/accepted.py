@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from pvtstore.lab import BoPoint, DlPoint, Sample, Saturation, SeparatorTest, ViscosityPoint
 from pvtstore.physics.constants import RANKINE
+from pvtstore.physics.tait import Tait
 from pvtstore.qc.cce import Screening
 
 NO_TEMPERATURE = -RANKINE
@@ -19,6 +20,8 @@ class Accepted:
     flash: Sample
     cce: Screening
     rho_sat_g_cm3: float | None = None
+    other_tait: tuple[Tait, float] | None = None
+    """Without a CCE, the curve through the rows above Psat of a DL or a Bo table, and the error of its ln(C)."""
     dl: Sequence[DlPoint] = ()
     """The stages from Psat down."""
     separator_test: SeparatorTest | None = None

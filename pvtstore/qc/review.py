@@ -34,6 +34,7 @@ from pvtstore.qc.kind import gas_evidence
 from pvtstore.qc.sample import check_sample, has_composition
 from pvtstore.qc.surface import Surface
 from pvtstore.qc.swelling import check_swelling
+from pvtstore.qc.undersaturated import tait_from_other_tables
 from pvtstore.qc.unused import flag_unused
 from pvtstore.qc.viscosity import check_viscosity
 
@@ -145,10 +146,12 @@ class Review:
         if not (self._results_stand and inspection.passes("fluid")):
             unused = Screening([point._replace(used=False) for point in cce.points])
             return Accepted(psat_psia=self.psat_psia, flash=self.flash, cce=unused)
+        needs_curve = not cce.tait and inspection.passes("dl")
         return Accepted(
             psat_psia=self.psat_psia,
             flash=self.flash,
             cce=cce,
+            other_tait=tait_from_other_tables(study, self._psat, baseline) if self._psat and needs_curve else None,
             rho_sat_g_cm3=density if inspection.passes("density") else None,
             dl=self.dl,
             # Another test cannot take the place of the one whose separator was simulated.

@@ -17,6 +17,7 @@ _PSAT_CORRELATIONS = ("velarde", "valko-mccain")
 _BO_CORRELATION = "al-marhoun"
 _HEAVIEST_API = 7  # Glaso's correlation grows without limit towards 1 API
 _LOOSE = 0.15
+_LEAST_BLACK_OIL_CURVATURE = -0.6
 
 
 def ln_ratio(lab: float | None, simulated: float) -> float | None:
@@ -36,6 +37,7 @@ def misses(
     - The single flash to standard conditions: GOR, the gravities of oil and gas, and the oil's molar mass.
     - `psat_tuning`, ln(matched Psat / untuned Psat).
     - `curvature`, ln(simulated Tait C / the handbook's), which grows as an oil nears its critical point.
+    - `stiffness`, how far that is below a black oil's. A cubic makes a cold, heavy oil less compressible than water.
     - ln(correlation / simulated) of the flash's Bo - 1, and of an inferred composition's Psat.
     - How far two correlations of the dead oil's viscosity are apart.
 
@@ -48,6 +50,7 @@ def misses(
         "sto_mw": ln_ratio(flash.sto_mw, baseline.sto_mw),
         "curvature": ln_ratio(baseline.tait_c, HANDBOOK_C),
     }
+    found["stiffness"] = max(_LEAST_BLACK_OIL_CURVATURE - (found["curvature"] or 0), 0)
     if baseline.matched and untuned:
         found["psat_tuning"] = ln_ratio(baseline.psat_psia, untuned.psat_psia)
     api, temperature = api_gravity(baseline.sto_sg), max(temperature_degF, STANDARD_DEGF)

@@ -202,6 +202,7 @@ class Residuals(NamedTuple):
     sto_mw: float | None = None
     psat_tuning: float | None = None
     curvature: float | None = None
+    stiffness: float | None = None
     correlation_psat: float | None = None
     correlation_bo: float | None = None
     correlation_viscosity: float | None = None

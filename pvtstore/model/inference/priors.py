@@ -46,6 +46,7 @@ MISSES = {
     "sto_mw": Miss(0.02, 0.1),
     "psat_tuning": Miss(0.05, 0.05),
     "curvature": Miss(0.25, 0.25),
+    "stiffness": Miss(0.2, 0.2),
     "psat": Miss(0.1, 0.2),
     "correlation_psat": Miss(0.15, 0.15),
     "correlation_bo": Miss(0.1, 0.1),

@@ -29,6 +29,7 @@ _ALWAYS_KNOWN = (
     "psat",
     "psat_tuning",
     "curvature",
+    "stiffness",
     "correlation_psat",
     "correlation_bo",
     "correlation_viscosity",

@@ -31,8 +31,10 @@ from pvtstore.qc.cce import ScreenedPoint
 PRIORS: Priors = {
     "psat": Prior(mean=USUAL_PSAT_MISS, spread=0.01, noise=0.002, per_miss={"correlation_psat": 0.85}),
     "rho_sat": Prior(spread=0.015, inferred=0.015, noise=0.006, per_miss={"gor": -0.06, "sto_sg": 1.0}),
-    "tait_c": Prior(spread=0.13, noise=0.05, per_miss={"curvature": 0.6}, fit_error="tait_c_error"),
-    "compression": Prior(mean=-0.1, spread=0.14, inferred=0.1, noise=0.04, per_miss={"curvature": 0.4}),
+    "tait_c": Prior(spread=0.13, noise=0.05, per_miss={"curvature": 0.6, "stiffness": -1.0}, fit_error="tait_c_error"),
+    "compression": Prior(
+        mean=-0.1, spread=0.14, inferred=0.1, noise=0.04, per_miss={"curvature": 0.4, "stiffness": 1.3}
+    ),
     "y_near": Prior(
         mean=0.035,
         spread=0.06,
@@ -188,9 +190,10 @@ class CcePrediction(Prediction[CceCurves]):
             "psat": ln_ratio(lab.psat_psia, baseline.psat_psia),
             "rho_sat": ln_ratio(lab.rho_sat_g_cm3 or _balanced_density(lab, study), baseline.rho_sat_g_cm3),
         }
-        if cce.tait:
-            found["tait_c"], found["tait_c_error"] = ln_ratio(cce.tait.c, HANDBOOK_C), cce.tait_c_error
-            found["compression"] = ln_ratio(cce.tait.compression, baseline.compression)
+        tait, c_error = lab.other_tait or (cce.tait, cce.tait_c_error)
+        if tait:
+            found["tait_c"], found["tait_c_error"] = ln_ratio(tait.c, HANDBOOK_C), c_error
+            found["compression"] = ln_ratio(tait.compression, baseline.compression)
         elif lab.psat_psia and (co_sat := lab.saturation.co_sat_per_psi):
             stated = Tait(lab.psat_psia, HANDBOOK_C, HANDBOOK_C / co_sat - lab.psat_psia)  # co = C / (Psat + D)
             found["compression"] = ln_ratio(stated.compression, baseline.compression)
@@ -364,11 +367,14 @@ def _direct_residuals(target: Target) -> dict[str, _Known]:
     """Return the value and standard error of each residual that is known without a fit."""
     baseline, own, direct = target.baseline, own_results(target), {}
     hides_density = target.without_density or CcePrediction.is_hidden(target)
-    if not own.points and (compression := target.study.own_residuals.compression) is not None:
-        direct["compression"] = _Known(compression, _STATED_CO_ERROR)
+    residuals = target.study.own_residuals
+    if not (own.points or target.without_density) and residuals.compression is not None:  # it may be the hidden DL's
+        direct["compression"] = _Known(residuals.compression, _STATED_CO_ERROR)
+        if residuals.tait_c is not None and residuals.tait_c_error:
+            direct["tait_c"] = _Known(residuals.tait_c, residuals.tait_c_error)
     if own.rho_sat_g_cm3:
         direct["rho_sat"] = _Known(log(own.rho_sat_g_cm3 / baseline.rho_sat_g_cm3), 0.0)
-    elif (balanced := target.study.own_residuals.rho_sat) is not None and not hides_density:
+    elif (balanced := residuals.rho_sat) is not None and not hides_density:
         direct["rho_sat"] = _Known(balanced, 2 * BALANCE_ERROR)  # the gas gravity may be of the first stage alone
     return direct
 
