@@ -393,7 +393,11 @@ class Archive(ModellingArchive):
 
     @reading
     def backup(self, destination: str | PathLike[str], *, force: bool = False) -> None:
-        """Make a consistent copy, even while others use the archive."""
+        """Make a consistent copy, even while others use the archive. One of an older format is not migrated first."""
         from pvtstore.store.backup import back_up
+        from pvtstore.store.maintenance import copy, copy_as_it_is
 
-        back_up(self.snapshot, self.path, Path(destination), force=force)
+        state = self.file_state()
+        stays_old = state.old_format and state.version > 0 and self.as_of is None
+        write = partial(copy_as_it_is, self._connection) if stays_old else partial(copy, self.snapshot)
+        back_up(write, self.path, Path(destination), force=force)

@@ -8,6 +8,7 @@ import sqlite_utils
 from helpers import DATA, answers, assert_same
 
 from pvtstore import Archive
+from pvtstore.errors import ArchiveError
 from pvtstore.store import database, schema, snapshot, sql, transaction, writer
 
 HISTORY = (
@@ -112,3 +113,18 @@ def test_a_format_1_archive_still_answers_at_its_old_versions(tmp_path):
         assert any(note.startswith("A newer method") for note in again.notes)
         archive.as_of = 1
         assert (archive.status().fluids, archive.status().retracted) == (7, 0)
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_a_read_only_archive_of_an_older_format_is_backed_up_as_it_is(number, tmp_path):
+    old_file, copy = released(number, tmp_path), tmp_path / "copy.db"
+    before = old_file.read_bytes()
+    with Archive(old_file, read_only=True) as archive:
+        archive.backup(copy)
+        with pytest.raises(ArchiveError, match="needs migrating"):
+            archive.status()
+    assert old_file.read_bytes() == before
+    with sqlite_utils.Database(copy) as db:
+        assert db.execute("PRAGMA user_version").fetchone() == (number,)
+    with Archive(copy) as archive:
+        assert len(archive.fluid_ids()) == 6

@@ -1,7 +1,7 @@
 """Opening an archive file, and plain words for what can go wrong with it."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, cast
@@ -19,7 +19,7 @@ FORMAT_VERSION = 3
 LOCK_WAIT_SECONDS = 20.0
 OLDEST_SQLITE = (3, 37)  # the first with STRICT tables
 
-_COMPLAINTS = {
+COMPLAINTS = {
     sqlite3.SQLITE_BUSY: "is locked by another program. Try again when it has finished; nothing was changed.",
     sqlite3.SQLITE_READONLY: "is read-only, and this needs to write to it. Nothing was changed.",
     sqlite3.SQLITE_FULL: "cannot grow: the disk is full. Free some space and try again; nothing was changed.",
@@ -30,16 +30,20 @@ _COMPLAINTS = {
     sqlite3.SQLITE_CONSTRAINT: "refused a value ({cause}). Nothing was changed.",
     sqlite3.SQLITE_CORRUPT: "is damaged. Go back to a copy made with pvtstore backup.",
 }
+OLD_FORMAT_COMPLAINTS = COMPLAINTS | {
+    sqlite3.SQLITE_READONLY: "is read-only, and needs migrating to this release's format. Copy it with pvtstore "
+    "backup, and open a copy that may be written to. Nothing was changed."
+}
 
 
 @contextmanager
-def plain_errors(path: Path) -> Iterator[None]:
+def plain_errors(path: Path, complaints: Mapping[int, str] = COMPLAINTS) -> Iterator[None]:
     """Turn SQLite's complaints about a file into an `ArchiveError`."""
     try:
         yield
     except (sqlite3.Error, DBAPIError) as error:
         cause = error.orig if isinstance(error, DBAPIError) else error
-        if complaint := _COMPLAINTS.get(getattr(cause, "sqlite_errorcode", 0) & 0xFF):
+        if complaint := complaints.get(getattr(cause, "sqlite_errorcode", 0) & 0xFF):
             raise ArchiveError(f"{path} {complaint.format(cause=cause)}") from error
         raise
 
@@ -102,7 +106,7 @@ def file_state(connection: Connection, path: Path) -> FileState:
     ((application,),) = database.execute("PRAGMA application_id")
     ((file_format,),) = database.execute("PRAGMA user_version")
     if application != APPLICATION_ID:
-        raise ArchiveError(f"{path} {_COMPLAINTS[sqlite3.SQLITE_NOTADB]}")
+        raise ArchiveError(f"{path} {COMPLAINTS[sqlite3.SQLITE_NOTADB]}")
     newer = ArchiveError(f"{path} was written by a newer release of pvtstore. Upgrade pvtstore to open it.")
     applied = database.execute("SELECT name FROM _sqlite_migrations WHERE migration_set = 'pvtstore'")
     scripts = {name for (name,) in applied}

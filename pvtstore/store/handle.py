@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
 
 from pvtstore.errors import ArchiveError
 from pvtstore.progress import Progress, silent
-from pvtstore.store.database import FileState, connect, file_state, plain_errors
+from pvtstore.store.database import COMPLAINTS, OLD_FORMAT_COMPLAINTS, FileState, connect, file_state, plain_errors
 from pvtstore.store.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -82,7 +82,8 @@ class Handle:
     def _transaction(self) -> Iterator["Transaction"]:
         from pvtstore.store.transaction import transaction
 
-        with plain_errors(self.path), transaction(self._connection, self.path, self.progress) as opened:
+        complaints = OLD_FORMAT_COMPLAINTS if self.file_state().old_format else COMPLAINTS
+        with plain_errors(self.path, complaints), transaction(self._connection, self.path, self.progress) as opened:
             yield opened
 
     @contextmanager

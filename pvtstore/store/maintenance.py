@@ -5,6 +5,7 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from sqlalchemy import Connection
 from sqlite_utils import Database
 
 from pvtstore.progress import Progress
@@ -17,10 +18,16 @@ from pvtstore.store.transaction import Transaction, transaction
 _FLUIDS_NAMED = 5
 
 
+def copy_as_it_is(connection: Connection, destination: Path) -> None:
+    """Write a consistent copy of a file, whatever its format."""
+    with closing(sqlite3.connect(destination, isolation_level=None)) as target:
+        driver(connection).backup(target)
+
+
 def copy(snapshot: Snapshot, destination: Path) -> None:
     """Write a consistent copy of the archive, with its history up to the snapshot's version."""
+    copy_as_it_is(snapshot.connection, destination)
     with closing(sqlite3.connect(destination, isolation_level=None)) as target:
-        driver(snapshot.connection).backup(target)
         db = Database(target, execute_plugins=False)
         if db.execute("SELECT 1 FROM versions WHERE version > ?", [snapshot.version]).fetchone():
             with db.atomic():
