@@ -72,10 +72,10 @@ class ModellingArchive(PredictingArchive):
         """
         from pvtstore.model.predictor import Predictor
         from pvtstore.model.swelling_test import swelling_test, with_usual_gas
-        from pvtstore.model.targets import Conditions, lab_data, locate
+        from pvtstore.model.targets import Conditions, lab_data
 
         snapshot = self.snapshot
-        target = locate(snapshot, fluid, Conditions(**with_usual_gas(lab_data(snapshot, fluid), conditions)))
+        ((_, target),) = self._targets([fluid], Conditions(**with_usual_gas(lab_data(snapshot, fluid), conditions)))
         return swelling_test(Predictor(snapshot), target)
 
     def iter_export(
@@ -143,8 +143,8 @@ class ModellingArchive(PredictingArchive):
         main = self.summary(fluid := _only(fluids, "well-tables"), **conditions)
         if not (isinstance(fluid, str) or fluid.temperatures):
             fluid = fluid.adding(Sample(temperature_degF=main.cce.temperature_degF))
-        if given := conditions.pop("given", None):  # they were measured at the first temperature, and not at each
-            fluid = given.added_to(main.fluid if isinstance(fluid, str) else fluid, main.cce.temperature_degF, None)
+        if conditions.pop("given", None):  # they were measured at the first temperature, and not at each
+            fluid = main.fluid
         temperatures = sorted(set(model.temperatures_degF or usual_temperatures(main.cce.temperature_degF)))
         estimates = [self.summary(fluid, **conditions | {"temperature_degF": degF}) for degF in temperatures]
         for caution in cautions(main, estimates, units):
