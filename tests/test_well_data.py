@@ -107,6 +107,12 @@ def test_a_psat_above_the_reservoir_pressure_is_remarked(alone):
     assert remarks(4100) == remarks(4100, Saturation(psat_psia=LAB_PSAT)) == (False, [])
 
 
+def test_the_summary_prints_that_a_gor_includes_free_gas(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    screen = run("summary", "--temperature", 220, "--gor", 768, "--api", 40.7, "--reservoir-pressure", 1200)
+    assert "probably includes free gas" in screen
+
+
 def test_a_near_critical_fluid_is_not_taken_for_an_oil_unless_that_is_said(alone):
     with pytest.raises(PredictionError, match="near-critical"):
         alone.summary(well(gor_scf_stb=5564, api=53))

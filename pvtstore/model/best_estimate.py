@@ -101,7 +101,10 @@ def best_estimate(
     pressure = reservoir_pressure_psia or lab.sample.reservoir_pressure_psia
     tests = Predictor(source, Request(basis="whitson-torp")).predict_tests(target, TESTS)
     estimate = BestEstimate(lab, tests, pressure, target_notes(source, target, blind=False))
-    return replace(estimate, cautions=estimate.cautions + _free_gas_notes(estimate))
+    if not (notes := _free_gas_notes(estimate)):
+        return estimate
+    cce = replace(estimate.cce, notes=[*estimate.cce.notes, *notes])
+    return replace(estimate, tests=tests | {"cce": cce}, cautions=estimate.cautions + notes)
 
 
 def _free_gas_notes(estimate: BestEstimate) -> list[str]:
