@@ -13,7 +13,8 @@ from pvtstore.model.given import Given, refuse_if_unused
 from pvtstore.model.inference.target import Target, WhatIf
 from pvtstore.model.properties.separator import matching_test
 from pvtstore.model.source import Source
-from pvtstore.physics.simulation import Separator, check_separator
+from pvtstore.physics.constants import HIGHEST_PSIA, STANDARD_PSIA
+from pvtstore.physics.simulation import Separator
 from pvtstore.progress import Progress
 
 _FLUIDS_A_BATCH = 200
@@ -50,7 +51,16 @@ class Conditions:
                     high_degF=high,
                 )
             )
-        check_separator(self.separator or ())
+        for psia, degf in self.separator or ():
+            if not (STANDARD_PSIA - 1 < psia < HIGHEST_PSIA and 0 < degf < high):
+                raise PredictionError(
+                    Message(
+                        "A separator stage needs an absolute pressure, atmospheric or more, and {low_degF} to "
+                        "{high_degF}.",
+                        low_degF=0,
+                        high_degF=high,
+                    )
+                )
         aims = [aim for aim in (self.recombine_gor_scf_stb, self.recombine_psat_psia) if aim is not None]
         if len(aims) > 1 or not all(0 < aim < 1e5 for aim in aims):
             raise PredictionError("Recombine the oil to either one GOR or one Psat, and give a possible number.")

@@ -11,7 +11,7 @@ from pvtstore.arrays import Bools, Floats, take
 from pvtstore.errors import PredictionError
 from pvtstore.physics import experiments
 from pvtstore.physics.characterisation import PLUS_SHARES, characterise
-from pvtstore.physics.constants import HIGHEST_PSIA, LB_FT3_PER_G_CM3, SLATE, STANDARD_PSIA
+from pvtstore.physics.constants import LB_FT3_PER_G_CM3, SLATE, STANDARD_PSIA
 from pvtstore.physics.eos import Mixture
 from pvtstore.physics.experiments import STOCK_TANK, Liberation, SaturatedFluid, Separation
 from pvtstore.physics.forms import FORMS
@@ -277,12 +277,6 @@ def separated(slate: Slate, baseline: Baseline, separator: Separator) -> Baselin
         raise PredictionError(f"The separator {format_separator(separator)} cannot be simulated for this oil.")
     results: dict[str, Any] = {name: float(values[0]) for name, values in _separator_results(test).items()}
     return baseline._replace(**results)
-
-
-def check_separator(stages: Separator) -> None:
-    """Refuse a train that no plant could have."""
-    if not all(STANDARD_PSIA - 1 < pressure < HIGHEST_PSIA and 0 < degf < 450 for pressure, degf in stages):
-        raise PredictionError("A separator stage needs an absolute pressure, atmospheric or more, and 0 to 450 F.")
 
 
 def format_separator(stages: Separator) -> str:
