@@ -6,9 +6,9 @@ import re
 from pathlib import Path
 
 import pytest
-from helpers import changed, untested, write_csv_files
+from helpers import changed, only, untested, write_csv_files
 
-from pvtstore.lab import DlPoint, Sample, Saturation
+from pvtstore.lab import Component, DlPoint, Sample, Saturation
 
 
 def text_of(page):
@@ -79,3 +79,12 @@ def test_history_sets_every_saved_test_against_the_lab(small, oils, run):
     assert outcomes["bod_sat"].error_pct == pytest.approx(100 * (issued["dl"].endpoints["bod_sat"].value / lab - 1))
     shown = run("history", "--fluid", "10051", "--units", "metric")
     assert re.search(rf"P2 \(bara\) +{issued['cce'].p2_psia / 14.5037738:.2f}", shown)
+
+
+def test_the_track_record_reaches_past_the_nearest_for_a_test_that_they_lack(empty, oils):
+    empty.add([only(oil, Sample, Saturation, Component) for oil in oils[:36]])
+    estimate = empty.summary("10001")
+    checked = {trial.fluid_id for trial in empty.track_record(estimate).trials}
+    far = next(oil for oil in oils[1:36] if oil.fluid_id not in checked and oil.all(DlPoint))
+    empty.add([far])
+    assert far.fluid_id in {trial.fluid_id for trial in empty.track_record(empty.summary("10001")).trials}

@@ -20,6 +20,7 @@ from pvtstore.progress import Progress
 
 _FLUIDS_A_BATCH = 200
 _IN_TRACK_RECORD = 30
+_LEAST_WITH_A_TEST = 5
 
 
 def validate(
@@ -33,9 +34,15 @@ def validate(
 
 
 def track_record(source: Source, target: Target, progress: Progress) -> Validation:
-    """Validate the default method on the 30 stored oils that are nearest to one. There may be none."""
-    nearest = sorted(Search(source, target).nearest.pairs, key=lambda pair: pair.distance)
-    ids = list(dict.fromkeys(pair.neighbour_id for pair in nearest))[:_IN_TRACK_RECORD]
+    """Validate the default method on the 30 stored oils nearest to one, and the 5 nearest with each test, if any."""
+    search = Search(source, target)
+    near = search.candidates()
+    results = {key: facts.results.split() for key, facts in zip(near.keys, search.results(near).facts, strict=True)}
+    nearest = [key for _, key in sorted(zip((pair.distance for pair in near.pairs), near.keys, strict=True))]
+    ids = list(dict.fromkeys(fluid_id for fluid_id, _ in nearest))[:_IN_TRACK_RECORD]
+    for test in LAB_TESTS:
+        ids += [key[0] for key in nearest if test in results[key]][:_LEAST_WITH_A_TEST]
+    ids = list(dict.fromkeys(ids))
     trials = list(_trials(source, ids, ["lim"], ["fluid"], ["psat", *LAB_TESTS], progress))
     return Validation(source.version, bool(target.study.summary.synthetic), trials)
 
