@@ -233,6 +233,19 @@ def test_a_fluids_page_explains_its_best_estimate_and_takes_what_ifs(page, path)
     )
 
 
+def test_a_new_wells_gor_may_be_the_first_stages(page):
+    page.goto("/north/-/well?temperature_degF=220&gor_scf_stb=676&api=40.7&stage1_psia=114.7&stage1_degF=75")
+
+    def rs():
+        rows = rows_of(page.locator("#estimate table").first)
+        return next(float(row["Value"]) for row in rows if row["Property"].startswith("Rs"))
+
+    assert rs() == pytest.approx(676)
+    page.get_by_label("The GOR is").select_option("first-stage")
+    follow(page, page.get_by_role("button", name="Estimate"))
+    assert 700 < rs() < 830
+
+
 def test_injected_gas_is_a_what_if_whose_results_each_have_their_own_percentiles(page):
     page.goto("/north/-/fluid/A-1?inject=CO2&inject_mol_pct=20")
     rows = [row for table in page.locator("#estimate table").all() for row in rows_of(table)]

@@ -27,14 +27,14 @@ _VISCOSITIES = _two_by_two(
     _MOST_POINTS, Entry("viscosity{}_psia", "Pressure of viscosity {}"), Entry("viscosity{}_cp", "Viscosity {}")
 )
 _AMOUNTS = {name: Entry(f"{name.replace('+', '_plus')}_mol_pct", f"{name} (mol%)") for name in LUMPS}
-_GOR_BASES = {"": "the separators' total", "first-stage": "the first stage's", "flash": "a single flash's"}
+_GOR_BASES = {"first-stage": "the first stage's", "flash": "a single flash's"}
 _WELL_TEST = [
     Entry("gor_scf_stb", "GOR"),
     Entry("gor_basis", "The GOR is", "choice", _GOR_BASES),
     Entry("api", "API gravity"),
     Entry("gas_gravity", "Gas gravity (air = 1)"),
     Entry("saturated", "Saturated at reservoir pressure", "tick"),
-    Entry("fluid_type", "Type", "choice", {"": "from the data", "oil": "oil", "gas": "gas"}),
+    Entry("fluid_type", "Type", "choice", {"oil": "oil", "gas": "gas"}),
 ]
 _SATURATION = [Entry("psat_psia", "Psat"), Entry("rho_sat_g_cm3", "Density at Psat")]
 _FIELD = Entry("field", "Field", "text")
@@ -54,7 +54,7 @@ _INJECTING = "An injected gas is a pure one, such as CO2, or a stored fluid's id
 
 NEW_WELL = (
     Group("Well", [Entry("well", "Well", "text"), _FIELD, _TEMPERATURE, _PRESSURE]),
-    Group("Well test", _WELL_TEST),
+    Group("Well test", _WELL_TEST, "With a separator, the GOR and gravities are its totals, unless you say otherwise."),
     _SEPARATOR,
     Group("Lab results", [*_SATURATION, *_VOLUMES, *_VISCOSITIES], is_folded=True),
     Group(
