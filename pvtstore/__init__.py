@@ -6,6 +6,8 @@ Start from `Archive`. Each name here is imported when it is first used, so that 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from pvtstore import notebook, results
+
 if TYPE_CHECKING:
     from pvtstore.archive import Archive as Archive
     from pvtstore.errors import PvtstoreError as PvtstoreError
@@ -29,6 +31,8 @@ _MODULES = {
     "synthetic_fluids": "synthetic",
 }
 __all__ = list(_MODULES)
+
+results.show_with(notebook)
 
 
 def __getattr__(name: str) -> object:

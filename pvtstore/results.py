@@ -1,12 +1,12 @@
 """What every result has in a notebook: a short repr, an HTML one, a data frame and, for curves, a plot.
 
-The work is done in `pvtstore.notebook`, which is loaded on first use. So no command pays for it or for pandas.
+Showing a result takes the reports, which are far above this layer. So the package's `__init__` supplies the `Views`.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -16,18 +16,39 @@ T = TypeVar("T")
 Units = Literal["field", "metric"]
 
 
-def frame_of(result: object, units: Units) -> DataFrame:
-    """Return a result's rows as a data frame."""
-    from pvtstore.notebook import display
+class Views(Protocol):
+    """The ways to show any result."""
 
-    return display.as_frame(result, units)
+    def as_frame(self, result: object, units: Units) -> DataFrame:
+        """Return its rows as a data frame."""
+
+    def as_html(self, result: object) -> str:
+        """Return a short account of it in HTML."""
+
+    def as_text(self, result: object) -> str:
+        """Return a short account of it in plain text."""
+
+    def plot(self, result: object, quantity: str | None, axes: Axes | None, units: Units, colour: str | None) -> Axes:
+        """Draw one of its quantities."""
+
+
+_views: Views
+
+
+def show_with(views: Views) -> None:
+    """Have every result show itself with these views."""
+    global _views
+    _views = views
+
+
+def frame_of(result: object, units: Units) -> DataFrame:
+    """Return a result's rows as a data frame. A named tuple calls this, as it cannot be a `Result`."""
+    return _views.as_frame(result, units)
 
 
 def html_of(result: object) -> str:
     """Return a short account of a result in HTML."""
-    from pvtstore.notebook import display
-
-    return display.as_html(result)
+    return _views.as_html(result)
 
 
 class Result:
@@ -43,9 +64,7 @@ class Result:
         return html_of(self)
 
     def __repr__(self) -> str:
-        from pvtstore.notebook import display
-
-        return display.as_text(self)
+        return _views.as_text(self)
 
 
 class ResultWithCurves(Result):
@@ -57,9 +76,7 @@ class ResultWithCurves(Result):
         self, quantity: str | None = None, *, ax: Axes | None = None, units: Units = "field", color: str | None = None
     ) -> Axes:
         """Draw one quantity, by default the first, with Matplotlib. A `color` tells oils apart on one `ax`."""
-        from pvtstore.notebook import plotting
-
-        return plotting.plot(self, quantity, ax, units, color)
+        return _views.plot(self, quantity, ax, units, color)
 
 
 class Listing(ResultWithCurves, list[T]):
