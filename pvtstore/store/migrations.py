@@ -1,7 +1,5 @@
 """Bringing a file to the current format. The caller holds the transaction."""
 
-from sqlite3 import complete_statement
-
 from sqlite_utils import Database, Migrations
 
 from pvtstore.files import APPLICATION_ID
@@ -37,12 +35,8 @@ def migrate(db: Database, connection: as_of.VersionedConnection) -> None:
 
 def _run(db: Database, script: str) -> None:
     """Run each statement of a script. sqlite-utils would look for a statement's end at every letter, which is slow."""
-    statement = ""
-    for piece in f"{script}\n".split(";"):
-        statement += f"{piece};"
-        if complete_statement(statement):
-            db.execute(statement)
-            statement = ""
+    for statement in sql.statements(script):
+        db.execute(statement.text)
 
 
 def own_tables(db: Database) -> dict[str, list[str]]:

@@ -1,29 +1,22 @@
 """The tables that the scripts in ``schema/`` leave, with their keys and the comments that document them.
 
-SQLite keeps no comment that follows ALTER TABLE, so the scripts are followed here, statement by statement.
+SQLite reads each CREATE TABLE. Its later changes are followed here, because SQLite keeps no comment that comes with
+ALTER TABLE, and because running the scripts whole would add 30 ms to every command.
 """
 
-import re
+import sqlite3
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
+from operator import itemgetter
+from typing import NamedTuple
 
 from pvtstore.store import sql
-
-_STATEMENT = re.compile(
-    r"\n(?:CREATE TABLE (?P<created>\w+) \(\n(?P<body>(?:(?!\)).*\n)+)"
-    r"|DROP TABLE (?P<dropped>\w+)"
-    r"|ALTER TABLE (?P<altered>\w+)\s+(?:"
-    r"RENAME TO (?P<new_table>\w+)"
-    r"|DROP COLUMN (?P<dropped_column>\w+)"
-    r"|(?:ADD COLUMN|RENAME COLUMN (?P<old_column>\w+) TO) (?P<column>\w+)[^;]*; *(?:-- (?P<comment>.*))?"
-    r"))"
-)
-_COLUMN = re.compile(r"^ +(\w+) (?:INTEGER|REAL|TEXT)\b(.*)", re.MULTILINE)
 
 
 @dataclass
 class DeclaredTable:
-    """A table's comment, the comment on each column (which may be empty), and the columns of a compound key."""
+    """A table's comment, the comment on each column (which may be empty), and the columns of its key."""
 
     comment: str
     columns: dict[str, str]
@@ -35,45 +28,57 @@ class DeclaredTable:
         return next((name for name in ("valid_from", "version", "first_version") if name in self.columns), None)
 
 
+class _Schema(NamedTuple):
+    tables: dict[str, DeclaredTable]
+    names_ever: set[str]
+
+
 def declared_tables() -> dict[str, DeclaredTable]:
     """Return the tables of the current format, by name."""
-    return _tables_left_by(tuple(sql.files("schema").values()))
+    return _left_by(*sql.files("schema").values()).tables
 
 
 def table_names_ever() -> set[str]:
     """Return the name of each table in any format, with those since renamed or dropped."""
-    statements = _statements(tuple(sql.files("schema").values()))
-    return {name for found in statements if (name := found["created"] or found["new_table"])}
-
-
-def _statements(scripts: tuple[str, ...]) -> list[re.Match[str]]:
-    return list(_STATEMENT.finditer("\n" + "\n".join(scripts)))
+    return _left_by(*sql.files("schema").values()).names_ever
 
 
 @cache
-def _tables_left_by(scripts: tuple[str, ...]) -> dict[str, DeclaredTable]:
+def _left_by(*scripts: str) -> _Schema:
     tables: dict[str, DeclaredTable] = {}
-    for found in _statements(scripts):
-        if found["created"]:
-            tables[found["created"]] = _created(found["body"])
-        elif found["dropped"]:
-            del tables[found["dropped"]]
-        elif found["new_table"]:
-            tables[found["new_table"]] = tables.pop(found["altered"])
-        elif found["dropped_column"]:
-            del tables[found["altered"]].columns[found["dropped_column"]]
-        else:
-            table, old, new = tables[found["altered"]], found["old_column"], found["column"]
-            earlier_comment = table.columns.pop(old, "")
-            table.columns[new] = found["comment"] or earlier_comment
-            table.primary_key = [new if name == old else name for name in table.primary_key]
-    return tables
+    names_ever: set[str] = set()
+    with closing(sqlite3.connect(":memory:")) as scratch:
+        for text, comment in sql.statements("\n".join(scripts)):
+            code = " ".join(line.partition("--")[0] for line in text.removesuffix(";").splitlines())
+            match code.split():
+                case ["CREATE", "TABLE", name, *_]:
+                    tables[name] = _created(scratch, name, text)
+                case ["DROP", "TABLE", name]:
+                    del tables[name]
+                case ["ALTER", "TABLE", name, "RENAME", "TO", new]:
+                    tables[new] = tables.pop(name)
+                case ["ALTER", "TABLE", name, "ADD", "COLUMN", column, *_]:
+                    tables[name].columns[column] = comment
+                case ["ALTER", "TABLE", name, "DROP", "COLUMN", column]:
+                    del tables[name].columns[column]
+                case ["ALTER", "TABLE", name, "RENAME", "COLUMN", old, "TO", new]:
+                    table = tables[name]
+                    earlier_comment = table.columns.pop(old)
+                    table.columns[new] = comment or earlier_comment
+                    table.primary_key = [new if column == old else column for column in table.primary_key]
+            names_ever.update(tables)
+    return _Schema(tables, names_ever)
 
 
-def _created(body: str) -> DeclaredTable:
-    key = re.search(r"PRIMARY KEY \((.*?)\)", body)
+def _created(scratch: sqlite3.Connection, name: str, statement: str) -> DeclaredTable:
+    """Have SQLite create a table. A comment on a line of its own is the table's, and any other is a column's."""
+    scratch.execute(f"DROP TABLE IF EXISTS {name}")
+    scratch.execute(statement)
+    place_in_key = {column: place for _, column, *_, place in scratch.execute(f"PRAGMA table_info({name})")}
+    lines = [line.strip().partition("-- ") for line in statement[statement.index("CREATE TABLE") :].splitlines()]
+    comments = {code.split()[0]: comment for code, _, comment in lines if code}
     return DeclaredTable(
-        comment=" ".join(re.findall(r"^ +-- (.*)", body, re.MULTILINE)),
-        columns={name: rest.partition("-- ")[2] for name, rest in _COLUMN.findall(body)},
-        primary_key=key[1].split(", ") if key else [],
+        comment=" ".join(comment for code, _, comment in lines if comment and not code),
+        columns={column: comments.get(column, "") for column in place_in_key},
+        primary_key=[column for column, place in sorted(place_in_key.items(), key=itemgetter(1)) if place],
     )

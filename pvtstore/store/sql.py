@@ -1,8 +1,10 @@
 """The SQL files in ``schema/`` and ``queries/``."""
 
-import re
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from sqlite3 import complete_statement
+from typing import NamedTuple
 
 from pvtstore.lab import SAME_TEMPERATURE_DEGF
 from pvtstore.model.neighbours.distances import BINS, NEIGHBOURS
@@ -34,4 +36,21 @@ def views() -> dict[str, str]:
 
 def description(sql: str) -> str:
     """Return the comment at the top of a query."""
-    return " ".join(re.findall(r"^-- (.*)", sql, flags=re.MULTILINE))
+    return " ".join(line.removeprefix("-- ") for line in sql.splitlines() if line.startswith("-- "))
+
+
+class Statement(NamedTuple):
+    """A statement of a script, with the comments before it, and the comment that follows it on its last line."""
+
+    text: str
+    comment: str
+
+
+def statements(script: str) -> Iterator[Statement]:
+    """Split a script at the semicolons that SQLite says end a statement."""
+    script, start, end = f"{script}\n;", 0, 0  # the last statement may lack its semicolon
+    while end := script.find(";", end) + 1:
+        if complete_statement(script[start:end]):
+            rest_of_line = script[end : script.find("\n", end)]
+            yield Statement(script[start:end], rest_of_line.partition("-- ")[2])
+            start = end
