@@ -30,3 +30,7 @@ class PredictionError(PvtstoreError):
 
 class ExportError(PvtstoreError):
     """An export that would be wrong, or would replace a file."""
+
+
+class UnansweredWarning(UserWarning):
+    """One of several fluids that were asked for by name has no answer, and is left out."""

@@ -72,10 +72,10 @@ class ModellingArchive(PredictingArchive):
         """
         from pvtstore.model.predictor import Predictor
         from pvtstore.model.swelling_test import swelling_test, with_usual_gas
-        from pvtstore.model.targets import Conditions, lab_data
+        from pvtstore.model.targets import Conditions, lab_data, locate
 
         snapshot = self.snapshot
-        ((_, target),) = self._targets([fluid], Conditions(**with_usual_gas(lab_data(snapshot, fluid), conditions)))
+        target = locate(snapshot, fluid, Conditions(**with_usual_gas(lab_data(snapshot, fluid), conditions)))
         return swelling_test(Predictor(snapshot), target)
 
     def iter_export(

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any, cast, get_args
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar, cast, get_args
+from warnings import warn
 
-from pvtstore.errors import PredictionError
+from pvtstore.errors import PredictionError, UnansweredWarning
+from pvtstore.fluid_types import LAB_TESTS
 from pvtstore.lab import Fluid
-from pvtstore.methods import BO_METHODS, CCE_METHODS, Basis
+from pvtstore.methods import BO_METHODS, CCE_METHODS, GAS_CORRELATION_METHODS, Basis
 from pvtstore.model.predictor import Predictor, Request
-from pvtstore.model.properties import LAB_TESTS
 from pvtstore.model.properties.pressures import checked_pressures
-from pvtstore.model.targets import Conditions, each_fluid, lab_data, locate
+from pvtstore.model.targets import Conditions, each_fluid, locate
 from pvtstore.results import ByTest, Listing
 from pvtstore.store.database import plain_errors
 from pvtstore.store.handle import Handle, reading
@@ -33,11 +33,18 @@ if TYPE_CHECKING:
     from pvtstore.units import System
 
 Fluids = Sequence[str | Fluid] | None
-"""Ids of stored fluids, or fluids that are not stored. None is every stored oil that can be predicted."""
+"""Ids of stored fluids, or fluids that are not stored. None is every stored one that can be predicted."""
+T = TypeVar("T")
 
 
 class PredictingArchive(Handle):
-    """Every call that takes `conditions` takes the fields of `Conditions`: further measurements, and what-ifs."""
+    """Every call that takes `conditions` takes the fields of `Conditions`: further measurements, and what-ifs.
+
+    Of several fluids, one that cannot be answered is left out, and `unanswered` says why. If it was asked for by name,
+    there is a warning too.
+    """
+
+    unanswered: dict[str, str]
 
     def predict(self, fluid: str | Fluid, method: str = "lim", **options: Any) -> CcePrediction:
         """Predict the CCE of a stored fluid, by its id, or of one that is not stored.
@@ -69,7 +76,7 @@ class PredictingArchive(Handle):
         """Predict some tests of each fluid. One that the lab has run in full is hidden, as a blind check.
 
         The options are `pressures_psia`, Bo's `basis`, a learner's `inputs` and `search`, `blind`, and the conditions.
-        A method other than ``lim`` is a baseline, and is always blind.
+        Each fluid gets those of the tests that its type has. A method other than ``lim`` is a baseline, and is always blind.
         """
         return Listing(self.iter_predictions(fluids, tests, method, **options))
 
@@ -87,7 +94,7 @@ class PredictingArchive(Handle):
         blind: bool = True,
         **conditions: Any,
     ) -> Iterator[ByTest[Prediction[Any]]]:
-        """Yield the answers of `predict_tests` one oil at a time, so that memory does not grow with their number."""
+        """Yield the answers of `predict_tests` one fluid at a time, so that memory does not grow with their number."""
         if basis not in get_args(Basis):
             raise PredictionError(f"There is no basis {basis!r}. Choose from {', '.join(get_args(Basis))}.")
         pressures = None if pressures_psia is None else checked_pressures(pressures_psia)
@@ -96,29 +103,43 @@ class PredictingArchive(Handle):
             asked = self.snapshot.fluid_ids() if fluids is None else fluids
             ids = [fluid.fluid_id if isinstance(fluid, Fluid) else str(fluid) for fluid in asked]
             predictor = Predictor(self.snapshot, request, ids)
-            for _, target in self._targets(fluids, Conditions(**conditions), blind=blind or method != "lim"):
-                yield ByTest(predictor.predict_tests(target, tests))
+
+            def answer(_: str | Fluid, target: Target) -> ByTest[Prediction[Any]]:
+                own = [test for test in tests if test in target.study.type.tests]
+                return ByTest(predictor.predict_solved(target, own or tests))
+
+            yield from self._answers(fluids, Conditions(**conditions), answer, blind=blind or method != "lim")
 
     def summary(self, fluid: str | Fluid, **conditions: Any) -> BestEstimate:
-        """Return the best estimate of one oil, from all of its own data."""
+        """Return the best estimate of one fluid, from all of its own data."""
         return self.summaries([fluid], **conditions)[0]
 
     def summaries(self, /, fluids: Fluids = None, **conditions: Any) -> Listing[BestEstimate]:
-        """Return the best estimate of several oils. A `reservoir_pressure_psia` takes the place of their own."""
+        """Return the best estimate of several fluids. An `abandonment_pressure_psia` adds a gas's recovery."""
         return Listing(self.iter_summaries(fluids, **conditions))
 
     def iter_summaries(
-        self, /, fluids: Fluids = None, *, reservoir_pressure_psia: float | None = None, **conditions: Any
+        self,
+        /,
+        fluids: Fluids = None,
+        *,
+        abandonment_pressure_psia: float | None = None,
+        every_one: bool = False,
+        **conditions: Any,
     ) -> Iterator[BestEstimate]:
-        """Yield the answers of `summaries` one oil at a time, so that memory does not grow with their number."""
+        """Yield the answers of `summaries` one fluid at a time, so that memory does not grow with their number.
+
+        With `every_one`, a named fluid that cannot be answered is an error.
+        """
         from pvtstore.model.best_estimate import best_estimate
 
         with plain_errors(self.path):
             snapshot = self.snapshot
-            if (given := conditions.get("given")) and reservoir_pressure_psia:
-                conditions["given"] = replace(given, reservoir_pressure_psia=reservoir_pressure_psia)
-            for fluid, target in self._targets(fluids, Conditions(**conditions), blind=False):
-                yield best_estimate(snapshot, fluid, target, reservoir_pressure_psia)
+
+            def answer(fluid: str | Fluid, target: Target) -> BestEstimate:
+                return best_estimate(snapshot, fluid, target, abandonment_pressure_psia)
+
+            yield from self._answers(fluids, Conditions(**conditions), answer, blind=False, every_one=every_one)
 
     def export(self, fluid_ids: Fluids, file_format: ExportFormat, **options: Any) -> str | bytes:
         """Return the contents of a file for a simulator or a report. It honours all of each fluid's lab data.
@@ -148,7 +169,7 @@ class PredictingArchive(Handle):
         with plain_errors(self.path):
             check_count(file_format, len(self.snapshot.fluid_ids() if fluid_ids is None else fluid_ids))
         return render(
-            lambda: self.iter_summaries(fluid_ids, **options),
+            lambda: self.iter_summaries(fluid_ids, every_one=True, **options),
             file_format,
             units,
             deck,
@@ -158,7 +179,7 @@ class PredictingArchive(Handle):
     @reading
     def validate(
         self,
-        methods: Sequence[str] = CCE_METHODS,
+        methods: Sequence[str] = (*CCE_METHODS, *GAS_CORRELATION_METHODS),
         splits: Sequence[Split] = ("fluid",),
         tests: Sequence[str] = ("psat", *LAB_TESTS),
     ) -> Validation:
@@ -186,7 +207,7 @@ class PredictingArchive(Handle):
         """Rank the single measurements that would narrow the bands of one test of a fluid."""
         from pvtstore.model.evaluation.advice import best_measurements
 
-        ((_, target),) = self._targets([fluid], Conditions(**conditions), blind=False)
+        target = locate(self.snapshot, fluid, Conditions(**conditions), blind=False)
         return Listing(best_measurements(Predictor(self.snapshot).predict(target, test)))
 
     @reading
@@ -196,19 +217,23 @@ class PredictingArchive(Handle):
 
         return Listing(best_studies(self.snapshot.all_nodes, test, count))
 
-    def _targets(
-        self, fluids: Fluids, conditions: Conditions, *, blind: bool = True
-    ) -> Iterator[tuple[str | Fluid, Target]]:
-        snapshot = self.snapshot
+    def _answers(
+        self,
+        fluids: Fluids,
+        conditions: Conditions,
+        answer: Callable[[str | Fluid, Target], T],
+        *,
+        blind: bool,
+        every_one: bool = False,
+    ) -> Iterator[T]:
+        snapshot, self.unanswered = self.snapshot, {}
         asked = snapshot.fluid_ids() if fluids is None else fluids
         for fluid, studies in each_fluid(snapshot, asked, "Predicting", self.progress):
             try:
-                target = locate(snapshot, fluid, conditions, blind=blind, studies=studies)
-                if target.study.has_gor_from_psat and target.baseline.matched:
-                    from pvtstore.model.implied_gor import with_implied_gor
-
-                    target = with_implied_gor(snapshot, target.lab or lab_data(snapshot, fluid), target)
-                yield fluid, target
-            except PredictionError:
-                if fluids is not None:
+                yield answer(fluid, locate(snapshot, fluid, conditions, blind=blind, studies=studies))
+            except PredictionError as why:
+                self.unanswered[fluid.fluid_id if isinstance(fluid, Fluid) else fluid] = why.args[0]
+                if len(self.unanswered) == len(asked) or (every_one and fluids is not None):
                     raise
+                if fluids is not None:
+                    warn(why.args[0], UnansweredWarning, stacklevel=2)

@@ -9,7 +9,7 @@ import pytest
 from pvtstore import Archive
 from pvtstore.export.lab_csv import lab_files
 from pvtstore.lab import CcePoint, Component, Fluid, Sample, Saturation
-from pvtstore.report.records import oil_record
+from pvtstore.report.records import fluid_record
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
@@ -65,7 +65,7 @@ def write_csv_files(folder, fluids):
 
 def answers(archive, fluid_ids=None, method="lim"):
     """Return all that is predicted of each fluid, but for the version."""
-    return [oil_record([p]) | {"archive_version": 0} for p in archive.predict_many(fluid_ids, method)]
+    return [fluid_record([p]) | {"archive_version": 0} for p in archive.predict_many(fluid_ids, method)]
 
 
 def assert_same(actual, expected, rel=1e-6):

@@ -7,7 +7,7 @@ from pathlib import Path
 from pvtstore import Archive, synthetic_fluids
 from pvtstore.lab import Fluid
 from pvtstore.model.given import Given
-from pvtstore.report.records import oil_record
+from pvtstore.report.records import fluid_record
 from timing.clock import Cost, of_call, typical
 from timing.oils import without_composition
 
@@ -42,7 +42,7 @@ def calls(folder: Path, seed: int) -> dict[str, Cost]:
             "Archive.predict, what-if temperature": each(predict(temperature_degF=171.5), stored),
             "Archive.predict, what-if GOR": each(predict(recombine_gor_scf_stb=500), stored),
             "Archive.predict, what-if Psat": each(predict(recombine_psat_psia=1500), stored),
-            "Archive.predict, with all bands": each(lambda fluid: oil_record([archive.predict(fluid)]), stored),
+            "Archive.predict, with all bands": each(lambda fluid: fluid_record([archive.predict(fluid)]), stored),
             "Archive.predict_tests": each(lambda fluid: archive.predict_tests([fluid]), stored),
             "Archive.bo": each(archive.bo, stored),
             "Archive.summary": each(archive.summary, stored),

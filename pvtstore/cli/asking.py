@@ -1,8 +1,9 @@
-"""What `predict`, `bo`, `summary` and `export` are asked: which oils, what else is known of them, and any what-if."""
+"""What `predict`, `bo`, `summary` and `export` are asked: which fluids, what else is known of them, and any what-if."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, get_args
@@ -13,7 +14,8 @@ from pvtstore.cli import options
 from pvtstore.cli.console import DEFAULT_DB, DEMO_DB, note, to_read, typed
 from pvtstore.cli.reading_options import reading_files
 from pvtstore.cli.sections import section
-from pvtstore.methods import FluidType, GorBasis
+from pvtstore.fluid_types import TypeName
+from pvtstore.methods import GorBasis
 
 if TYPE_CHECKING:
     from pvtstore.archive import Archive
@@ -26,14 +28,15 @@ T = TypeVar("T")
 Pairs = tuple[tuple[tuple[float, float], ...], ...]
 """The value of a repeatable option, each use of which has one or more pairs of numbers."""
 
+_MOST_REASONS = 10
 UNNAMED = "unnamed"
-"""The id of an oil that is described by options alone."""
+"""The id of a fluid that is described by options alone."""
 
 question = options.together(
     options.units,
     options.reads,
     section(
-        "Which oils",
+        "Which fluids",
         options.fluids,
         options.every_fluid,
         click.option(
@@ -45,13 +48,19 @@ question = options.together(
         ),
     ),
     section(
-        "Measurements of one oil, which need no file",
+        "Measurements of one fluid, which need no file",
         click.option(
             "--temperature",
             type=float,
-            help="The reservoir temperature. If the oil already has a different one, this is a what-if.",
+            help="The reservoir temperature. If the fluid already has a different one, this is a what-if.",
         ),
+        click.option("--reservoir-pressure", type=float, help="The reservoir's pressure. [default: the fluid's own]"),
         click.option("--gor", type=float, help="A measured gas-oil ratio. With --separator, it is that train's total."),
+        click.option(
+            "--cgr",
+            type=float,
+            help="A measured condensate-gas ratio, in place of --gor: stb/MMscf, or Sm3 per million Sm3.",
+        ),
         click.option(
             "--gor-basis",
             type=click.Choice(get_args(GorBasis)),
@@ -59,17 +68,20 @@ question = options.together(
         ),
         click.option("--api", type=float, help="A measured stock-tank oil gravity."),
         click.option("--gas-gravity", type=float, help="A measured gas gravity (air = 1)."),
+        click.option("--co2", type=float, help="The mol% of CO2 in the produced gas, if there is no composition."),
+        click.option("--h2s", type=float, help="The mol% of H2S in it."),
+        click.option("--n2", type=float, help="The mol% of N2 in it."),
         click.option("--well", help="The well's name, for the auditor's page."),
-        click.option("--field", help="The oil's field."),
-        click.option("--psat", type=float, help="A measured bubble-point pressure."),
+        click.option("--field", help="The fluid's field."),
+        click.option("--psat", type=float, help="A measured bubble point or dew point."),
         click.option("--saturated", is_flag=True, help="Psat is the reservoir pressure, as under a gas cap."),
         click.option(
             "--type",
             "fluid_type",
-            type=click.Choice(get_args(FluidType)),
+            type=click.Choice(get_args(TypeName)),
             help="What the fluid is, if it could be an oil or a gas.",
         ),
-        click.option("--density", type=float, help="A measured density at the bubble point."),
+        click.option("--density", type=float, help="A measured density at Psat."),
         click.option(
             "--point",
             "points",
@@ -82,7 +94,7 @@ question = options.together(
             "viscosities",
             type=options.Numbers("P:CP", pairs=True),
             multiple=True,
-            help="A measured oil viscosity; may be repeated.",
+            help="A measured viscosity; may be repeated.",
         ),
     ),
     section(
@@ -91,10 +103,10 @@ question = options.together(
             "--separator",
             type=options.Numbers("P:T,...", pairs=True),
             multiple=True,
-            help="The stages before the stock tank: those of --gor, or else a what-if. [default: the oil's own]",
+            help="The stages before the stock tank: those of --gor, or else a what-if. [default: the fluid's own]",
         ),
         click.option(
-            "--recombine-gor", type=float, help="What if the oil had this GOR, with more or less of its own gas?"
+            "--recombine-gor", type=float, help="What if the fluid had this GOR, with more or less of its own gas?"
         ),
         click.option(
             "--recombine-psat", type=float, help="What if the oil had this Psat, with more or less of its own gas?"
@@ -122,9 +134,14 @@ class Question:
     everything: bool
     inputs_: tuple[Path, ...]
     temperature: float | None
+    reservoir_pressure: float | None
     gor: float | None
+    cgr: float | None
+    co2: float | None
+    h2s: float | None
+    n2: float | None
     gor_basis: GorBasis | None
-    fluid_type: FluidType | None
+    fluid_type: TypeName | None
     saturated: bool
     api: float | None
     gas_gravity: float | None
@@ -167,12 +184,12 @@ class Question:
     @property
     def has_measurements(self) -> bool:
         """Whether any option gives a measurement."""
-        single = (self.gor, self.api, self.gas_gravity, self.field, self.well, self.psat, self.density)
-        said = (self.points, self.viscosities, self.gor_basis, self.fluid_type, self.saturated)
+        single = (self.gor, self.cgr, self.api, self.gas_gravity, self.psat, self.density, self.co2, self.h2s, self.n2)
+        said = (self.field, self.well, self.points, self.viscosities, self.gor_basis, self.fluid_type, self.saturated)
         return any(value is not None for value in single) or any(said)
 
     def path(self) -> Path | str:
-        """Choose the archive to read. An oil that is not stored needs none."""
+        """Choose the archive to read. A fluid that is not stored needs none."""
         needs_archive = self.everything or (self.fluid_ids and not self.inputs_)
         if not (needs_archive or self.db or DEFAULT_DB.exists() or DEMO_DB.exists()):
             note("There is no archive here, so no neighbours are used.")
@@ -200,6 +217,7 @@ class Question:
         """Return the keywords that `Archive` takes for the measurements and what-ifs, in field units."""
         return {
             "temperature_degF": typed("_degF", self.temperature, self.units),
+            "reservoir_pressure_psia": typed("_psia", self.reservoir_pressure, self.units),
             "given": self._given(),
             "separator": self._canonical(self.separator, "_psia", "_degF") or None,
             "recombine_gor_scf_stb": typed("_scf_stb", self.recombine_gor, self.units),
@@ -219,6 +237,10 @@ class Question:
             points=self._canonical(self.points, "_psia", "relative_volume"),
             viscosities=self._canonical(self.viscosities, "_psia", "_cp"),
             gor_scf_stb=typed("_scf_stb", self.gor, self.units),
+            cgr_stb_mmscf=typed("_stb_mmscf", self.cgr, self.units),
+            co2_mol_pct=self.co2,
+            h2s_mol_pct=self.h2s,
+            n2_mol_pct=self.n2,
             api=self.api,
             gas_gravity=self.gas_gravity,
             field=self.field,
@@ -252,11 +274,14 @@ class Question:
             note(words)
         return {fluid.fluid_id: fluid for fluid in found.fluids}
 
-    def noting_skipped(self, archive: Archive, answers: Iterable[T], fluid_id: Callable[[T], str]) -> Iterator[T]:
-        """Pass the answers on, and then name the stored fluids that --all had no answer for."""
-        answered = set()
-        for answer in answers:
-            answered.add(fluid_id(answer))
-            yield answer
-        if self.everything and (skipped := sorted(set(archive.fluid_ids()) - answered)):
-            note(f"{len(skipped)} fluid(s) cannot be predicted, and pvtstore qc says why: {', '.join(skipped[:20])}.")
+    def noting_skipped(self, archive: Archive, answers: Iterable[T]) -> Iterator[T]:
+        """Pass the answers on, and then say why any fluid has none."""
+        from pvtstore.errors import UnansweredWarning
+        from pvtstore.messages import sentence_in
+
+        warnings.simplefilter("ignore", UnansweredWarning)
+        yield from answers
+        for why in list(archive.unanswered.values())[:_MOST_REASONS]:
+            note(sentence_in(why, self.units))
+        if skipped := list(archive.unanswered):
+            note(f"{len(skipped)} fluid(s) cannot be predicted, and are left out: {', '.join(skipped[:20])}.")

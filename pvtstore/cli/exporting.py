@@ -28,7 +28,6 @@ _DECK_OPTIONS = ("case", "realisations", "seed", "rank_by", "salinity_ppm", "wat
     "--output", "-o", type=options.FILE, help="The file or folder to write. [default for text: standard output]"
 )
 @options.force
-@modelling.reservoir_pressure
 @click.option(
     "--case",
     type=click.Choice(["low", "base", "high"]),

@@ -20,9 +20,6 @@ if TYPE_CHECKING:
     from pvtstore.report.output import Rows
     from pvtstore.units import System
 
-reservoir_pressure = click.option(
-    "--reservoir-pressure", type=float, help="The pressure at the sample's depth. [default: the fluid's own]"
-)
 depths = options.together(
     click.option("--depth", type=float, help="The sample's true vertical depth. [default: its own]"),
     click.option(
@@ -35,12 +32,11 @@ depths = options.together(
 
 
 def depth_options(values: dict[str, Any]) -> dict[str, Any]:
-    """Take the options in `depths` and `reservoir_pressure` out of a command's, as `Archive`'s keywords."""
+    """Take the options in `depths` out of a command's, as `Archive`'s keywords."""
     units, ranges = values["units"], values.pop("depths")
     if ranges and len(ranges) > 1:
         raise click.UsageError("--depths takes one range, as TOP:BOTTOM.")
     chosen = {
-        "reservoir_pressure_psia": typed("_psia", values.pop("reservoir_pressure"), units),
         "depth_ft": typed("_ft", values.pop("depth"), units),
         "depths_ft": ranges and tuple(typed("_ft", depth, units) for depth in ranges[0]),
         "corrected": False if values.pop("uncorrected") else None,
@@ -49,7 +45,6 @@ def depth_options(values: dict[str, Any]) -> dict[str, Any]:
 
 
 @click.command(cls=SectionedCommand)
-@reservoir_pressure
 @depths
 @options.output_format
 @options.plot
@@ -97,11 +92,10 @@ def gradient(output_format: str, plot: Path | None, **values: Any) -> None:
 
 
 @click.command(cls=SectionedCommand)
-@reservoir_pressure
 @options.output_format
 @options.plot
 @question
-def envelope(reservoir_pressure: float | None, output_format: str, plot: Path | None, **values: Any) -> None:
+def envelope(output_format: str, plot: Path | None, **values: Any) -> None:
     """Give a fluid's phase envelope and critical point.
 
     The fluid is that of export --format e300.
@@ -115,8 +109,7 @@ def envelope(reservoir_pressure: float | None, output_format: str, plot: Path | 
         fluid, *others = _chosen(asked, archive)
         if others:
             raise click.UsageError("An envelope is of one fluid. Choose it with --fluid.")
-        pressure = typed("_psia", reservoir_pressure, asked.units)
-        found = archive.envelope(fluid, reservoir_pressure_psia=pressure, **asked.conditions(archive))
+        found = archive.envelope(fluid, **asked.conditions(archive))
     if plot:
         _plot([shown.envelope_chart(found, asked.units)], plot, found.fluid_id, found.synthetic)
     tables = {

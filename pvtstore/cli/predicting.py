@@ -1,4 +1,4 @@
-"""Commands that predict an oil's tests."""
+"""Commands that predict a fluid's tests."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ from pvtstore.cli.asking import Question, question
 from pvtstore.cli.console import note, opened, print_each, stdout
 from pvtstore.cli.sections import SectionedCommand
 from pvtstore.cli.swelling import predict_swelling
-from pvtstore.methods import BO_METHODS, CCE_METHODS
-from pvtstore.model.properties import LAB_TESTS
+from pvtstore.fluid_types import LAB_TESTS
+from pvtstore.methods import BO_METHODS, CCE_METHODS, GAS_CORRELATION_METHODS
 
 if TYPE_CHECKING:
     from pvtstore.archive import Archive
@@ -24,9 +24,10 @@ if TYPE_CHECKING:
     from pvtstore.report.output import Rows
 
     Answer = Mapping[str, Prediction[Any]]
-    """One oil's predictions, by test."""
+    """One fluid's predictions, by test."""
     Predictions = list[Prediction[Any]]
 
+_METHODS = (*CCE_METHODS, *GAS_CORRELATION_METHODS)
 _presentation = options.together(
     click.option("--pressures", type=options.Numbers("P1,P2,..."), help="The pressures to tabulate at."),
     click.option("--explain", is_flag=True, help="Show the simulated baseline and each neighbour's contribution."),
@@ -47,18 +48,18 @@ _presentation = options.together(
 )
 @click.option(
     "--method",
-    type=click.Choice(CCE_METHODS),
+    type=click.Choice(_METHODS),
     metavar="NAME",
     default="lim",
-    help=f"lim, or one of the baselines {', '.join(CCE_METHODS[1:])}. [default: lim]",
+    help=f"lim, or one of the baselines {', '.join(_METHODS[1:])}. [default: lim]",
 )
 @_presentation
 @question
 def predict(tests: tuple[str, ...], method: str, **values: Any) -> None:
-    """Predict an oil's lab tests, with 90% bands.
+    """Predict a fluid's lab tests, with 90% bands.
 
     A test that the lab has run in full is hidden and shown beside the prediction, as a blind check. For the best
-    estimate from all of an oil's own data, use summary.
+    estimate from all of a fluid's own data, use summary.
 
     Example: pvtstore predict --fluid 10325 --plot 10325.png
     """
@@ -85,14 +86,14 @@ def predict(tests: tuple[str, ...], method: str, **values: Any) -> None:
     "--basis",
     type=click.Choice(["whitson-torp", "conventional"]),
     default="whitson-torp",
-    help="Below Psat, flash each stage's oil through the separators, as a deck does; or scale the DL, as the learners "
+    help="Below Psat, flash each stage's fluid through the separators, as a deck does; or scale the DL, as the learners "
     "do. [default: whitson-torp]",
 )
 @click.option("--blind", is_flag=True, help="Hide the fluid's own Bo curve, and show it beside the prediction.")
 @_presentation
 @question
 def bo(method: str, inputs: Any, search: bool, basis: str, blind: bool, **values: Any) -> None:
-    """Predict Bo, Rs and oil density against pressure.
+    """Predict Bo, Rs and density against pressure; or a gas's Bg, CGR, P/Z and recovery.
 
     This is the best estimate, as in a deck. Any method but lim is a baseline, and is always blind.
 
@@ -126,7 +127,7 @@ class _Run:
             found = archive.iter_predictions(
                 asked.fluids(archive), tests, method, pressures_psia=pressures, **asked.conditions(archive), **settings
             )
-            answers: Iterable[Answer] = asked.noting_skipped(archive, found, lambda oil: oil[tests[0]].fluid_id)
+            answers: Iterable[Answer] = asked.noting_skipped(archive, found)
             if self.plot:
                 answers = self._plotted(answers, self.plot)
             if self.save:
@@ -141,35 +142,35 @@ class _Run:
             note(f"Wrote {path}.")
         return some
 
-    def _print(self, oils: Iterable[Predictions]) -> None:
+    def _print(self, fluids: Iterable[Predictions]) -> None:
         from pvtstore.report import records
 
         units = self.asked.units
         if self.output_format == "json":
-            print_each((records.oil_record(oil, explain=self.explain) for oil in oils), "json", units)
+            print_each((records.fluid_record(fluid, explain=self.explain) for fluid in fluids), "json", units)
         elif self.output_format == "csv":
-            print_each(self._csv_rows(oils), "csv", units)
+            print_each(self._csv_rows(fluids), "csv", units)
         elif self.asked.everything:
-            print_each(map(records.endpoint_values, oils), "table", units)
+            print_each(map(records.endpoint_values, fluids), "table", units)
         else:
             from pvtstore.report.terminal import show_predictions
 
-            for i, oil in enumerate(list(oils)):
+            for i, fluid in enumerate(list(fluids)):
                 click.echo(nl=i > 0)
-                show_predictions(stdout(), oil, units, explain=self.explain)
+                show_predictions(stdout(), fluid, units, explain=self.explain)
 
-    def _csv_rows(self, oils: Iterable[Predictions]) -> Iterator[Rows]:
+    def _csv_rows(self, fluids: Iterable[Predictions]) -> Iterator[Rows]:
         """Yield each oil's rows, of every test. The notes, which a table has no room for, go to standard error."""
         from pvtstore.report import records
         from pvtstore.report.words import SYNTHETIC
 
         synthetic, notes = False, []
-        for i, oil in enumerate(oils):
-            synthetic |= any(prediction.synthetic for prediction in oil)
-            notes = records.notes_of(oil, self.asked.units) if i == 0 else []  # only those of a lone oil are shown
+        for i, fluid in enumerate(fluids):
+            synthetic |= any(prediction.synthetic for prediction in fluid)
+            notes = records.notes_of(fluid, self.asked.units) if i == 0 else []  # only those of a lone fluid are shown
             yield [
-                records.heading(p) | ({"test": p.test} if len(oil) > 1 else {}) | row
-                for p in oil
+                records.heading(p) | ({"test": p.test} if len(fluid) > 1 else {}) | row
+                for p in fluid
                 for row in records.prediction_rows(p)
             ]
         for words in [SYNTHETIC, *notes] if synthetic else notes:

@@ -1,4 +1,4 @@
-"""The command that gives an oil's best estimate."""
+"""The command that gives a fluid's best estimate."""
 
 from __future__ import annotations
 
@@ -19,20 +19,18 @@ if TYPE_CHECKING:
 
 
 @click.command(cls=SectionedCommand)
-@click.option(
-    "--reservoir-pressure", type=float, help="Also give the results at this pressure. [default: the oil's own]"
-)
+@click.option("--abandonment-pressure", type=float, help="Also give a gas's recovery down to this pressure.")
 @click.option("--output", type=options.FILE, help="Also write a page for an auditor, as one .html file.")
 @options.force
 @options.output_format
 @question
 def summary(
-    reservoir_pressure: float | None, output: Path | None, force: bool, output_format: str, **values: Any
+    abandonment_pressure: float | None, output: Path | None, force: bool, output_format: str, **values: Any
 ) -> None:
-    """Give the best estimate of an oil, from all of its own data.
+    """Give the best estimate of a fluid, from all of its own data.
 
-    That is Psat, Bo, Rs, density, viscosity and compressibility, at Psat and at reservoir pressure. Each is marked
-    as measured, or as predicted with a 90% band.
+    For an oil that is Psat, Bo, Rs, density, viscosity and compressibility, at Psat and at reservoir pressure. A gas
+    has Z, Bg, CGR, its largest dropout and a P/Z table. Each is marked as measured, or as predicted with a 90% band.
 
     Example: pvtstore summary --fluid 10325
     """
@@ -45,12 +43,12 @@ def summary(
             raise click.UsageError("The name given to --output must end in .html.")
         refuse_to_replace(output, force=force)
     with opened(asked.path(), asked.as_of) as archive:
-        pressure = typed("_psia", reservoir_pressure, asked.units)
+        pressure = typed("_psia", abandonment_pressure, asked.units)
         fluids = asked.fluids(archive)
         if output and (fluids is None or len(fluids) != 1):
-            raise click.UsageError("--output writes the page of one oil. Choose it with --fluid.")
-        found = archive.iter_summaries(fluids, reservoir_pressure_psia=pressure, **asked.conditions(archive))
-        estimates = asked.noting_skipped(archive, found, lambda estimate: estimate.cce.fluid_id)
+            raise click.UsageError("--output writes the page of one fluid. Choose it with --fluid.")
+        found = archive.iter_summaries(fluids, abandonment_pressure_psia=pressure, **asked.conditions(archive))
+        estimates = asked.noting_skipped(archive, found)
         if output:
             (estimate,) = estimates
             write_file(output, archive.report(estimate, units=asked.units), force=force)

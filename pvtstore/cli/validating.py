@@ -10,8 +10,8 @@ import click
 
 from pvtstore.cli import options
 from pvtstore.cli.console import note, opened, print_rows, to_read, typed
+from pvtstore.fluid_types import LAB_TESTS
 from pvtstore.methods import BO_METHODS, CCE_METHODS
-from pvtstore.model.properties import LAB_TESTS
 
 if TYPE_CHECKING:
     from pvtstore.model.evaluation.validation import Validation

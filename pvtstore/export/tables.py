@@ -6,8 +6,8 @@ from contextlib import ExitStack, contextmanager
 from math import isnan
 from typing import Any
 
+from pvtstore.fluid_types import LAB_TESTS
 from pvtstore.model.best_estimate import BestEstimate
-from pvtstore.model.properties import LAB_TESTS
 from pvtstore.model.properties.prediction import Prediction
 from pvtstore.physics.constants import SLATE
 from pvtstore.physics.experiments import STOCK_TANK

@@ -1,38 +1,33 @@
 """From a fluid's lab data to its derived rows: QC, fits, simulations, descriptors and residuals.
 
 A study is simulated up to four times: untuned and matched to Psat, with its measured composition and with one
-inferred from its flash data. The inferred pair lets it inform oils that have no composition, like for like.
+inferred from its flash data. The inferred pair lets it inform fluids that have no composition, like for like.
 
 A batch of simulations costs little more than one, so they run in two rounds: a study's own, and then the rest.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from math import hypot, log
 
 import numpy as np
 
+from pvtstore.fluid_types import OIL, FluidType, population
 from pvtstore.lab import Fluid, Study
-from pvtstore.model.derived.inferred_composition import Inferred, PsatMiss, infer, typical_oils
-from pvtstore.model.derived.normalised import cce_fit, normalised
-from pvtstore.model.derived.residuals import misses
-from pvtstore.model.derived.rows import (
-    Derived,
-    InferenceError,
-    MeasuredEndpoint,
-    Residuals,
-    SlateRow,
-    StudyKey,
-    Summary,
-)
-from pvtstore.model.neighbours.descriptors import describe, oil_kind
-from pvtstore.model.properties import TESTS, predicted_test
+from pvtstore.model.comparison import composition_slopes, residual_rows
+from pvtstore.model.derived.inferred_composition import Inferred, infer, typical_fluids
+from pvtstore.model.derived.rows import Derived, MeasuredEndpoint, SlateRow, StudyKey, Summary
+from pvtstore.model.neighbours.descriptors import class_of, describe
+from pvtstore.model.properties import predicted_tests
+from pvtstore.model.properties.gas_curves import LEAST_SEEN_LIQUID
 from pvtstore.names import field_key
-from pvtstore.physics.constants import SLATE
-from pvtstore.physics.simulation import DEFAULT_SEPARATOR, Case, Separator, Simulation, format_separator, simulate
+from pvtstore.physics.constants import SLATE, STANDARD_PSIA
+from pvtstore.physics.simulated import Simulation
+from pvtstore.physics.simulation import DEFAULT_SEPARATOR, Run, Separator, format_separator, simulate
 from pvtstore.physics.slate import Slate
 from pvtstore.qc.accepted import Accepted
 from pvtstore.qc.review import Review
+
+_OF_ANY_FLUID = {"psat", "rho_sat", "gor", "sto_sg", "gas_gravity"}  # residuals that show no test to have been run
 
 
 @dataclass
@@ -43,29 +38,38 @@ class _Study:
     is_primary: bool
     slate: Slate | None
     inferred: Inferred | None = None
-    bubble_point: tuple[float, float] | None = None
-    """The degrees F and psia of the sample's accepted bubble point that is nearest in temperature."""
+    saturation: tuple[float, float] | None = None
+    """The degrees F and psia of the sample's accepted saturation point that is nearest in temperature."""
     simulations: list[Simulation] = field(default_factory=list)
-    alternatives: list[Simulation] = field(default_factory=list)
+    alternatives: dict[str, Simulation] = field(default_factory=dict)
+
+    @property
+    def type(self) -> FluidType:
+        return self.review.kind.type
 
     @property
     def separator(self) -> Separator:
-        """The train that Bo is given for: its own test's, or that of its own flash data if it has no composition."""
-        review = self.review
-        if review.separator_test and review.separator_test.stages:
-            return review.separator_test.stages
-        flash = review.flash
-        is_described_by_flash = flash.gor_scf_stb or ((flash.api or flash.gas_gravity) and not review.dl)
-        return () if review.slate is None and is_described_by_flash and not review.separator_test else DEFAULT_SEPARATOR
+        """The train that Bo is given for: its own test's, or without a composition that of its own numbers."""
+        review, flash = self.review, self.review.flash
+        if test := review.separator_test:
+            return test.stages or DEFAULT_SEPARATOR
+        has_numbers = any(number is not None for number in (flash.gor_scf_stb, flash.api, flash.gas_gravity))
+        return () if review.slate is None and has_numbers and not review.has_bo_table else DEFAULT_SEPARATOR
 
-    def case(self, slate: Slate, *, inferred: bool, matched: bool) -> Case:
-        bubble_point = self.bubble_point if matched else None
-        return Case(slate, self.review.study.temperature_degF, self.separator, bubble_point, inferred=inferred)
+    def run(self, slate: Slate, *, inferred: bool, matched: bool, with_sensitivities: bool = False) -> Run:
+        experiments = self.type.experiments
+        if with_sensitivities:
+            experiments = tuple("cce and sensitivities" if name == "cce" else name for name in experiments)
+        saturation = self.saturation if matched else None
+        return Run(
+            slate, self.review.study.temperature_degF, experiments, self.separator, saturation, inferred=inferred
+        )
 
-    def cases(self, slate: Slate, *, inferred: bool) -> list[Case]:
-        """Return the untuned case, and the matched one if there is a bubble point."""
-        tunings = (False, True) if self.bubble_point else (False,)
-        return [self.case(slate, inferred=inferred, matched=matched) for matched in tunings]
+    def runs(self, slate: Slate, *, inferred: bool, is_own: bool = False) -> list[Run]:
+        """Return the untuned run, and the matched one if there is a saturation point that did not set its GOR."""
+        can_match = self.saturation and (not self.inferred or self.inferred.has_own_gor)
+        tunings = (False, True) if can_match else (False,)
+        return [self.run(slate, inferred=inferred, matched=matched, with_sensitivities=is_own) for matched in tunings]
 
     @property
     def own(self) -> Simulation | None:
@@ -75,22 +79,15 @@ class _Study:
 
 
 @np.errstate(all="ignore")  # absurd lab values give NaN, which the checks turn into flags
-def derive(
-    fluids: Sequence[Fluid],
-    tolerances: Mapping[str, float],
-    *,
-    as_neighbours: bool = True,
-    psat_miss: PsatMiss | None = None,
-) -> list[Derived]:
+def derive(fluids: Sequence[Fluid], tolerances: Mapping[str, float], *, as_neighbours: bool = True) -> list[Derived]:
     """Derive the rows of every study of every fluid. The simulator runs on them all together.
 
     Fluids that are only to be predicted, and not to serve `as_neighbours`, need no inferred pair of simulations.
-    `psat_miss` is what their neighbours expect, for a composition that is inferred from Psat.
     """
     reviews = [[Review(fluid, study, tolerances) for study in _studies_of(fluid)] for fluid in fluids]
     samples = [[_Study(review, i == 0, review.slate) for i, review in enumerate(sample)] for sample in reviews]
     studies = [study for sample in samples for study in sample]
-    _infer_compositions(samples, psat_miss)
+    _infer_compositions(samples)
     _simulate_own(samples)
     _simulate_others(studies, as_neighbours=as_neighbours)
     return [_rows(study) for study in studies]
@@ -101,21 +98,21 @@ def _studies_of(fluid: Fluid) -> Sequence[Study | None]:
     return fluid.studies() or (None,)
 
 
-def _infer_compositions(samples: list[list[_Study]], psat_miss: PsatMiss | None) -> None:
+def _infer_compositions(samples: list[list[_Study]]) -> None:
     """Give each sample without a composition one, from its first study that has enough results."""
     chosen = [
         (sample, study)
         for sample in samples
         if (study := next((study for study in sample if study.review.can_be_inferred), None))
     ]
-    found = infer([study.review for _, study in chosen], [study.separator for _, study in chosen], psat_miss)
+    found = infer([study.review for _, study in chosen], [study.separator for _, study in chosen])
     for (sample, _), inferred in zip(chosen, found, strict=True):
         for study in sample:
             if study.review.inspection.passes("fluid"):
                 study.slate, study.inferred = inferred.slate, inferred
 
 
-def _nearest_bubble_point(own: _Study, sample: list[_Study]) -> tuple[float, float] | None:
+def _nearest_saturation(own: _Study, sample: list[_Study]) -> tuple[float, float] | None:
     measured = {study.review.study.temperature_degF: psat for study in sample if (psat := study.review.psat_psia)}
     nearest = min(measured, key=lambda temperature: abs(temperature - own.review.study.temperature_degF), default=None)
     return None if nearest is None else (nearest, measured[nearest])
@@ -125,13 +122,13 @@ def _simulate_own(samples: list[list[_Study]]) -> None:
     """Simulate each study's own composition. If the untuned Psat discredits a lab's, match again without that one."""
 
     def run(studies: list[_Study]) -> None:
-        cases = [(s, case) for s in studies if s.slate for case in s.cases(s.slate, inferred=bool(s.inferred))]
-        for study, simulation in _solved(cases, with_sensitivities=True):
-            study.simulations.append(simulation)
+        runs = [(s, run) for s in studies if s.slate for run in s.runs(s.slate, inferred=bool(s.inferred), is_own=True)]
+        for (study, _), simulation in zip(runs, _solved(runs), strict=True):
+            study.simulations += [simulation] if simulation else []
 
     for sample in samples:
         for study in sample:
-            study.bubble_point = _nearest_bubble_point(study, sample)
+            study.saturation = _nearest_saturation(study, sample)
     run([study for sample in samples for study in sample])
     again = []
     for sample in samples:
@@ -139,100 +136,90 @@ def _simulate_own(samples: list[list[_Study]]) -> None:
             if study.simulations and not (first := study.simulations[0].baseline).matched:
                 study.review.compare_with_untuned(first)
         for study in sample:
-            if (accepted := _nearest_bubble_point(study, sample)) != study.bubble_point:
-                study.bubble_point, study.simulations = accepted, []
+            if (accepted := _nearest_saturation(study, sample)) != study.saturation:
+                study.saturation, study.simulations = accepted, []
                 again.append(study)
     run(again)
 
 
 def _simulate_others(studies: list[_Study], *, as_neighbours: bool) -> None:
-    """Simulate the typical oil of each analysed one, and the other compositions that an inferred one could have."""
+    """Simulate the typical fluid of each analysed one, and the other compositions that an inferred one could have."""
     analysed = [(study, study.own.baseline) for study in studies if as_neighbours and study.own and not study.inferred]
-    slates = typical_oils([(study.review.flash, baseline) for study, baseline in analysed])
-    typical = [
-        (study, case)
+    slates = typical_fluids([(study.review.flash, baseline) for study, baseline in analysed])
+    runs = [
+        (study, run)
         for (study, _), slate in zip(analysed, slates, strict=True)
-        for case in study.cases(slate, inferred=True)
+        for run in study.runs(slate, inferred=True)
     ]
-    alternatives = [
-        (study, study.case(slate, inferred=True, matched=study.own.baseline.matched))
-        for study in studies
-        if study.inferred and study.own
-        for slate in study.inferred.alternatives
-    ]
-    for study, simulation in _solved(typical + alternatives):
-        (study.alternatives if study.inferred else study.simulations).append(simulation)
+    axes = [""] * len(runs)
+    for study in studies:
+        for axis, slate in study.inferred.alternatives.items() if study.inferred and study.own else ():
+            runs.append(
+                (study, study.run(slate, inferred=True, matched=bool(study.own and study.own.baseline.matched)))
+            )
+            axes.append(axis)
+    for (study, _), axis, simulation in zip(runs, axes, _solved(runs), strict=True):
+        if simulation and axis:
+            study.alternatives[axis] = simulation
+        elif simulation:
+            study.simulations.append(simulation)
 
 
-def _solved(cases: list[tuple[_Study, Case]], *, with_sensitivities: bool = False) -> list[tuple[_Study, Simulation]]:
-    simulations = simulate([case for _, case in cases], with_sensitivities=with_sensitivities)
-    return [(study, simulation) for (study, _), simulation in zip(cases, simulations, strict=True) if simulation]
+def _solved(runs: list[tuple[_Study, Run]]) -> list[Simulation | None]:
+    """Simulate some runs. An oil must have a saturation point above atmospheric pressure."""
+    simulations = simulate([run for _, run in runs])
+    return [
+        found if found and (study.type is not OIL or found.baseline.psat_psia > STANDARD_PSIA) else None
+        for (study, _), found in zip(runs, simulations, strict=True)
+    ]
 
 
 def _rows(study: _Study) -> Derived:
-    review, slate, own = study.review, study.slate, study.own
+    review, slate, own, tests = study.review, study.slate, study.own, predicted_tests(study.type).values()
     lab = review.finish(own)
     derived = Derived(StudyKey(review.fluid.fluid_id, review.study.temperature_degF))
     derived.qc_flags, derived.screened_points = review.flags, lab.cce.points
-    for test in TESTS:
-        predicted_test(test).keep_rows(lab, study.separator, derived)
     if slate:
         derived.slates = [
             SlateRow(component=name, mole_fraction=z, mw=mw, sg=sg)
             for name, z, mw, sg in zip(SLATE, slate.z.tolist(), slate.mw.tolist(), slate.sg.tolist(), strict=True)
         ]
-    if lab.psat_psia and (lab.cce.tait or lab.cce.y_function):
-        derived.cce_fits = [cce_fit(lab.psat_psia, lab.cce.tait, lab.cce.y_function)]
-        derived.normalised_curves = normalised(derived.cce_fits[0])
-    if slate and own:
-        derived.descriptors = [describe(slate, own.baseline, own.sensitivities, lab.psat_psia, lab.flash)]
-        derived.sensitivities, derived.baseline_stages = own.sensitivities, own.stages
+    for test in tests:
+        test.keep_rows(lab, study.separator, derived)
+    if own:
+        derived.descriptors = [describe(study.type, own, lab.psat_psia, lab.flash)]
+        derived.sensitivities, derived.baseline_stages = own.sensitivities, own.dl
+        derived.baseline_dropout, derived.baseline_cvd = own.dropout, own.cvd
         derived.baselines = [simulation.baseline for simulation in study.simulations]
-        derived.residuals = [_residuals(study, lab, derived, simulation) for simulation in study.simulations]
-        derived.inference_errors = _inference_errors(own, study.alternatives, derived.key.temperature_degF)
+        derived.composition_slopes = composition_slopes(study.type, lab.flash, own, study.alternatives)
     derived.studies = [_summary(study, lab, derived)]
-    measured = {name: value for test in TESTS for name, value in predicted_test(test).measured(derived).items()}
+    if own:
+        derived.residuals = residual_rows(lab, derived, study.simulations, study.alternatives)
+        derived.studies = [derived.summary._replace(results=_results(derived))]
+    measured = {name: value for test in tests for name, value in test.measured(derived).items()}
     derived.measured_endpoints = [MeasuredEndpoint(quantity=n, value=v) for n, v in sorted(measured.items()) if v]
     return derived
 
 
-def _residuals(study: _Study, lab: Accepted, derived: Derived, simulation: Simulation) -> Residuals:
-    """Gather the residuals of every predicted test into one row."""
-    baseline = simulation.baseline
-    same_oil = [other.baseline for other in study.simulations if other.baseline.inferred == baseline.inferred]
-    untuned = next((other for other in same_oil if not other.matched), None)
-    found = misses(lab.flash, baseline, untuned, derived.key.temperature_degF)
-    for test in TESTS:
-        found |= predicted_test(test).residuals(lab, derived, simulation)
-    return Residuals(matched=baseline.matched, inferred=baseline.inferred, kij_offset=baseline.kij_offset, **found)
-
-
-def _inference_errors(own: Simulation, alternatives: list[Simulation], temperature_degF: float) -> list[InferenceError]:
-    """Add up, as variances, how far each simulated value moves with each alternative composition."""
-    errors: dict[str, float] = {}
-    for test in TESTS if alternatives else ():
-        values = predicted_test(test).simulated(own, temperature_degF)
-        others = [predicted_test(test).simulated(other, temperature_degF) for other in alternatives]
-        for name, value in values.items():
-            errors[name] = hypot(*(log(other[name] / value) for other in others if other[name] > 0 and value > 0))
-    return [InferenceError(quantity=name, error=error) for name, error in sorted(errors.items())]
+def _results(derived: Derived) -> str:
+    """Name the results for which a study can be a neighbour."""
+    own = derived.own_residuals.keys()
+    tests = [name for name, test in predicted_tests(derived.type).items() if own & test.priors.keys() - _OF_ANY_FLUID]
+    has_bo = ["separator"] if "bo_sat" in own else []
+    return " ".join(dict.fromkeys([*["psat"] * bool(own & {"psat", "rho_sat"}), *tests, *has_bo]))
 
 
 def _summary(study: _Study, lab: Accepted, derived: Derived) -> Summary:
-    review, sample = study.review, study.review.fluid.sample
-    own = derived.own_residuals if derived.residuals else None
-    results = ["psat"] if own and (own.psat is not None or own.rho_sat is not None) else []
-    for test in TESTS:
-        names = predicted_test(test).priors.keys() - {"psat", "rho_sat"}
-        if own and any(getattr(own, name) is not None for name in names):
-            results.append(test)
+    review, sample, own = study.review, study.review.fluid.sample, study.own
+    condenses = bool(lab.psat_psia) or any(step.liquid_volume > LEAST_SEEN_LIQUID for step in derived.baseline_dropout)
+    has_bo = any(test.bo_sat for test in derived.separator_results) or len(derived.bo_curves) > 2
     return Summary(
         is_primary=study.is_primary,
         field=sample.field,
-        kind=oil_kind(derived.descriptors[0]) if derived.descriptors else review.not_an_oil or "unknown",
+        kind=class_of(review.kind, derived.descriptors[0], has_dew_point=condenses) if own else "unknown",
         qc_state=review.state,
-        has_cce=bool(derived.cce_fits and own),
-        has_bo=bool(own and (own.bo_sat is not None or own.shrinkage_low is not None)),
+        has_cce=bool(own and ((derived.cce_fits and derived.screened_points) or derived.gas_cce_curves)),
+        has_bo=bool(own and has_bo),
         cce_hash=review.cce_hash,
         psat_psia=lab.psat_psia,
         rho_sat_g_cm3=lab.rho_sat_g_cm3,
@@ -242,5 +229,6 @@ def _summary(study: _Study, lab: Accepted, derived: Derived) -> Summary:
         field_key=field_key(sample.field),
         inferred_from=" ".join(study.inferred.inferred_from) if study.inferred else None,
         reservoir_pressure_psia=sample.reservoir_pressure_psia,
-        results=" ".join(results),
+        results="",
+        population=population(study.type, synthetic=bool(sample.synthetic)),
     )

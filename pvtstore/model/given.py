@@ -7,24 +7,26 @@ from typing import Any, get_args
 import numpy as np
 
 from pvtstore.errors import PredictionError
-from pvtstore.lab import CcePoint, Fluid, Record, Sample, Saturation, SeparatorTest, ViscosityPoint
+from pvtstore.fluid_types import TypeName
+from pvtstore.lab import CcePoint, Component, Fluid, Record, Sample, Saturation, SeparatorTest, ViscosityPoint
 from pvtstore.lab.record import filled
 from pvtstore.lab.separator import MOST_SEPARATOR_STAGES
 from pvtstore.messages import Message, quantity
-from pvtstore.methods import FluidType, GorBasis
+from pvtstore.methods import GorBasis
 from pvtstore.model.derived.rows import Derived
 from pvtstore.physics.constants import STANDARD_PSIA
+from pvtstore.physics.simulated import DRY_GAS_GOR_SCF_STB
 from pvtstore.physics.simulation import Separator
 from pvtstore.qc.checks import CHECKS
 from pvtstore.qc.inspection import same_pressure
 
-_RECOMBINE = "To ask what the oil would be like with more or less gas, use --recombine-psat or --recombine-gor."
+_RECOMBINE = "To ask what the fluid would be like with more or less gas, use --recombine-psat or --recombine-gor."
 _CORRECT = "To correct the archive, use pvtstore import --replace."
 
 
 @dataclass(frozen=True)
 class Given:
-    """Measurements of one oil. `points` are pairs of psia and relative volume, and `viscosities` of psia and cP."""
+    """Measurements of one fluid. `points` are pairs of psia and relative volume, and `viscosities` of psia and cP."""
 
     psat_psia: float | None = None
     rho_sat_g_cm3: float | None = None
@@ -37,39 +39,64 @@ class Given:
     well: str | None = None
     gor_basis: GorBasis | None = None
     """With a separator, the GOR and gravities are its totals, unless this says that they are not."""
-    fluid_type: FluidType | None = None
+    fluid_type: TypeName | None = None
     """It settles a fluid that could be an oil or a gas."""
     saturated: bool = False
     """Whether Psat is the reservoir pressure, as under a gas cap."""
     reservoir_pressure_psia: float | None = None
+    cgr_stb_mmscf: float | None = None
+    """In place of the GOR. It is 0 for a dry gas, as the GOR is for a dead oil."""
+    co2_mol_pct: float | None = None
+    """This and the next two are of the produced gas."""
+    h2s_mol_pct: float | None = None
+    n2_mol_pct: float | None = None
 
     def __post_init__(self) -> None:
-        single = (self.psat_psia, self.rho_sat_g_cm3, self.gor_scf_stb, self.api, self.gas_gravity)
+        single = (self.psat_psia, self.rho_sat_g_cm3, self.api, self.gas_gravity)
         numbers = [
             *single,
             self.reservoir_pressure_psia,
             *(number for pair in (*self.points, *self.viscosities) for number in pair),
         ]
-        if not all(number is None or 0 < number < 1e6 for number in numbers):
+        ratios = [ratio for ratio in (self.gor_scf_stb, self.cgr_stb_mmscf) if ratio is not None]
+        if len(ratios) > 1:
+            raise PredictionError("Give either the GOR or the CGR, and not both.")
+        impurities = [share or 0 for share in self._impurities.values()]
+        if not (all(share >= 0 for share in impurities) and sum(impurities) <= 100):
+            raise PredictionError("Give the gas's CO2, H2S and N2 in mol%. Together they cannot pass 100.")
+        if not (
+            all(number is None or 0 < number < 1e6 for number in numbers) and all(0 <= ratio < 1e9 for ratio in ratios)
+        ):
             raise PredictionError(
                 "A given pressure, volume, density, viscosity, GOR or gravity is not a possible number."
             )
-        for value, choices in ((self.gor_basis, get_args(GorBasis)), (self.fluid_type, get_args(FluidType))):
+        for value, choices in ((self.gor_basis, get_args(GorBasis)), (self.fluid_type, get_args(TypeName))):
             if value not in (None, *choices):
                 raise PredictionError(f"{value!r} is not one of {', '.join(choices)}.")
-        if self.gor_basis and not self.gor_scf_stb:
+        if self.gor_basis and self._gor is None:
             raise PredictionError("--gor-basis says what --gor measured. Give that too.")
         if self.saturated and self.psat_psia:
             raise PredictionError("--saturated says that Psat is the reservoir pressure. Leave out --psat.")
         if self.psat_psia is not None and self.psat_psia <= STANDARD_PSIA:
             raise PredictionError(
                 Message(
-                    "A live oil's Psat is above atmospheric pressure, and {p_psia:g} is not.", p_psia=self.psat_psia
+                    "A live fluid's Psat is above atmospheric pressure, and {p_psia:g} is not.", p_psia=self.psat_psia
                 )
             )
 
     def __bool__(self) -> bool:
-        return any(vars(self).values())
+        return any(value is not None and value is not False and value not in ((), []) for value in vars(self).values())
+
+    @property
+    def _gor(self) -> float | None:
+        """The GOR, in whichever form it was given: 1e6 / CGR."""
+        if self.cgr_stb_mmscf is None:
+            return self.gor_scf_stb
+        return 1e6 / self.cgr_stb_mmscf if self.cgr_stb_mmscf else DRY_GAS_GOR_SCF_STB
+
+    @property
+    def _impurities(self) -> dict[str, float | None]:
+        return {name: getattr(self, name) for name in ("co2_mol_pct", "h2s_mol_pct", "n2_mol_pct")}
 
     def added_to(
         self, fluid: Fluid, temperature_degF: float, study: Derived | None, separator: Separator | None
@@ -85,7 +112,7 @@ class Given:
         def new(
             name: str, words: str, given: float | None, known: float | None, tolerance: float, advice: str = _CORRECT
         ) -> float | None:
-            if given and known and abs(given / known - 1) > tolerance:
+            if given is not None and known is not None and abs(given - known) > tolerance * known:
                 raise PredictionError(
                     Message(
                         "The given {words} of {given} contradicts the {known} that fluid {fluid} has. {advice}",
@@ -96,23 +123,31 @@ class Given:
                         advice=advice,
                     )
                 )
-            return None if known else given
+            return given if known is None else None
 
         train = self._train(separator)
         tested = next((test for test in stored.all(SeparatorTest) if train and test.stages == train), None)
         known_surface = (tested or SeparatorTest()) if train else sample
         gor_name = "first_stage_gor_scf_stb" if self.gor_basis == "first-stage" else "gor_scf_stb"
         surface: dict[str, Any] = {
-            gor_name: new(gor_name, "GOR", self.gor_scf_stb, getattr(known_surface, gor_name), 0.02, _RECOMBINE),
+            gor_name: new(gor_name, "GOR", self._gor, getattr(known_surface, gor_name), 0.02, _RECOMBINE),
             "api": new("api", "API", self.api, known_surface.api, 0.01),
             "gas_gravity": new("gas_gravity", "gas gravity", self.gas_gravity, known_surface.gas_gravity, 0.01),
         }
         if tested:  # it is completed, since a train has one test
             fluid = replace(fluid, records=tuple(record for record in fluid.records if record is not tested))
         well_test = SeparatorTest.through(train, temperature_degF=temperature_degF, **surface) if train else None
+        impurities: dict[str, Any] = {
+            name: new(name, name.partition("_")[0].upper(), share, getattr(sample, name), 0.02)
+            for name, share in self._impurities.items()
+        }
+        if fluid.all(Component) and any(share is not None for share in impurities.values()):
+            raise PredictionError(f"Fluid {fluid.fluid_id} has a composition, which gives its CO2, H2S and N2.")
         records: list[Record] = [
             filled(tested or well_test, [well_test]) if well_test else Sample(**surface),
             Sample(
+                **impurities,
+                gor_basis="flash" if self.gor_basis == "flash" and not sample.gor_basis else None,
                 fluid_type=None if sample.fluid_type else self.fluid_type,
                 reservoir_pressure_psia=None if sample.reservoir_pressure_psia else self.reservoir_pressure_psia,
                 field=None if sample.field else self.field,
@@ -151,7 +186,7 @@ class Given:
         """Return the train that the given GOR and gravities are of. It has no stages if they are a flash's."""
         if self.gor_basis == "first-stage" and not separator:
             raise PredictionError("A first stage's GOR needs that stage's pressure and temperature: give --separator.")
-        if not (separator and self.gor_scf_stb) or self.gor_basis == "flash":
+        if not separator or self._gor is None or self.gor_basis == "flash":
             return ()
         if len(separator) > MOST_SEPARATOR_STAGES:
             raise PredictionError(f"A measured GOR can be of at most {MOST_SEPARATOR_STAGES} separator stages.")

@@ -12,8 +12,8 @@ from pvtstore.errors import PredictionError
 from pvtstore.lab import Component, Fluid, Study
 from pvtstore.model.bands import Z_90, Interval, column_of
 from pvtstore.model.inference import swelling as prior
-from pvtstore.model.inference.estimate import Estimate
-from pvtstore.model.inference.swelling import Injection, Normal, mixed, psat_residual
+from pvtstore.model.inference.estimate import Estimate, Normal
+from pvtstore.model.inference.swelling import Injection, mixed, psat_residual
 from pvtstore.model.source import Source
 from pvtstore.physics.characterisation import characterise
 from pvtstore.physics.constants import PLUS_FRACTIONS, SPECIES

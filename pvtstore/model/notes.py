@@ -5,32 +5,36 @@ from collections.abc import Mapping
 import numpy as np
 
 from pvtstore.arrays import Floats
+from pvtstore.fluid_types import NEAR_CRITICAL, OIL
 from pvtstore.messages import Message
-from pvtstore.model.derived.rows import ALGORITHM_REVISION
+from pvtstore.model.derived.rows import ALGORITHM_REVISION, Derived
 from pvtstore.model.inference.lim import Surroundings
 from pvtstore.model.inference.target import Target
 from pvtstore.model.source import Source
 
+_SAME_PRESSURE = 1.005
 _INFERRED_FROM = {
     "flash": "flash data",
     "psat": "Psat",
-    "density": "density",
-    "separator": "Bo or separator test",
-    "dl": "DL",
+    "rho_sat": "density",
+    "bo_sat": "Bo",
+    **dict.fromkeys(("rs_sat", "separator_sto_sg", "separator_gas_gravity"), "well test or separator test"),
+    **dict.fromkeys(("rsd_sat", "bod_sat", "residual_oil_density"), "DL"),
 }
 
 
 def target_notes(source: Source, target: Target, *, blind: bool) -> list[str]:
     """Say where the composition and Psat came from, what was changed, and what QC kept out of the prediction."""
-    study, notes = target.study, []
+    study, fluid, notes = target.study, target.study.type.name, []
     if blind:
-        notes.append("For the best estimate, from all of this oil's own data, use pvtstore summary.")
+        notes.append(f"For the best estimate, from all of this {fluid}'s own data, use pvtstore summary.")
     if source.synthetic and not study.summary.synthetic:
-        notes.append("The archive's synthetic oils are not used, since this oil is not marked as synthetic.")
+        notes.append(f"The archive's synthetic fluids are not used, since this {fluid} is not marked as synthetic.")
     if inferred_from := study.summary.inferred_from:
-        results = ", ".join(_INFERRED_FROM[name] for name in inferred_from.split())
-        notes.append(f"The composition is inferred from this oil's {results}; no lab measured it.")
-    if study.summary.psat_psia is None:
+        results = ", ".join(dict.fromkeys(_INFERRED_FROM[name] for name in inferred_from.split()))
+        notes.append(f"The composition is inferred from this {fluid}'s {results}; no lab measured it.")
+    notes += _type_and_basis_notes(study)
+    if study.summary.psat_psia is None and (study.type is OIL or "condensate" in study.summary.kind):
         carried = target.baseline.matched_at_degF is not None
         notes.append("Psat is carried from another temperature." if carried else "Psat is predicted, not measured.")
     if what_if := target.what_if:
@@ -41,10 +45,10 @@ def target_notes(source: Source, target: Target, *, blind: bool) -> list[str]:
             what_if.injection.words if what_if.injection else "": what_if.injection,
         }
         made = ", and ".join(words for words, change in changes.items() if change is not None)
-        notes.append(f"What-if: the oil {made}. It starts from the oil's own data, and only the change is simulated.")
+        notes.append(f"What-if: the {fluid} {made}. It starts from its own data, and only the change is simulated.")
     for flag in study.qc_flags:
         about_hidden_point = blind and flag.pressure_psia
-        matters = flag.blocks or flag.check_code == "plus_estimated"
+        matters = flag.blocks or flag.check_code in ("plus_estimated", "psat_vs_reservoir", "experiment_failed")
         contaminated = flag.check_code == "mud_contamination" and not (what_if and what_if.cleaned)
         if contaminated or (matters and flag.state != "accepted" and not about_hidden_point):
             notes.append(Message.joined(["Not used:" if flag.blocks else "QC:", flag.message]))
@@ -56,13 +60,42 @@ def target_notes(source: Source, target: Target, *, blind: bool) -> list[str]:
     return notes
 
 
-def neighbour_notes(around: Surroundings, weighed_by: Mapping[str, str], weights: Mapping[str, Floats]) -> list[str]:
+def _type_and_basis_notes(study: Derived) -> list[str]:
+    notes = []
+    if study.summary.kind.startswith(NEAR_CRITICAL):
+        notes.append(
+            f"This fluid is near-critical: it could be a volatile oil or a gas condensate, and is taken as "
+            f"{study.type.with_article}. Settle it with --type oil or --type gas."
+        )
+    if any(row.separator_basis is not None for row in study.composition_slopes):
+        notes.append(
+            "The GOR's conditions are not stated. Bo and Rs are on its own basis, and the bands cover a single flash or a "
+            "usual separator. Say which with --separator or --gor-basis."
+        )
+    return notes
+
+
+def free_gas_notes(target: Target, psat_psia: float) -> list[str]:
+    """Say so if a predicted Psat is above the reservoir's pressure. QC flags a measured one."""
+    reservoir, study = target.reservoir_pressure_psia, target.study
+    is_flagged = any(flag.check_code == "psat_vs_reservoir" for flag in study.qc_flags)
+    if target.what_if or is_flagged or not (reservoir and psat_psia > _SAME_PRESSURE * reservoir):
+        return []
+    cause = "the GOR probably includes free gas" if study.type is OIL else "the gas is probably saturated there"
+    words = "{which} Psat of {psat_psia:.0f} is above the reservoir's pressure of {reservoir_psia:.0f}, so {cause}."
+    which = "The measured" if study.summary.psat_psia else "The predicted"
+    return [Message(words, which=which, psat_psia=psat_psia, reservoir_psia=reservoir, cause=cause)]
+
+
+def neighbour_notes(
+    around: Surroundings, target: Target, weighed_by: Mapping[str, str], weights: Mapping[str, Floats]
+) -> list[str]:
     """Say so when the archive had little or nothing to add to the equation of state, in a test's main result."""
     name, words = next(iter(weighed_by.items()))
-    reliance, measured = float(weights[name].sum()), np.isfinite(around.neighbours.residuals[name])
-    if reliance > 0.5 or (getattr(around.target.study.own_residuals, name) is not None and not around.target.blind):
+    reliance, measured = float(weights[name].sum()), np.isfinite(around.neighbours.residual(name))
+    if reliance > 0.5 or (name in target.study.own_residuals and not target.blind) or name in target.covariates:
         return []
     if not around.in_family.any():
-        return ["No stored oil is like this one, so what was not measured rests on the simulation and the prior."]
-    why = "the neighbours add little" if around.in_family[measured].any() else "no similar oil has this measurement"
+        return ["No stored fluid is like this one, so what was not measured rests on the simulation and the prior."]
+    why = "the neighbours add little" if around.in_family[measured].any() else "no similar fluid has this measurement"
     return [f"{words[0].upper()}{words[1:]} rests mostly on the simulation and the prior: {why}."]

@@ -16,6 +16,7 @@ from pvtstore.arrays import Floats, distinct
 from pvtstore.lab import CcePoint, CvdPoint, Fluid, Point, SeparatorTest, Study, SwellingStep
 from pvtstore.model.bands import Z_90, Interval
 from pvtstore.model.best_estimate import BestEstimate
+from pvtstore.model.derived.residuals import corrected_gor
 from pvtstore.model.derived.rows import Derived
 from pvtstore.model.properties.prediction import Prediction
 from pvtstore.physics.constants import STANDARD_PSIA, specific_gravity
@@ -315,8 +316,8 @@ def _separators(observer: _Observer, test: Prediction[Any]) -> Iterator[Observat
 def _lab_separators(study: Derived) -> dict[tuple[Separator, Quantity], float]:
     own, baseline = study.own_residuals, study.baseline
     found: dict[tuple[Separator, Quantity], float | None] = {
-        ((), "gor_scf_stb"): None if own.gor is None else baseline.gor_scf_stb * exp(own.gor),
-        ((), "sto_sg"): None if own.sto_sg is None else baseline.sto_sg * exp(own.sto_sg),
+        ((), "gor_scf_stb"): corrected_gor(baseline.gor_scf_stb, own["gor"]) if "gor" in own else None,
+        ((), "sto_sg"): baseline.sto_sg * exp(own["sto_sg"]) if "sto_sg" in own else None,
     }
     for row in study.separator_results:
         results: dict[Quantity, float | None] = {

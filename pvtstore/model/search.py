@@ -6,12 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from pvtstore.arrays import Bools
+from pvtstore.model.inference.belief import Belief
 from pvtstore.model.inference.lim import Surroundings
 from pvtstore.model.inference.target import Target
 from pvtstore.model.neighbours.distances import KEPT_PER_METRIC, Pair
 from pvtstore.model.neighbours.nodes import NeighbourResults, Nodes
 from pvtstore.model.neighbours.ranking import Neighbourhood
-from pvtstore.model.properties import LAB_TESTS
+from pvtstore.model.properties import predicted_tests
 from pvtstore.model.source import Source
 
 _ENOUGH_WITH_A_TEST = 30
@@ -25,29 +26,41 @@ class Search:
         self.outside_field = outside_field and self.summary.field_key is not None
 
     @cached_property
+    def belief(self) -> Belief:
+        """What is expected of the target before any of them is seen."""
+        return Belief(
+            self.target, {name: kind.priors for name, kind in predicted_tests(self.target.study.type).items()}
+        )
+
+    @cached_property
     def nearest(self) -> Neighbourhood:
-        """The nearest studies that have any result. They set the oil's one tier, whatever is predicted."""
+        """The nearest studies that have any result. They set the fluid's one tier, whatever is predicted."""
         if self.target.stored and not self.outside_field:
-            return self.source.stored_neighbourhood(self.target.study.key, synthetic=self.summary.synthetic)
+            return self.source.stored_neighbourhood(self.target.study.key, self.summary.population)
         nodes = self.source.all_nodes
-        return self.source.ranked(self._pairs(nodes, nodes.usable), synthetic=self.summary.synthetic)
+        return self.source.ranked(self._pairs(nodes, nodes.usable), self.summary.population)
 
     def nearest_with_cce(self) -> Neighbourhood:
         """Return the nearest studies that have a CCE."""
         near = self.nearest
         if all(facts.has_cce for facts in self._nearest_results.facts):
             return near
-        nodes = self.source.nodes_having("cce")
-        return self.source.ranked(self._pairs(nodes, nodes.has_cce), synthetic=self.summary.synthetic)
+        nodes = self.source.nodes_having("cce", self.summary.population)
+        return self.source.ranked(self._pairs(nodes, nodes.has_cce), self.summary.population)
 
     def candidates(self) -> Neighbourhood:
-        """Add to the nearest studies those of the oil's own field, and the nearest with a test that few have."""
+        """Add to the nearest studies those of the fluid's own field, and the nearest with a test that few have."""
         near = self.nearest
         if len(near.pairs) < KEPT_PER_METRIC:  # that is every study
             return near
         groups = [self.source.nodes_in_field(self.summary.field_key)] if self.summary.field_key else []
         results = " ".join(facts.results for facts in self._nearest_results.facts).split()
-        groups += [self.source.nodes_having(test) for test in LAB_TESTS if results.count(test) < _ENOUGH_WITH_A_TEST]
+        tests = self.target.study.type.lab_tests
+        groups += [
+            self.source.nodes_having(test, self.summary.population)
+            for test in tests
+            if results.count(test) < _ENOUGH_WITH_A_TEST
+        ]
         pairs = dict(zip(near.keys, near.pairs, strict=True))
         for pair in (pair for nodes in groups if len(nodes.space) for pair in self._pairs(nodes, nodes.usable)):
             pairs.setdefault((pair.neighbour_id, pair.neighbour_temperature_degF), pair)
@@ -55,11 +68,11 @@ class Search:
 
     def surroundings(self, near: Neighbourhood) -> Surroundings:
         """Return some studies as the target sees them."""
-        return self._around_nearest if near is self.nearest else Surroundings(self.target, self.results(near))
+        return self._around_nearest if near is self.nearest else Surroundings(self.belief, self.results(near))
 
     @cached_property
     def _around_nearest(self) -> Surroundings:
-        return Surroundings(self.target, self._nearest_results)
+        return Surroundings(self.belief, self._nearest_results)
 
     @cached_property
     def _nearest_results(self) -> NeighbourResults:

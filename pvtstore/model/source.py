@@ -47,14 +47,14 @@ class Source(Protocol):
     def nodes_in_field(self, field_key: str) -> Nodes:
         """Return the studies of one field."""
 
-    def nodes_having(self, result: str) -> Nodes:
-        """Return the studies that can be neighbours for one of the words of `Summary.results`."""
+    def nodes_having(self, result: str, population: str) -> Nodes:
+        """Return a population's studies that can be neighbours for one of the words of `Summary.results`."""
 
     def results(self, keys: Sequence[tuple[str, float]], *, matched: bool, inferred: bool) -> NeighbourResults:
         """Return the descriptors of some studies, and their residuals against one kind of baseline."""
 
-    def stored_neighbourhood(self, key: StudyKey, *, synthetic: bool) -> Neighbourhood:
+    def stored_neighbourhood(self, key: StudyKey, population: str) -> Neighbourhood:
         """Return the neighbourhood of a stored study."""
 
-    def ranked(self, pairs: list[Pair], *, synthetic: bool) -> Neighbourhood:
+    def ranked(self, pairs: list[Pair], population: str) -> Neighbourhood:
         """Rank pairs that are not stored, by the same rules."""

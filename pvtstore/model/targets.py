@@ -11,6 +11,7 @@ from pvtstore.messages import Message
 from pvtstore.model.derived.rows import ALGORITHM_REVISION, Derived
 from pvtstore.model.given import Given, refuse_if_unused
 from pvtstore.model.inference.target import Target, WhatIf
+from pvtstore.model.properties.pressures import checked_pressures
 from pvtstore.model.properties.separator import matching_test
 from pvtstore.model.source import Source
 from pvtstore.physics.constants import HIGHEST_PSIA, STANDARD_PSIA
@@ -23,10 +24,12 @@ _TEMPERATURE_RANGE_DEGF = (40, 450)
 
 @dataclass(frozen=True, kw_only=True)
 class Conditions:
-    """What else a question says of an oil: further measurements, and any what-if."""
+    """What else a question says of a fluid: further measurements, and any what-if."""
 
     temperature_degF: float | None = None
     """One of the oil's studies, or else a what-if. For an oil with no temperature, it is the reservoir's."""
+    reservoir_pressure_psia: float | None = None
+    """It takes the place of the fluid's own."""
     given: Given | None = None
     separator: Separator | None = None
     """The psia and degrees F of each stage before the stock tank. A given GOR and gravities are this train's."""
@@ -51,6 +54,8 @@ class Conditions:
                     high_degF=high,
                 )
             )
+        if self.reservoir_pressure_psia is not None:
+            checked_pressures(self.reservoir_pressure_psia)
         for psia, degf in self.separator or ():
             if not (STANDARD_PSIA - 1 < psia < HIGHEST_PSIA and 0 < degf < high):
                 raise PredictionError(
@@ -62,8 +67,8 @@ class Conditions:
                     )
                 )
         aims = [aim for aim in (self.recombine_gor_scf_stb, self.recombine_psat_psia) if aim is not None]
-        if len(aims) > 1 or not all(0 < aim < 1e5 for aim in aims):
-            raise PredictionError("Recombine the oil to either one GOR or one Psat, and give a possible number.")
+        if len(aims) > 1 or not all(0 < aim < 1e8 for aim in aims):
+            raise PredictionError("Recombine the fluid to either one GOR or one Psat, and give a possible number.")
         if (self.inject is None) != (self.inject_mol_pct is None):
             raise PredictionError(
                 "Give both the gas, with --inject, and its share of the mixture, with --inject-mol-pct."
@@ -90,11 +95,22 @@ def locate(
     if given:
         temperature = studies[0].key.temperature_degF if temperature is None else temperature
         before = _at(studies, temperature)
+        given = replace(
+            given, reservoir_pressure_psia=conditions.reservoir_pressure_psia or given.reservoir_pressure_psia
+        )
         lab = given.added_to(lab_data(source, fluid), temperature, before, conditions.separator)
         studies, stored, blind = _studies(source, [lab])[0], False, False
         refuse_if_unused(before, _at(studies, temperature))
     study = studies[0] if temperature is None else _at(studies, temperature) or _best_start(studies, temperature)
-    target = Target(study, studies, blind=blind, stored=stored, separator=conditions.separator, lab=lab)
+    target = Target(
+        study,
+        studies,
+        blind=blind,
+        stored=stored,
+        separator=conditions.separator,
+        lab=lab,
+        asked_pressure_psia=conditions.reservoir_pressure_psia,
+    )
     what_if = WhatIf(
         temperature_degF=None if temperature is None or _at(studies, temperature) else temperature,
         gor_scf_stb=conditions.recombine_gor_scf_stb,
@@ -103,7 +119,7 @@ def locate(
     if conditions.remove_mud or conditions.filtrate:
         from pvtstore.model.cleaning import without_mud
 
-        api = study.descriptors[0].api if study.own_residuals.sto_sg is not None else None
+        api = study.descriptors[0].api if "sto_sg" in study.own_residuals else None
         filtrate = lab_data(source, conditions.filtrate) if conditions.filtrate else None
         cleaned, mud_wt_pct = without_mud(lab_data(source, fluid), filtrate, api)
         what_if = replace(what_if, cleaned=cleaned, mud_wt_pct=mud_wt_pct)

@@ -1,15 +1,16 @@
-"""A typical reservoir oil that has a given GOR, stock-tank gravity and gas gravity.
+"""A typical reservoir fluid that has a given GOR, stock-tank gravity and gas gravity.
 
-A surface gas and a stock-tank oil are each given a typical composition, and recombined at the GOR
-(Whitson and Brule, Phase Behavior, SPE Monograph 20, chapter 6):
+A surface gas y and a stock-tank oil x that are in equilibrium, y = K x, are recombined at the GOR (Whitson and Brule,
+Phase Behavior, SPE Monograph 20, chapter 6):
 
-    n_gas = GOR / 379.5 and n_oil = 349.9 SG / M_oil, in lbmol per stock-tank barrel
-    z = (n_gas y + n_oil x) / (n_gas + n_oil)
+    R = moles of gas / moles of oil = GOR x the oil's molar volume / (379.5 x 5.615)
+    z = (x + R y) / (1 + R)
 
-The two are then adjusted until a simulated single flash gives the three numbers back. The result stands in for a
-composition that was not measured. It is no analysis: it cannot know of nitrogen, CO2, H2S or an unusual heavy end.
+The light components have a typical gas's proportions in y, and C6 and heavier fall geometrically in z. The result stands
+in for a composition that was not measured. It is no analysis: it cannot know of an unusual heavy end.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -17,69 +18,68 @@ import numpy as np
 from pvtstore.arrays import Floats
 from pvtstore.physics import constants as c
 from pvtstore.physics.characterisation import characterise
-from pvtstore.physics.experiments import surface_flashes
 from pvtstore.physics.slate import CH2_MW, Slate, split_gravities
+from pvtstore.physics.solvers import dot
 
 WATSON_K = 11.8
 """Of the stock-tank oil. It gives the molar masses of the Volve and Duvernay oils to within 6%."""
 
-
-class _Light(NamedTuple):
-    """A light component's relative amount in the gas other than methane, and its K value in the stock tank."""
-
-    amount: float
-    k_value: float
-
-
-# The amounts are round numbers, near those of the real oils that the manual lists. The K values are Wilson's.
-_LIGHTS = {
-    "N2": _Light(amount=2.0, k_value=750),
-    "CO2": _Light(amount=4.0, k_value=51),
-    "H2S": _Light(amount=0.0, k_value=16),
-    "C1": _Light(amount=0.0, k_value=285),
-    "C2": _Light(amount=30.0, k_value=34),
-    "C3": _Light(amount=27.0, k_value=7.4),
-    "iC4": _Light(amount=5.0, k_value=2.6),
-    "nC4": _Light(amount=13.0, k_value=1.8),
-    "iC5": _Light(amount=3.5, k_value=0.66),
-    "nC5": _Light(amount=4.0, k_value=0.49),
-}
-_WET_GAS = np.array([_LIGHTS[name].amount for name in c.LIGHTS])[:, None]
-_K_VALUES = np.array([_LIGHTS[name].k_value for name in c.LIGHTS])[:, None]
+# Relative amounts in the gas other than methane. They are round numbers, near those of the real oils in the manual.
+_WET_GAS = {"N2": 2.0, "CO2": 4.0, "C2": 30.0, "C3": 27.0, "iC4": 5.0, "nC4": 13.0, "iC5": 3.5, "nC5": 4.0}
 _MW = np.array([c.SPECIES[name.rstrip("+")].mw for name in c.SLATE])[:, None]
 _SG = np.array([c.SPECIES[name.rstrip("+")].sg for name in c.SLATE])[:, None]
 _LIGHT, _CUTS = slice(len(c.LIGHTS)), slice(len(c.LIGHTS), None)
-_WETNESS_RANGE = (0.002, 0.97)
-_ADJUSTMENTS = 4
+_WETNESS_RANGE = (0.002, 0.97)  # every gas has some methane, and something else
+_ADJUSTMENTS = 6
 
 
 class FlashData(NamedTuple):
-    """The results of a single flash to standard conditions, for a batch of oils."""
+    """The results of a single flash to standard conditions, for a batch of fluids.
 
-    gor_scf_stb: Floats
+    The last three are mole fractions of the gas. Where one is NaN, it is a typical gas's.
+    """
+
+    gor: Floats
     sto_sg: Floats
     gas_gravity: Floats
+    co2: Floats
+    h2s: Floats
+    n2: Floats
 
 
 def recombined(flash: FlashData) -> Slate:
-    """Return typical oils whose simulated single flash gives `flash`.
+    """Return typical fluids whose simulated single flash gives `flash`. The GOR is in scf/stb.
 
-    It holds for 5 to 60 API, and for gas gravities of 0.57 to 1.5. Outside those the nearest gas is taken.
+    It holds for 5 to 70 API, and for gas gravities of 0.57 to 1.5. Outside those the nearest gas is taken.
 
-    >>> oil = recombined(FlashData(np.array([800.0]), np.array([0.85]), np.array([0.85])))
+    >>> from pvtstore.physics.experiments import surface_flashes
+    >>> oil = recombined(FlashData(*np.array([[800], [0.85], [0.85], [0.2], [np.nan], [np.nan]])))
     >>> stock_tank = surface_flashes(characterise(oil), [])
     >>> stock_tank.gor_scf_stb.round(), stock_tank.sto_sg.round(3), stock_tank.gas_gravity.round(2)
     (array([800.]), array([0.85]), array([0.85]))
     """
-    mixed = flash
+    stated = {"CO2": flash.co2, "H2S": flash.h2s, "N2": flash.n2}
+    pressure, gas_mw = np.full(len(flash.gor), c.STANDARD_PSIA), flash.gas_gravity * c.AIR_MOLAR_MASS
+    cuts_sg, k, heavy_vapour = flash.sto_sg, None, np.zeros((1, 1))
+    oil_ft3 = stock_tank_molar_mass(flash.sto_sg) / (flash.sto_sg * c.LB_FT3_PER_G_CM3)
     for _ in range(_ADJUSTMENTS):
-        flashed = surface_flashes(characterise(_mixed(mixed)), [])
-        mixed = FlashData(
-            gor_scf_stb=mixed.gor_scf_stb * _correction(flash.gor_scf_stb, flashed.gor_scf_stb),
-            sto_sg=mixed.sto_sg * _correction(flash.sto_sg, flashed.sto_sg),
-            gas_gravity=mixed.gas_gravity * _correction(flash.gas_gravity, flashed.gas_gravity),
-        )
-    return _mixed(mixed)
+        cuts = _cuts(cuts_sg)
+        heavy_end = characterise(cuts)
+        cubic = heavy_end.model.at(c.STANDARD_DEGF)
+        k = np.exp(cubic.wilson_ln_k(pressure)) if k is None else k
+        ratio = flash.gor * oil_ft3 / (c.SCF_PER_LBMOL * c.FT3_PER_BBL)
+        light_vapour = _light_gas(1 - heavy_vapour.sum(0), gas_mw - (heavy_vapour * cubic.mw).sum(0), stated)
+        x = heavy_end.z / (1 + ratio * k)
+        x *= (1 - (light_vapour / k[_LIGHT]).sum(0)) / x.sum(0)
+        heavy_vapour = k * x
+        x[_LIGHT] = light_vapour / k[_LIGHT]
+        moles = x * (1 + ratio * k)
+        liquid, vapour = cubic.ln_fugacity_coefficients(np.array([x, k * x / dot(k, x)]), pressure, "both")
+        k, oil_ft3 = np.exp(liquid - vapour), cubic.molar_volume(x, pressure, "liquid")
+        cuts_sg = cuts_sg * flash.sto_sg / (dot(x, cubic.mw) / oil_ft3 / (c.WATER_G_CM3 * c.LB_FT3_PER_G_CM3))
+    z = cuts.z * moles[_CUTS].sum(0)
+    z[_LIGHT] = moles[_LIGHT]
+    return Slate(z=z / z.sum(0), mw=cuts.mw, sg=cuts.sg)
 
 
 def stock_tank_molar_mass(sto_sg: Floats) -> Floats:
@@ -93,42 +93,31 @@ def stock_tank_molar_mass(sto_sg: Floats) -> Floats:
     return np.asarray((WATSON_K * sto_sg**0.84573 / 4.5579) ** (1 / 0.15178))
 
 
-def _correction(wanted: Floats, simulated: Floats) -> Floats:
-    """Return wanted / simulated, within a factor of two; 1 where the flash failed or gave no gas."""
-    return np.asarray(np.where(simulated > 0, np.clip(wanted / np.maximum(simulated, 1e-12), 0.5, 2), 1))
-
-
-def _mixed(surface: FlashData) -> Slate:
-    """Recombine a typical gas and a typical stock-tank oil."""
-    y = _gas(surface.gas_gravity)
-    dissolved = y / _K_VALUES
-    cuts = _cuts(surface.sto_sg)
-    x = np.vstack([dissolved, cuts.z * (1 - dissolved.sum(0))])
-    mw = np.vstack([np.broadcast_to(_MW[_LIGHT], y.shape), cuts.mw])
-    sg = np.vstack([np.broadcast_to(_SG[_LIGHT], y.shape), cuts.sg])
-    oil_lb = surface.sto_sg * c.WATER_G_CM3 * c.LB_FT3_PER_G_CM3 * c.FT3_PER_BBL
-    moles = x * oil_lb / (x * mw).sum(0)
-    moles[_LIGHT] += y * surface.gor_scf_stb / c.SCF_PER_LBMOL
-    return Slate(z=moles / moles.sum(0), mw=mw, sg=sg)
-
-
-def _gas(gravity: Floats) -> Floats:
-    """Blend methane with a typical wet gas, to give a gas of this gravity."""
-    wet = _WET_GAS / _WET_GAS.sum()
-    methane_mw, wet_mw = _MW[c.METHANE], (wet * _MW[_LIGHT]).sum()
-    wetness = np.clip((gravity * c.AIR_MOLAR_MASS - methane_mw) / (wet_mw - methane_mw), *_WETNESS_RANGE)
-    y = wet * wetness
-    y[c.METHANE] = 1 - wetness
-    return np.asarray(y)
+def _light_gas(moles: Floats, mass: Floats, stated: Mapping[str, Floats]) -> Floats:
+    """Blend methane, a typical wet gas and any stated components, so that the blend has these moles and this mass."""
+    count = len(mass)
+    fixed = np.array([stated.get(name, np.full(count, np.nan)) for name in c.LIGHTS])
+    wet = np.where(np.isnan(fixed), np.array([_WET_GAS.get(name, 0.0) for name in c.LIGHTS])[:, None], 0)
+    wet, y = wet / wet.sum(0), np.nan_to_num(fixed)
+    left = np.maximum(moles - y.sum(0), 1e-6)  # the stated components may be all of the gas
+    mw, methane_mw = (mass - dot(y, _MW[_LIGHT])) / left, _MW[c.METHANE]
+    wetness = np.clip((mw - methane_mw) / (dot(wet, _MW[_LIGHT]) - methane_mw), *_WETNESS_RANGE)
+    y[c.METHANE] = left * (1 - wetness)
+    return np.asarray(y + left * wetness * wet)
 
 
 def _cuts(sg: Floats) -> Slate:
-    """Split an oil into C6 to C12+. Mole fractions fall geometrically, and C12+ takes the mass that is left."""
+    """Return an oil of C6 to C12+ alone. Mole fractions fall geometrically, and C12+ takes the mass that is left."""
     single_cuts = _MW[_CUTS][:-1]
-    mw = np.maximum(stock_tank_molar_mass(sg), single_cuts[0] + 2 * CH2_MW)
+    mw = np.maximum(stock_tank_molar_mass(sg), single_cuts[0] + 2 * CH2_MW)  # as in the leanest real gases
     ratio = (mw - single_cuts[0]) / (mw - single_cuts[0] + CH2_MW)
     shares = ratio ** np.arange(len(single_cuts) + 1.0)[:, None]
     shares[:-1] *= 1 - ratio
     plus_mw = (mw - (shares[:-1] * single_cuts).sum(0)) / shares[-1]
     masses = np.vstack([np.broadcast_to(single_cuts, shares[:-1].shape), plus_mw])
-    return Slate(z=shares, mw=masses, sg=split_gravities(shares, masses, sg))
+    lights = np.ones((len(c.LIGHTS), len(sg)))
+    return Slate(
+        z=np.vstack([0 * lights, shares]),
+        mw=np.vstack([_MW[_LIGHT] * lights, masses]),
+        sg=np.vstack([_SG[_LIGHT] * lights, split_gravities(shares, masses, sg)]),
+    )

@@ -1,189 +1,129 @@
-"""The whole suite of simulated experiments for a batch of studies, as the rows that an archive keeps."""
+"""The simulated experiments of a batch of studies. `experiments` has their equations, and `simulated` their rows."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import count, repeat, zip_longest
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import count, zip_longest
+from typing import Any
 
 import numpy as np
 
-from pvtstore.arrays import Bools, Floats, take
+from pvtstore.arrays import Floats, take
 from pvtstore.errors import PredictionError
+from pvtstore.physics import constants as c
 from pvtstore.physics import experiments
 from pvtstore.physics.characterisation import PLUS_SHARES, characterise
-from pvtstore.physics.constants import LB_FT3_PER_G_CM3, SLATE, STANDARD_PSIA
 from pvtstore.physics.eos import Mixture
-from pvtstore.physics.experiments import STOCK_TANK, Liberation, SaturatedFluid, Separation
+from pvtstore.physics.experiments import STOCK_TANK, SaturatedFluid, SurfaceProducts
 from pvtstore.physics.forms import FORMS
 from pvtstore.physics.saturation import matching_offset, saturation_point
-from pvtstore.physics.sensitivities import Sensitivities, sensitivities
+from pvtstore.physics.sensitivities import sensitivities
+from pvtstore.physics.simulated import (
+    DEPLETION_GRID,
+    DRY_GAS_GOR_SCF_STB,
+    LIBERATION_GRID,
+    VARIABLES,
+    Baseline,
+    CvdStage,
+    DlStage,
+    DropoutStep,
+    Sensitivity,
+    Simulation,
+)
 from pvtstore.physics.slate import Slate
-from pvtstore.physics.tait import REFERENCE_PSI, Tait
-from pvtstore.physics.y_function import NODES, YFunction, y_values
+from pvtstore.physics.solvers import dot
+from pvtstore.physics.tait import REFERENCE_PSI
+from pvtstore.physics.y_function import NODES, y_values
 
 Separator = tuple[tuple[float, float], ...]  # psia and degrees F of each stage before the stock tank
 
 DEFAULT_FORM = "pr3"
-DEFAULT_SEPARATOR: Separator = ((STANDARD_PSIA + 100, 90.0),)
-# Stages of the simulated liberation, as shares of the way from atmospheric pressure up to Psat.
-LIBERATION_GRID = np.array([1, 0.95, 0.85, 0.7, 0.55, 0.4, 0.27, 0.16, 0.08, 0.03, 0])
-VARIABLES = (*SLATE, "temperature_degF")
+DEFAULT_SEPARATOR: Separator = ((c.STANDARD_PSIA + 100, 90.0),)
 
 _FAR_PSI = 3 * REFERENCE_PSI
 _LARGEST_INFERRED_OFFSET = 0.1
 
 
 @dataclass(frozen=True)
-class Case:
-    """One study to simulate. `bubble_point` is a measured (degrees F, psia) to match, at any temperature."""
+class Run:
+    """One study to simulate, and which of `EXPERIMENTS` to run besides its saturation point and surface flashes."""
 
     slate: Slate
     temperature_degF: float
+    experiments: tuple[str, ...] = ("cce", "dl")
     separator: Separator = DEFAULT_SEPARATOR
-    bubble_point: tuple[float, float] | None = None
+    saturation: tuple[float, float] | None = None
+    """A measured degrees F and psia to match, at any temperature."""
     kij_offset: float = 0.0
-    """The offset to take, if there is no bubble point to match."""
+    """The offset to take, if there is no saturation point to match."""
     inferred: bool = False
 
 
-class Baseline(NamedTuple):
-    """What the equation of state gives for a study.
+@dataclass
+class _Results:
+    """What one experiment gives for a batch: fields of `Baseline`, and rows for lists of `Simulation`."""
 
-    `compression` is 1 - Vr at `REFERENCE_PSI` above Psat. The Y values stand at `NODES`. `gor_scf_stb`, `sto_sg`,
-    `gas_gravity` and `sto_mw` are of a single flash; the next four are of the case's separator.
+    endpoints: Mapping[str, Floats] = field(default_factory=dict)
+    tables: Mapping[str, list[list[Any]]] = field(default_factory=dict)
+
+
+@np.errstate(all="ignore")
+def simulate(runs: Sequence[Run], form: str = DEFAULT_FORM) -> list[Simulation | None]:
+    """Simulate every run with the equation of state `form`.
+
+    A run is None if its saturation point could not be solved or matched. A gas that has none is no failure.
     """
-
-    matched: bool
-    form: str
-    matched_at_degF: float | None
-    kij_offset: float
-    psat_psia: float
-    rho_sat_g_cm3: float
-    tait_c: float
-    compression: float
-    p2_psia: float
-    y_near: float
-    y_mid: float
-    y_far: float
-    gor_scf_stb: float
-    sto_sg: float
-    gas_gravity: float
-    sto_mw: float
-    bo_sat: float
-    rs_sat_scf_stb: float
-    separator_sto_sg: float
-    separator_gas_gravity: float
-    inferred: bool
-    """Whether the composition was inferred, and not measured."""
-
-    @property
-    def depletions(self) -> Floats:
-        """The values of 1 - P / Psat at which the Y values stand."""
-        return np.asarray(NODES * (1 - self.p2_psia / self.psat_psia))
-
-    @property
-    def tait(self) -> Tait:
-        """The simulated single-phase curve."""
-        return Tait.through(self.psat_psia, self.tait_c, self.compression)
-
-    @property
-    def y_function(self) -> YFunction:
-        """The simulated two-phase curve."""
-        return YFunction.through(self.psat_psia, self.depletions, np.array([self.y_near, self.y_mid, self.y_far]))
-
-
-class Stage(NamedTuple):
-    """One stage of the simulated differential liberation."""
-
-    matched: bool
-    stage: int
-    pressure_psia: float
-    bod: float
-    rsd_scf_stb: float
-    oil_density_g_cm3: float
-    gas_z: float
-    gas_gravity: float
-
-
-class Sensitivity(NamedTuple):
-    """Derivatives of the logarithm of each endpoint, with one mole fraction or with temperature."""
-
-    variable: str
-    psat: float
-    p2: float
-    rho_sat: float
-    compression: float
-
-
-class Simulation(NamedTuple):
-    """Everything simulated for one case."""
-
-    baseline: Baseline
-    stages: list[Stage]
-    sensitivities: list[Sensitivity]
-
-
-Row = TypeVar("Row", Baseline, Stage, Sensitivity)
-
-
-def simulate(
-    cases: Sequence[Case], form: str = DEFAULT_FORM, *, with_sensitivities: bool = False
-) -> list[Simulation | None]:
-    """Run a CCE, a single flash, a separator test and a DL on every case, with the equation of state `form`.
-
-    A case for which any solve fails is None. `experiments` gives the equations.
-    """
-    if not cases:
+    if not runs:
         return []
-    temperature = np.array([case.temperature_degF for case in cases], float)
-    with np.errstate(all="ignore"):
-        mixture = characterise(Slate.batch([case.slate for case in cases]), FORMS[form])
-        kij_offset, measured_psat = _match(mixture, cases)
-        oil = SaturatedFluid.of(mixture.tuned(kij_offset), temperature, measured_psat)
-        p2, p2_ln_k = experiments.doubling_pressure(oil)
-        results = {
-            "psat_psia": _exact_psat(oil.psat_psia, measured_psat),
-            "rho_sat_g_cm3": oil.density_g_cm3,
-            **_cce_results(oil, p2),
-            **_surface_results(oil, [case.separator for case in cases]),
-        }
-        pressures = STANDARD_PSIA + np.outer(LIBERATION_GRID, oil.psat_psia - STANDARD_PSIA)
-        dl = _dl_columns(pressures, experiments.differential_liberation(oil, pressures[1:]))
-        slopes = _sensitivity_columns(sensitivities(oil, p2, p2_ln_k)) if with_sensitivities else {}
-    all_positive = np.all([values > 0 for values in results.values()], axis=0)
-    solved = all_positive & _all_finite(dl) & _all_finite(slopes) & (oil.psat_psia > STANDARD_PSIA) & ~oil.is_dew_point
-    baselines = _rows(
-        Baseline,
-        matched=[case.bubble_point is not None for case in cases],
-        inferred=[case.inferred for case in cases],
-        form=repeat(form),
-        matched_at_degF=[case.bubble_point[0] if case.bubble_point else None for case in cases],
-        kij_offset=kij_offset.tolist(),
-        **{name: values.tolist() for name, values in results.items()},
-    )
+    mixture = characterise(Slate.batch([run.slate for run in runs]), FORMS[form])
+    kij_offset, measured_psat = _match(mixture, runs)
+    temperature = np.array([run.temperature_degF for run in runs], float)
+    fluid = SaturatedFluid.of(mixture.tuned(kij_offset), temperature, measured_psat)
+    # Where a match succeeded, Psat is the measured one to the solver's tolerance: give it exactly.
+    psat = np.where(np.abs(fluid.psat_psia / measured_psat - 1) < 1e-7, measured_psat, fluid.psat_psia)
+    shared = {"kij_offset": kij_offset, "psat_psia": psat, "rho_sat_g_cm3": fluid.density_g_cm3}
+    shared |= _single_flash(fluid.mixture) | through_separators(fluid.mixture, [run.separator for run in runs])
+    endpoints = _of_each(shared)
+    tables: list[dict[str, Any]] = [{} for _ in runs]
+    for name, experiment in EXPERIMENTS.items():
+        if len(chosen := np.flatnonzero([name in run.experiments for run in runs] & (psat > c.STANDARD_PSIA))):
+            results = experiment(take(fluid, chosen))
+            for i, own in zip(chosen, _of_each(results.endpoints), strict=False):
+                endpoints[i] |= own
+            for table, of_each in results.tables.items():
+                for i, rows in zip(chosen, of_each, strict=True):
+                    tables[i][table] = rows
 
-    def simulation(i: int, baseline: Baseline) -> Simulation:
-        return Simulation(
-            baseline=baseline,
-            stages=_rows(Stage, matched=repeat(baseline.matched), stage=count(), **_of_case(dl, i)),
-            sensitivities=_rows(Sensitivity, variable=VARIABLES, **_of_case(slopes, i)) if slopes else [],
-        )
+    def simulation(i: int, run: Run) -> Simulation:
+        matched_at = run.saturation[0] if run.saturation else None
+        baseline = Baseline(run.inferred, run.saturation is not None, form, matched_at, **endpoints[i])
+        return Simulation(run.slate, run.temperature_degF, baseline, **tables[i])
 
-    return [simulation(i, baseline) if solved[i] else None for i, baseline in enumerate(baselines)]
+    return [simulation(i, run) if psat[i] > 0 or fluid.is_one_phase[i] else None for i, run in enumerate(runs)]
 
 
-def _exact_psat(simulated: Floats, measured: Floats) -> Floats:
-    """Where a match succeeded, Psat is the measured one to the solver's tolerance: give it exactly."""
-    return np.where(np.abs(simulated / measured - 1) < 1e-7, measured, simulated)
+def _of_each(columns: Mapping[str, Floats]) -> list[dict[str, float]]:
+    rows = zip(*(values.tolist() for values in columns.values()), strict=True)
+    return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
-def _cce_results(oil: SaturatedFluid, p2_psia: Floats) -> dict[str, Floats]:
-    """Reduce a simulated CCE to a Tait curve through two points above Psat, and three values of Y below it."""
-    psat = oil.psat_psia
+def _tables(kind: Any, labels: Sequence[object] | None = None, **columns: Floats) -> list[list[Any]]:
+    """Turn columns into the rows of each fluid, which are numbered or labelled. A table with any NaN has no rows."""
+    by_fluid = np.array([columns[name] for name in kind._fields[1:]]).transpose(2, 0, 1)
+    return [list(map(kind, labels or count(), *own.tolist())) if np.isfinite(own).all() else [] for own in by_fluid]
+
+
+def _pressures(fluid: SaturatedFluid, shares: Floats) -> Floats:
+    return np.asarray(c.STANDARD_PSIA + np.outer(shares, fluid.psat_psia - c.STANDARD_PSIA))
+
+
+def _cce(fluid: SaturatedFluid, *, with_sensitivities: bool = False) -> _Results:
+    """Reduce an oil's CCE to a Tait curve through two points above Psat, and three values of Y below it."""
+    psat, (p2_psia, p2_ln_k) = fluid.psat_psia, experiments.doubling_pressure(fluid)
     p_near, p_mid, p_far = psat - np.outer(NODES, psat - p2_psia)
     steps = np.array([psat + _FAR_PSI, psat + REFERENCE_PSI, p_near, p_mid])
-    vr_highest, vr_reference, vr_near, vr_mid = experiments.expansion(oil, steps).relative_volume
-    return {
+    vr_highest, vr_reference, vr_near, vr_mid = experiments.expansion(fluid, steps).relative_volume
+    endpoints = {
         "compression": 1 - vr_reference,
         "tait_c": _tait_c(near=1 - vr_reference, far=1 - vr_highest),
         "p2_psia": p2_psia,
@@ -191,65 +131,65 @@ def _cce_results(oil: SaturatedFluid, p2_psia: Floats) -> dict[str, Floats]:
         "y_mid": y_values(psat, p_mid, vr_mid),
         "y_far": y_values(psat, p_far, np.full_like(p_far, 2.0)),
     }
+    if not with_sensitivities:
+        return _Results(endpoints)
+    slopes = {name: _on_slate(values) for name, values in vars(sensitivities(fluid, p2_psia, p2_ln_k)).items()}
+    return _Results(endpoints, {"sensitivities": _tables(Sensitivity, VARIABLES, **slopes)})
 
 
-def _surface_results(oil: SaturatedFluid, separators: Sequence[Separator]) -> dict[str, Floats]:
-    single_flash, test = experiments.separator_test(oil, []), separate(oil, separators)
+def _dl(fluid: SaturatedFluid) -> _Results:
+    pressures = _pressures(fluid, LIBERATION_GRID)
+    stages = experiments.differential_liberation(fluid, pressures[1:])
+    return _Results(tables={"dl": _tables(DlStage, pressure_psia=pressures, **vars(stages))})
+
+
+def _dropout(fluid: SaturatedFluid) -> _Results:
+    pressures = np.vstack([fluid.psat_psia, _pressures(fluid, DEPLETION_GRID[1:])])
+    steps = experiments.expansion(fluid, pressures)
+    return _Results(tables={"dropout": _tables(DropoutStep, pressure_psia=pressures, **vars(steps))})
+
+
+def _cvd(fluid: SaturatedFluid) -> _Results:
+    pressures = _pressures(fluid, DEPLETION_GRID)
+    stages = experiments.constant_volume_depletion(fluid, pressures[1:])
+    rows = _tables(
+        CvdStage,
+        pressure_psia=pressures,
+        liquid_volume=stages.liquid_volume,
+        liquid_molar_density=fluid.molar_volume / stages.liquid_molar_volume,
+        gas_z=stages.gas_z,
+        gas_gravity=dot(stages.y, fluid.cubic.mw) / c.AIR_MOLAR_MASS,
+        gas_c7_plus=stages.y[:, c.HEPTANES :].sum(1),
+    )
+    return _Results(tables={"cvd": rows})
+
+
+EXPERIMENTS: Mapping[str, Callable[[SaturatedFluid], _Results]] = {
+    "cce": _cce,
+    "cce and sensitivities": partial(_cce, with_sensitivities=True),
+    "dl": _dl,
+    "dropout": _dropout,
+    "cvd": _cvd,
+}
+
+
+def _single_flash(mixture: Mixture) -> dict[str, Floats]:
+    products = experiments.surface_flashes(mixture, [])
+    gor = np.minimum(products.gor_scf_stb, DRY_GAS_GOR_SCF_STB)
+    return {"gor_scf_stb": gor, **{name: getattr(products, name) for name in ("sto_sg", "gas_gravity", "sto_mw")}}
+
+
+@np.errstate(all="ignore")
+def through_separators(mixture: Mixture, separators: Sequence[Separator]) -> dict[str, Floats]:
+    """Put each fluid through its own train, and return the results under the names that `Baseline` has."""
+    products = experiments.surface_flashes(mixture, _by_stage(separators))
     return {
-        "gor_scf_stb": single_flash.gor_scf_stb,
-        "sto_sg": single_flash.sto_sg,
-        "gas_gravity": single_flash.gas_gravity,
-        "sto_mw": single_flash.sto_mw,
-        **_separator_results(test),
+        "rs_sat_scf_stb": np.minimum(products.gor_scf_stb, DRY_GAS_GOR_SCF_STB),
+        "separator_sto_sg": products.sto_sg,
+        "separator_gas_gravity": products.gas_gravity,
+        "first_stage_gor_scf_stb": np.fmin(products.stage_gor_scf_stb[0], DRY_GAS_GOR_SCF_STB),
+        "first_stage_gas_gravity": products.stage_gas_gravity[0],
     }
-
-
-def _separator_results(test: Separation) -> dict[str, Floats]:
-    return {
-        "bo_sat": test.bo_sat,
-        "rs_sat_scf_stb": test.gor_scf_stb,
-        "separator_sto_sg": test.sto_sg,
-        "separator_gas_gravity": test.gas_gravity,
-    }
-
-
-def _dl_columns(pressures: Floats, liberation: Liberation) -> dict[str, Floats]:
-    return {
-        "pressure_psia": pressures,
-        "bod": liberation.bod,
-        "rsd_scf_stb": liberation.rsd_scf_stb,
-        "oil_density_g_cm3": liberation.oil_density_g_cm3,
-        "gas_z": liberation.gas_z,
-        "gas_gravity": liberation.gas_gravity,
-    }
-
-
-def _sensitivity_columns(slopes: Sensitivities) -> dict[str, Floats]:
-    return {
-        "psat": _on_slate(slopes.psat),
-        "p2": _on_slate(slopes.p2),
-        "rho_sat": _on_slate(slopes.rho_sat),
-        "compression": _on_slate(slopes.compression),
-    }
-
-
-def _all_finite(columns: Mapping[str, Floats]) -> Bools:
-    """Say, for each case, whether every column of its table is finite."""
-    return np.asarray(np.all([np.isfinite(values).all(axis=0) for values in columns.values()], axis=0))
-
-
-def _of_case(columns: Mapping[str, Floats], case: int) -> dict[str, list[float]]:
-    return {name: values[:, case].tolist() for name, values in columns.items()}
-
-
-def _rows(kind: type[Row], **columns: Iterable[Any]) -> list[Row]:
-    """Turn columns into records, each field from the column of its name."""
-    return list(map(kind, *(columns[name] for name in kind._fields)))
-
-
-def separate(oil: SaturatedFluid, separators: Sequence[Separator]) -> Separation:
-    """Put each oil through its own separator train."""
-    return experiments.separator_test(oil, _by_stage(separators))
 
 
 def _by_stage(separators: Sequence[Separator]) -> list[experiments.Vessel]:
@@ -261,22 +201,25 @@ def _by_stage(separators: Sequence[Separator]) -> list[experiments.Vessel]:
     return stages
 
 
-def separations(slate: Slate, baseline: Baseline, separators: Sequence[Separator]) -> Separation:
-    """Put one simulated oil through each of some separator trains."""
-    mixture = characterise(Slate.batch([slate])).tuned(np.array([baseline.kij_offset]))
-    saturated_ft3 = slate.z @ slate.mw / (baseline.rho_sat_g_cm3 * LB_FT3_PER_G_CM3)
-    with np.errstate(all="ignore"):
-        products = experiments.surface_flashes(take(mixture, np.zeros(len(separators), int)), _by_stage(separators))
-    return Separation(**vars(products), bo_sat=saturated_ft3 / products.sto_ft3)
+def tuned_mixture(simulation: Simulation, copies: int = 1) -> Mixture:
+    """Return the fluid that a simulation was made of."""
+    baseline = simulation.baseline
+    mixture = characterise(Slate.batch([simulation.slate]), FORMS[baseline.form]).tuned(np.array([baseline.kij_offset]))
+    return take(mixture, np.zeros(copies, int))
 
 
-def separated(slate: Slate, baseline: Baseline, separator: Separator) -> Baseline:
-    """Return a baseline with the results of another separator train, in place of those that it was made with."""
-    test = separations(slate, baseline, [separator])
-    if not test.bo_sat[0] > 1:
-        raise PredictionError(f"The separator {format_separator(separator)} cannot be simulated for this oil.")
-    results: dict[str, Any] = {name: float(values[0]) for name, values in _separator_results(test).items()}
-    return baseline._replace(**results)
+@np.errstate(all="ignore")
+def separations(simulation: Simulation, separators: Sequence[Separator]) -> SurfaceProducts:
+    """Put one simulated fluid through each of some separator trains."""
+    return experiments.surface_flashes(tuned_mixture(simulation, len(separators)), _by_stage(separators))
+
+
+def separated(simulation: Simulation, separator: Separator) -> Baseline:
+    """Return a simulation's baseline with the results of another separator train, in place of its own."""
+    results: dict[str, Any] = _of_each(through_separators(tuned_mixture(simulation), [separator]))[0]
+    if not results["rs_sat_scf_stb"] >= 0:
+        raise PredictionError(f"The separator {format_separator(separator)} cannot be simulated for this fluid.")
+    return simulation.baseline._replace(**results)
 
 
 def format_separator(stages: Separator) -> str:
@@ -294,20 +237,21 @@ def parse_separator(text: str) -> Separator:
     return tuple((float(pressure), float(temperature)) for pressure, temperature in stages)
 
 
-def _match(mixture: Mixture, cases: Sequence[Case]) -> tuple[Floats, Floats]:
-    """Return each case's interaction offset, and the bubble point that it is matched to, or else NaN.
+def _match(mixture: Mixture, runs: Sequence[Run]) -> tuple[Floats, Floats]:
+    """Return each run's interaction offset, and the Psat that it is matched to, or else NaN.
 
     An inferred composition may be too far from its Psat for any physical offset. It is matched as far as it can be.
     """
-    temperature, psat = np.array([case.bubble_point or (np.nan, np.nan) for case in cases], float).T
-    offset = np.array([case.kij_offset for case in cases], float)
+    temperature, psat = np.array([run.saturation or (np.nan, np.nan) for run in runs], float).T
+    offset = np.array([run.kij_offset for run in runs], float)
+    if not len(to_match := np.flatnonzero(np.isfinite(psat))):
+        return offset, psat
     cubic = mixture.model.at(temperature)
-    if len(to_match := np.flatnonzero(np.isfinite(psat))):
-        offset[to_match] = matching_offset(take(cubic, to_match), mixture.z[:, to_match], psat[to_match])
-    inferred = np.array([case.inferred for case in cases]) & np.isfinite(psat)
+    offset[to_match] = matching_offset(take(cubic, to_match), mixture.z[:, to_match], psat[to_match])
+    inferred = np.array([run.inferred for run in runs]) & np.isfinite(psat)
     if len(too_far := np.flatnonzero(inferred & ~(np.abs(offset) <= _LARGEST_INFERRED_OFFSET))):
         untuned = saturation_point(take(cubic, too_far), mixture.z[:, too_far]).pressure_psia
-        offset[too_far] = _LARGEST_INFERRED_OFFSET * np.sign(psat[too_far] - untuned)
+        offset[too_far] = np.where(untuned > psat[too_far], -1, 1) * _LARGEST_INFERRED_OFFSET
     return offset, psat
 
 
@@ -315,14 +259,14 @@ def _tait_c(near: Floats, far: Floats) -> Floats:
     """Return the C of the Tait curve that has these compressions at `REFERENCE_PSI` and at `_FAR_PSI`, by bisection."""
     low, high = np.full_like(near, 0.01), np.full_like(near, 1.0)
     for _ in range(40):
-        c = (low + high) / 2
-        too_curved = c * np.log1p(np.expm1(near / c) * _FAR_PSI / REFERENCE_PSI) < far
-        low, high = np.where(too_curved, c, low), np.where(too_curved, high, c)
-    return c
+        tait_c = (low + high) / 2
+        too_curved = tait_c * np.log1p(np.expm1(near / tait_c) * _FAR_PSI / REFERENCE_PSI) < far
+        low, high = np.where(too_curved, tait_c, low), np.where(too_curved, high, tait_c)
+    return tait_c
 
 
 def _on_slate(slopes: Floats) -> Floats:
     """Join the rows for the three parts of C12+ into one, weighting each by its share of the moles."""
-    first_plus = len(SLATE) - 1
+    first_plus = len(c.SLATE) - 1
     lighter, plus_parts, temperature = slopes[:first_plus], slopes[first_plus:-1], slopes[-1]
     return np.vstack([lighter, np.einsum("k,kj->j", PLUS_SHARES, plus_parts), temperature])

@@ -11,13 +11,17 @@ import numpy as np
 
 from pvtstore.arrays import Floats, take
 from pvtstore.physics import constants as c
-from pvtstore.physics.characterisation import characterise
 from pvtstore.physics.cubic import Cubic
 from pvtstore.physics.eos import Mixture
-from pvtstore.physics.experiments import SaturatedFluid, SurfaceProducts, differential_liberation, surface_flashes
-from pvtstore.physics.forms import FORMS
-from pvtstore.physics.simulation import LIBERATION_GRID, Baseline, Separator
-from pvtstore.physics.slate import Slate
+from pvtstore.physics.experiments import (
+    SaturatedFluid,
+    SurfaceProducts,
+    constant_volume_depletion,
+    differential_liberation,
+    surface_flashes,
+)
+from pvtstore.physics.simulated import Simulation
+from pvtstore.physics.simulation import Separator, tuned_mixture
 from pvtstore.physics.solvers import Step, dot, fixed_point
 from pvtstore.physics.tait import REFERENCE_PSI
 
@@ -73,6 +77,12 @@ class Equilibria:
         return self._from_oil.gor_scf_stb
 
     @cached_property
+    def rs_left(self) -> Floats:
+        """Each oil's Rs over the first one's. An oil that has lost gas cannot give more of it."""
+        rs = np.fmin.accumulate(self.rs_scf_stb)
+        return np.asarray((rs - rs[-1]) / ((rs[0] - rs[-1]) or 1))
+
+    @cached_property
     def compression(self) -> Floats:
         """The share of its volume that each oil loses over the first `REFERENCE_PSI` above its bubble point."""
         compressed = self._cubic.molar_volume(self.x, self.pressure_psia + REFERENCE_PSI, "liquid")
@@ -116,14 +126,25 @@ class Equilibria:
         return replace(self, pressure_psia=self.pressure_psia[same], x=self.x[:, same], y=self.y[:, same])
 
 
-def liberated(slate: Slate, baseline: Baseline, temperature_degF: float, separator: Separator) -> Equilibria:
+@np.errstate(all="ignore")
+def liberated(simulation: Simulation, separator: Separator) -> Equilibria:
     """Return the oil and gas of each stage of a simulated differential liberation, from Psat down."""
-    mixture = characterise(Slate.batch([slate]), FORMS[baseline.form]).tuned(np.array([baseline.kij_offset]))
-    pressures = c.STANDARD_PSIA + LIBERATION_GRID * (baseline.psat_psia - c.STANDARD_PSIA)
-    with np.errstate(all="ignore"):
-        oil = SaturatedFluid.of(mixture, np.array([temperature_degF]), np.array([baseline.psat_psia]))
-        stages = differential_liberation(oil, pressures[1:, None])
-    return Equilibria(oil, separator, pressures, stages.x[..., 0].T, stages.y[..., 0].T)
+    fluid, pressures = _saturated(simulation), np.array([stage.pressure_psia for stage in simulation.dl])
+    stages = differential_liberation(fluid, pressures[1:, None])
+    return Equilibria(fluid, separator, pressures, stages.x[..., 0].T, stages.y[..., 0].T)
+
+
+@np.errstate(all="ignore")
+def depleted(simulation: Simulation, separator: Separator) -> Equilibria:
+    """Return the liquid and gas of each stage of a simulated constant volume depletion, from Psat down."""
+    fluid, pressures = _saturated(simulation), np.array([stage.pressure_psia for stage in simulation.cvd])
+    stages = constant_volume_depletion(fluid, pressures[1:, None])
+    return Equilibria(fluid, separator, pressures, stages.x[..., 0].T, stages.y[..., 0].T)
+
+
+def _saturated(simulation: Simulation) -> SaturatedFluid:
+    temperature, psat = np.array([[simulation.temperature_degF], [simulation.baseline.psat_psia]])
+    return SaturatedFluid.of(tuned_mixture(simulation), temperature, psat)
 
 
 def swollen(oil: SaturatedFluid, separator: Separator, pressures_psia: Floats) -> Equilibria:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from pvtstore.lab import BoPoint, DlPoint, Sample, Saturation, SeparatorTest, ViscosityPoint
+from pvtstore.lab import BoPoint, CcePoint, CvdPoint, DlPoint, Sample, Saturation, SeparatorTest, ViscosityPoint
 from pvtstore.physics.constants import RANKINE
 from pvtstore.physics.tait import Tait
 from pvtstore.qc.cce import Screening
@@ -27,7 +27,10 @@ class Accepted:
     separator_test: SeparatorTest | None = None
     """The test that Bo is based on."""
     separator_tests: Sequence[SeparatorTest] = ()
-    """Every test that passed. One of them may lack its Bo."""
+    """Every test that passed. A well test has no Bo."""
+    gas_cce: Sequence[CcePoint] = ()
+    """A gas's steps, in order of falling pressure."""
+    cvd: Sequence[CvdPoint] = ()
     reported_bo: Sequence[BoPoint] = ()
     viscosity: Sequence[ViscosityPoint] = ()
     """In order of falling pressure, with a viscosity that the report states for Psat."""

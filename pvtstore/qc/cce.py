@@ -10,7 +10,7 @@ from pvtstore.arrays import Bools, Floats, median
 from pvtstore.lab import CcePoint, Study
 from pvtstore.messages import Message
 from pvtstore.physics.constants import HIGHEST_PSIA
-from pvtstore.physics.simulation import Baseline
+from pvtstore.physics.simulated import Baseline
 from pvtstore.physics.solvers import Misfits
 from pvtstore.physics.tait import HANDBOOK_C, READING_ERROR, Tait, fit_tait, tait_misfits
 from pvtstore.physics.y_function import YFunction, break_pressure, fit_y_function, y_misfits

@@ -3,7 +3,19 @@
 from typing import Literal, NamedTuple
 
 Scope = Literal[
-    "fluid", "psat", "cce", "point", "density", "flash", "dl", "dl gas", "separator", "swelling", "value", "nothing"
+    "fluid",
+    "psat",
+    "cce",
+    "point",
+    "density",
+    "flash",
+    "dl",
+    "dl gas",
+    "cvd",
+    "separator",
+    "swelling",
+    "value",
+    "nothing",
 ]
 """What a failure keeps out. A "point" is a CCE's; a "value" is one other number, such as a viscosity."""
 
@@ -37,8 +49,8 @@ CHECKS = {
     ),
     "flash_vs_tests": Check("flash", "The flash GOR suits Psat, the DL or a separator test", "% outside", fail=25),
     "flash_vs_eos": Check("flash", "Flash GOR and API are near the equation of state's", "%", warn=25, fail=50),
-    "not_an_oil": Check("fluid", "The fluid is an oil, with a bubble point", can_accept=False),
     "eos_failed": Check("fluid", "The equation of state solves", can_accept=False),
+    "experiment_failed": Check("nothing", "The equation of state solves each experiment", can_accept=False),
     "psat_vs_eos": Check("psat", "Psat is near the untuned equation of state's", "%", warn=25, fail=50),
     "psat_vs_gor": Check("psat", "Without a composition, Psat suits the GOR", "factor", warn=2.2, fail=3.3),
     "psat_vs_reservoir": Check("nothing", "Psat is not above the reservoir pressure", "% above", warn=2),
@@ -54,6 +66,7 @@ CHECKS = {
     "stated_compressibility": Check("value", "A stated compressibility is possible", "% outside", warn=0, fail=25),
     "density_consistency": Check("density", "Densities agree with saturated density over Vr", "%", warn=1, fail=3),
     "density_vs_eos": Check("density", "Saturated density is near the equation of state's", "%", warn=6, fail=12),
+    "gas_z_range": Check("cce", "A gas's Z is near the correlation's", "%", warn=10, fail=25),
     "dl_reversal": Check("dl", "Bo and Rs fall with pressure below Psat", "%", fail=0),
     "dl_mass_balance": Check("dl", "Each DL density agrees with the mass balance", "%", warn=2, fail=5),
     "dl_gas": Check("dl gas", "The DL's gas gravity, Z and Bg are possible together", "% outside", warn=3, fail=10),
@@ -73,15 +86,15 @@ CHECKS = {
     "viscosity_range": Check("value", "A viscosity is within 0.02 to 1e6 cP", "% outside", fail=0, can_accept=False),
     "viscosity_outlier": Check("value", "A viscosity lies on the curve through the others", "%", fail=25),
     "viscosity_reversal": Check("value", "Viscosity rises to either side of Psat", "%", fail=6),
-    "cce_material_balance": Check("nothing", "A condensate's Z agrees with its Vr", "%", warn=1, fail=3),
-    "liquid_dropout": Check("nothing", "A condensate's liquid dropout is possible", "% of Vsat", fail=0.1),
-    "cvd_reversal": Check("nothing", "A CVD's production grows as pressure falls", "mol%", fail=0),
-    "cvd_material_balance": Check("nothing", "A CVD's columns agree on the moles left", "mol%", warn=2, fail=5),
     "swelling_gas": Check("swelling", "A swelling test has its gas, in mol% of the mixture", can_accept=False),
     "swelling_gas_total": Check("swelling", "The injection gas adds up to 100", "mol% off", warn=0.5, fail=2),
     "swelling_start": Check("swelling", "Before any gas, Psat and the volume are the fluid's own", "%", warn=1, fail=5),
     "swelling_reversal": Check("swelling", "The volume grows with gas, and Psat has no dip", "%", warn=0, fail=2),
     "swelling_mass_balance": Check("swelling", "Each step's density and swelling factor agree", "%", warn=2, fail=5),
+    "cce_material_balance": Check("cce", "A condensate's Z agrees with its Vr", "%", warn=1, fail=3),
+    "liquid_dropout": Check("cce", "A condensate's liquid dropout is possible", "% of Vsat", fail=0.1),
+    "cvd_reversal": Check("cvd", "A CVD's production grows as pressure falls", "mol%", fail=0),
+    "cvd_material_balance": Check("cvd", "A CVD's columns agree on the moles left", "mol%", warn=2, fail=5),
     "unused_data": Check("nothing", "Every table informs some answer"),
     "rejected": Check("point", "No engineer has rejected the point or study"),
     "duplicate_study": Check("nothing", "No other fluid has the same CCE or DL", can_accept=False),

@@ -4,17 +4,53 @@ Volumes are in units of the volume at the dew point Pd, and amounts in units of 
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
-from pvtstore.lab import CcePoint, CvdPoint, Study
+import numpy as np
+
+from pvtstore.lab import CcePoint, CvdComponent, CvdPoint, Study
 from pvtstore.messages import Message
-from pvtstore.physics.constants import GAS_CONSTANT, RANKINE
+from pvtstore.physics.constants import GAS_CONSTANT, HEPTANES, RANKINE, SLATE, SPECIES
+from pvtstore.physics.natural_gas import correlated_z
+from pvtstore.physics.slate import Slate
 from pvtstore.qc.cce import AT_PSAT
 from pvtstore.qc.inspection import Inspection, percent_off
 
 # ft3/lbmol: from a liquid that is mostly methane, near its critical point, to one as heavy as a stock-tank oil.
 _LIQUID_MOLAR_VOLUMES = (1.0, 6.0)
+
+
+def check_z(inspection: Inspection, study: Study, slate: Slate, psat_psia: float | None) -> None:
+    """Compare a gas's Z with Dranchuk and Abou-Kassem's, where it is one phase. This catches a wrong unit or gas."""
+    points = [point for point in study.all(CcePoint) if point.gas_z and point.pressure_psia >= (psat_psia or 0)]
+    pressure, z = np.array([(point.pressure_psia, point.gas_z) for point in points]).reshape(-1, 2).T
+    off = np.nan_to_num(100 * (z / correlated_z(slate, study.temperature_degF, pressure) - 1))
+    if len(off):
+        worst = int(np.abs(off).argmax())
+        message = Message(
+            "Z at {p_psia:g} is {off:+.0f}% from the correlation's. Check it, and the gas's gravity or composition.",
+            p_psia=float(pressure[worst]),
+            off=float(off[worst]),
+        )
+        inspection.measure("gas_z_range", float(off[worst]), message)
+
+
+def cvd_stages(study: Study) -> list[CvdPoint]:
+    """Return a CVD's stages. Where the produced gas has a whole composition, that gives its C7+."""
+    c7_plus: dict[float, list[float]] = {}
+    for row in study.all(CvdComponent):
+        joins = SPECIES[name].joins if (name := row.component.rstrip("+")) in SPECIES else ""
+        amounts = c7_plus.setdefault(row.pressure_psia, [0.0, 0.0])
+        amounts[0] += row.mol_pct * (joins in SLATE[HEPTANES:])
+        amounts[1] += row.mol_pct
+    stages = {stage.pressure_psia: stage for stage in study.all(CvdPoint)}
+    for pressure, (heavy, total) in c7_plus.items():
+        stage = stages.get(pressure, CvdPoint(pressure_psia=pressure))
+        if stage.produced_c7_plus_mol_pct is None and heavy:
+            stages[pressure] = replace(stage, produced_c7_plus_mol_pct=100 * heavy / total)
+    return sorted(stages.values(), key=lambda stage: -stage.pressure_psia)
 
 
 def check_condensate(inspection: Inspection, study: Study, dew_point_psia: float) -> None:

@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 from pvtstore.lab import BoPoint, DlPoint, Study
 from pvtstore.messages import Message, quantity
 from pvtstore.physics import constants as c
-from pvtstore.physics.simulation import Stage
+from pvtstore.physics.simulated import DlStage
 from pvtstore.qc.inspection import Inspection, percent_off, percent_outside
 from pvtstore.qc.surface import gor_percent_outside
 
@@ -140,7 +140,7 @@ def _check_gas(inspection: Inspection, stages: list[DlPoint], temperature_degF: 
     return [replace(stage, gas_gravity=None, gas_z=None, bg_ft3_scf=None, gas_viscosity_cp=None) for stage in stages]
 
 
-def compare_with_simulation(inspection: Inspection, lab: DlPoint, simulated: Stage, scale: float) -> None:
+def compare_with_simulation(inspection: Inspection, lab: DlPoint, simulated: DlStage, scale: float) -> None:
     """Compare the stage at Psat with the simulated one, with tolerances multiplied by `scale`."""
     advice = "Check its unit, and that the DL is this sample's."
     if lab.bod:

@@ -12,8 +12,7 @@ from pvtstore.physics.characterisation import boiling_point, watson_k
 from pvtstore.physics.constants import LIGHTS, PLUS_FRACTIONS, SPECIES, specific_gravity
 from pvtstore.physics.slate import Amount, Slate, to_slate, with_properties
 from pvtstore.qc.inspection import Inspection, percent_outside
-from pvtstore.qc.kind import gas_evidence
-from pvtstore.qc.surface import check_ranges
+from pvtstore.qc.surface import is_possible_api
 
 _HUMP_SCALE = 2  # an estimate from the cuts is less sure than the lab's
 _MUD_ADVICE = "The results are the contaminated oil's; --remove-mud predicts the clean oil."
@@ -26,23 +25,21 @@ def has_composition(fluid: Fluid) -> bool:
 
 def check_sample(inspection: Inspection, fluid: Fluid, study: Study | None) -> Slate | None:
     """Check what a study needs before it can be simulated. Returns the slate, if the sample is fit for that."""
-    inspection.checked |= {"incomplete", "unknown_component", "conflicting_rows", "not_an_oil", "rejected"}
+    inspection.checked |= {"incomplete", "unknown_component", "conflicting_rows", "rejected"}
     amounts = amounts_of(fluid)
     if study is None:
         inspection.flag(
             "incomplete", "There is no temperature. Import the sample's reservoir temperature.", subject="temperature"
         )
     else:
-        _check_study(inspection, fluid, study)
+        _check_study(inspection, study)
     _check_rows_agree(inspection, fluid, study)
-    is_condensate = study is not None and gas_evidence(fluid, study) is not None
-    check_ranges(inspection, "flash_range", fluid.sample, is_condensate=is_condensate)
     unknown = {amount.name for amount in amounts} - SPECIES.keys() - PLUS_FRACTIONS.keys()
     for name in sorted(unknown):
         inspection.flag("unknown_component", f"{name!r} is not a known component. Correct its name.", subject=name)
     slate = None
     if has_composition(fluid) and not unknown:
-        api = fluid.sample.api if inspection.passes("flash") else None
+        api = fluid.sample.api if is_possible_api(fluid.sample.api) else None
         used = with_properties(amounts, api and specific_gravity(api))
         _check_composition(inspection, amounts, used)
         if inspection.passes("fluid"):
@@ -58,15 +55,13 @@ def amounts_of(fluid: Fluid) -> list[Amount]:
     return [Amount(name=row.component, moles=row.mol_pct, mw=row.mw, sg=row.sg) for row in components]
 
 
-def _check_study(inspection: Inspection, fluid: Fluid, study: Study) -> None:
+def _check_study(inspection: Inspection, study: Study) -> None:
     temperature = study.temperature_degF
     inspection.measure(
         "temperature_range",
         temperature - min(max(temperature, 40), 450),
         Message("{t_degF:g} is not a possible reservoir temperature. Check its unit.", t_degF=temperature),
     )
-    if gas := gas_evidence(fluid, study):
-        inspection.flag("not_an_oil", f"{gas.evidence}. A gas is stored and checked, but not predicted.")
 
 
 def _check_rows_agree(inspection: Inspection, fluid: Fluid, study: Study | None) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pvtstore.lab import BoPoint, CcePoint, DlPoint, Sample, SeparatorTest, Study, same_temperature
 from pvtstore.messages import Message
-from pvtstore.physics.simulation import Baseline
+from pvtstore.physics.simulated import Baseline
 from pvtstore.physics.tait import Tait
 from pvtstore.qc.cce import compressibility_range
 from pvtstore.qc.inspection import Inspection, percent_off, percent_outside, same_pressure
@@ -56,7 +56,7 @@ def _peak(rows: list[_Row], expected_psia: float | None) -> float | None:
     return None if top is rows[-1] else top.pressure_psia
 
 
-def check_psat(inspection: Inspection, psat_psia: float, untuned: Baseline) -> bool:
+def check_psat(inspection: Inspection, psat_psia: float, untuned: Baseline, scale: float) -> bool:
     """Compare a measured Psat with the untuned equation of state's. Returns whether it may be used."""
     off = percent_off(untuned.psat_psia, psat_psia)
     message = Message(
@@ -66,7 +66,7 @@ def check_psat(inspection: Inspection, psat_psia: float, untuned: Baseline) -> b
         off=off,
         lab_psia=psat_psia,
     )
-    return inspection.measure("psat_vs_eos", off, message)
+    return inspection.measure("psat_vs_eos", off, message, scale=scale)
 
 
 def saturated_density(

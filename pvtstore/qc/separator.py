@@ -1,11 +1,13 @@
 """Checks on separator tests: each by itself, and against the flash data, the DL and the simulation."""
 
 from collections.abc import Sequence
+from math import inf
 
+from pvtstore.fluid_types import OIL, FluidType
 from pvtstore.lab import DlPoint, Sample, SeparatorTest, Study
 from pvtstore.messages import Message, quantity
 from pvtstore.physics import constants as c
-from pvtstore.physics.simulation import Baseline
+from pvtstore.physics.simulated import Baseline
 from pvtstore.qc.inspection import Inspection, percent_off, percent_outside
 from pvtstore.qc.surface import (
     BO_SCALE,
@@ -25,7 +27,9 @@ _ANY_GAS_GRAVITY = (0.55, 2.0)
 _QUANTITIES = {"GOR": "gor_scf_stb", "Bo": "bo", "API": "api"}
 
 
-def check_tests(inspection: Inspection, study: Study, sample: Sample, dl: Sequence[DlPoint]) -> list[SeparatorTest]:
+def check_tests(
+    inspection: Inspection, study: Study, fluid_type: FluidType, sample: Sample, dl: Sequence[DlPoint]
+) -> list[SeparatorTest]:
     """Return the tests that are sound in themselves, and agree with `dl`, the stages from Psat down."""
     passed = []
     for test in study.all(SeparatorTest):
@@ -35,10 +39,10 @@ def check_tests(inspection: Inspection, study: Study, sample: Sample, dl: Sequen
                 "The {name} has a stock-tank Bo of {bo:g}; it must be 1.", name=name, bo=test.stock_tank_bo
             )
             inspection.measure("stock_tank_bo", percent_off(test.stock_tank_bo, 1), message, name)
-        if not check_ranges(inspection, "separator_range", test, Message(" in the {name}", name=name)):
+        if not check_ranges(inspection, "separator_range", test, fluid_type, Message(" in the {name}", name=name)):
             continue
         results = [_check_mass_balance(inspection, study, test, sample)]
-        if test.bo_sat:
+        if test.bo_sat and fluid_type is OIL:
             results.append(check_bo(inspection, test.bo_sat, name, Surface.of([test]), study.temperature_degF))
         if dl:
             results += _compare_with_dl(inspection, test, dl[0])
@@ -48,10 +52,8 @@ def check_tests(inspection: Inspection, study: Study, sample: Sample, dl: Sequen
 
 
 def basis_test(tests: Sequence[SeparatorTest]) -> SeparatorTest | None:
-    """Return the test that Bo is based on: the one with the least shrinkage, or if none gives a Bo, a well test."""
-    well_tests = (test for test in tests if test.gor_scf_stb or test.first_stage_gor_scf_stb)
-    with_bo = (test for test in tests if test.bo_sat)
-    return min(with_bo, key=lambda test: test.bo_sat or 0, default=next(well_tests, None))
+    """Return the test that Bo is based on: the one with the least shrinkage, or without any Bo the first with a GOR."""
+    return min(tests, key=lambda test: (test.bo_sat or inf, Surface.of([test]).gor_scf_stb is None), default=None)
 
 
 def agrees_with_flash(inspection: Inspection, test: SeparatorTest, flash: Sample) -> bool:
@@ -104,11 +106,7 @@ def agrees_with_simulation(inspection: Inspection, test: SeparatorTest, baseline
         off = gor_percent_outside(test.gor_scf_stb, most, (least / most, 1))
         compare("GOR", test.gor_scf_stb, baseline.rs_sat_scf_stb, off, 1)
     if test.bo_sat:
-        flash_bo = (
-            float(c.surface_mass_g_cm3(baseline.sto_sg, baseline.gor_scf_stb, baseline.gas_gravity))
-            / baseline.rho_sat_g_cm3
-        )
-        least, most = sorted([baseline.bo_sat, flash_bo])
+        least, most = sorted([baseline.bo_sat, baseline.flash_bo])
         compare("Bo", test.bo_sat, baseline.bo_sat, percent_outside(test.bo_sat, least, most), BO_SCALE)
     if test.api:
         flash_api = c.api_gravity(baseline.sto_sg)

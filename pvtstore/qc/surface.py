@@ -7,11 +7,12 @@ unit or another sample's number.
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
+from pvtstore.fluid_types import FluidType
 from pvtstore.lab import DlPoint, Sample, SeparatorTest
 from pvtstore.messages import Message, quantity
 from pvtstore.physics.constants import api_gravity, specific_gravity
 from pvtstore.physics.correlations import CORRELATIONS
-from pvtstore.physics.simulation import Baseline
+from pvtstore.physics.simulated import Baseline
 from pvtstore.qc.inspection import Inspection, percent_off, percent_outside
 
 # Where one check compares several quantities, its tolerances are for GOR. Bo and the oil's specific gravity vary
@@ -24,10 +25,12 @@ _FLASH_OVER_DL_GOR = (0.45, 1.05)
 _GOR_OVER_CORRELATED = (0.5, 2.0)
 # Added to both sides of a comparison, since a small GOR or Psat is known less well in proportion.
 _SMALL_GOR_SCF_STB = 50.0
+_SMALL_CGR_STB_SCF = 10e-6
 _SMALL_PSAT_PSI = 100.0
-_OIL_RANGES = {"gor_scf_stb": (1, 10_000), "api": (4, 75), "gas_gravity": (0.55, 3.5), "sto_mw": (70, 800)}
-_CONDENSATE_RANGES = _OIL_RANGES | {"gor_scf_stb": (1000, 1_000_000), "api": (25, 95)}
+_OIL_RANGES = {"gor_scf_stb": (0, 10_000), "api": (4, 75), "gas_gravity": (0.55, 3.5), "sto_mw": (70, 800)}
+_RANGES = {"oil": _OIL_RANGES, "gas": _OIL_RANGES | {"gor_scf_stb": (1000, 10**9), "api": (25, 95)}}
 _WORDS = {"gor_scf_stb": "GOR", "api": "API", "gas_gravity": "gas gravity", "sto_mw": "stock-tank molar mass"}
+_GORS = ("gor_scf_stb", "first_stage_gor_scf_stb")
 _TYPICAL_API, _TYPICAL_GAS_GRAVITY = 33.0, 0.85
 
 
@@ -40,10 +43,9 @@ class Surface(NamedTuple):
 
     @classmethod
     def of(cls, sources: Sequence[Sample | SeparatorTest]) -> Self:
-        """Take each value from the first source that has it. A first stage's GOR stands in for the total."""
-        first_stages = [source.first_stage_gor_scf_stb for source in sources if isinstance(source, SeparatorTest)]
+        """Take each value from the first source that has it."""
         return cls(
-            gor_scf_stb=_first([*(source.gor_scf_stb for source in sources), *first_stages]),
+            gor_scf_stb=_first(getattr(source, name, None) for name in _GORS for source in sources),
             api=_first(source.api for source in sources),
             gas_gravity=_first(source.gas_gravity for source in sources),
         )
@@ -67,21 +69,31 @@ def _first(values: Iterable[float | None]) -> float | None:
 
 
 def gor_percent_outside(gor: float, reference: float, ratios: tuple[float, float] = (1, 1)) -> float:
-    """Return how far a GOR is outside its usual `ratios` to another, in percent, with 50 scf/stb added to each.
+    """Return how far a GOR is outside its usual `ratios` to another, in percent.
 
-    >>> gor_percent_outside(800, 1000, (0.7, 1)), gor_percent_outside(75, 50)
-    (0.0, 25.0)
+    A small GOR is known less well in proportion, and so is a small CGR. So 50 scf/stb and 10 stb/MMscf are added.
+
+    >>> gor_percent_outside(800, 1000, (0.7, 1)), round(gor_percent_outside(75, 50)), round(gor_percent_outside(4e6, 1e6))
+    (0.0, 25, 7)
     """
-    low, high = (ratio * reference + _SMALL_GOR_SCF_STB for ratio in ratios)
-    return percent_outside(gor + _SMALL_GOR_SCF_STB, low, high)
+
+    def padded(gor: float) -> float:
+        return (gor + _SMALL_GOR_SCF_STB) / (1 + gor * _SMALL_CGR_STB_SCF)
+
+    return percent_outside(padded(gor), *(padded(ratio * reference) for ratio in ratios))
+
+
+def is_possible_api(api: float | None) -> bool:
+    """Say whether an oil or a condensate can have this gravity."""
+    return api is not None and any(ranges["api"][0] <= api <= ranges["api"][1] for ranges in _RANGES.values())
 
 
 def check_ranges(
-    inspection: Inspection, code: str, record: Sample | SeparatorTest, where: str = "", *, is_condensate: bool = False
+    inspection: Inspection, code: str, record: Sample | SeparatorTest, fluid_type: FluidType, where: str = ""
 ) -> bool:
     """Check that a flash's or a separator test's values are possible. Returns whether they may be used."""
     results = []
-    for name, (low, high) in (_CONDENSATE_RANGES if is_condensate else _OIL_RANGES).items():
+    for name, (low, high) in _RANGES[fluid_type.name].items():
         if (value := getattr(record, name, None)) is not None:
             message = Message(
                 "The {what} of {value}{where} is outside {low} to {high}. Check its unit.",

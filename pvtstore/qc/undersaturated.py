@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pvtstore.lab import BoPoint, DlPoint, Study
-from pvtstore.physics.simulation import Baseline
+from pvtstore.physics.simulated import Baseline
 from pvtstore.physics.tait import Tait, fit_tait
 from pvtstore.qc.cce import compressibility_range
 from pvtstore.qc.inspection import percent_outside

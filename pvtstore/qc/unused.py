@@ -1,26 +1,27 @@
 """Lab data that is stored and breaks no rule, but that no answer can use."""
 
-from pvtstore.lab import BoPoint, CcePoint, CvdPoint, DlPoint, Sample, SeparatorTest, Study
+from pvtstore.fluid_types import OIL, FluidType
+from pvtstore.lab import BoPoint, CcePoint, CvdPoint, DlPoint, Study
 from pvtstore.messages import Message
 from pvtstore.qc.inspection import Inspection
 from pvtstore.qc.liberation import from_psat_down
 
 
-def flag_unused(
-    inspection: Inspection, sample: Sample, study: Study, psat_psia: float | None, *, has_composition: bool
-) -> None:
-    """Warn of each of an oil's tables that informs nothing, and say what it lacks."""
+def flag_unused(inspection: Inspection, study: Study, fluid_type: FluidType, psat_psia: float | None) -> None:
+    """Warn of each of a fluid's tables that informs nothing, and say what it lacks."""
     inspection.checked.add("unused_data")
-    is_sour = sample.co2_mol_pct or sample.h2s_mol_pct or sample.n2_mol_pct
     reasons = {
-        "CCE": _why_no_cce(study),
-        "DL": _why_no_dl(study, psat_psia),
-        "Bo table": _why_no_bo_table(study, psat_psia),
-        "separator test": _why_no_test(study) if has_composition else None,
-        "gas's CO2, H2S and N2": "they count only in a full composition" if is_sour and not has_composition else None,
-        "CVD": "pvtstore predicts no CVD" if study.all(CvdPoint) else None,
+        "CVD": _NO_PSAT if study.all(CvdPoint) and psat_psia is None else None,
         "viscosity at Psat": _NO_PSAT if study.saturation.viscosity_sat_cp and not psat_psia else None,
     }
+    if fluid_type is OIL:
+        reasons |= {
+            "CCE": _why_no_cce(study),
+            "DL": _why_no_dl(study, psat_psia),
+            "Bo table": _why_no_bo_table(study, psat_psia),
+        }
+    else:
+        reasons |= {"DL": "the fluid is a gas" if study.all(DlPoint) else None}
     for table, reason in reasons.items():
         if reason:
             message = Message("No prediction uses the {table}: {reason}.", table=table, reason=reason)
@@ -51,8 +52,3 @@ def _why_no_dl(study: Study, psat_psia: float | None) -> str | None:
 
 def _why_no_bo_table(study: Study, psat_psia: float | None) -> str | None:
     return _NO_PSAT if study.all(BoPoint) and psat_psia is None else None
-
-
-def _why_no_test(study: Study) -> str | None:
-    empty = any(not (test.bo_sat or test.gor_scf_stb) for test in study.all(SeparatorTest))
-    return "it has no Bo and no total GOR" if empty else None

@@ -12,6 +12,7 @@ from pvtstore.physics.constants import HIGHEST_PSIA
 from pvtstore.qc.inspection import Inspection, percent_outside, same_pressure
 
 RANGE_CP = (0.02, 1e6)
+_GAS_RANGE_CP = (0.004, 0.3)
 
 Side = Literal["above", "below"]
 _FEWEST_TO_SCREEN = 4
@@ -19,8 +20,10 @@ _FEWEST_TO_SCREEN = 4
 _STRAIGHTENING_POWER: dict[Side, float] = {"above": 1.0, "below": 0.25}
 
 
-def check_viscosity(inspection: Inspection, study: Study, psat_psia: float | None) -> list[ViscosityPoint]:
-    """Return the points that pass, in order of falling pressure. Without Psat, only their range is checked.
+def check_viscosity(
+    inspection: Inspection, study: Study, psat_psia: float | None, *, is_oil: bool = True
+) -> list[ViscosityPoint]:
+    """Return the points that pass, in order of falling pressure. For a gas or without Psat, only their range is checked.
 
     A viscosity on the sample's row is a point at Psat, unless the table has one there.
     """
@@ -29,8 +32,8 @@ def check_viscosity(inspection: Inspection, study: Study, psat_psia: float | Non
     if stated and psat_psia and not any(same_pressure(point.pressure_psia, psat_psia) for point in points):
         points.append(ViscosityPoint(pressure_psia=psat_psia, viscosity_cp=stated))
         points.sort(key=lambda point: -point.pressure_psia)
-    points = [point for point in points if _in_range(inspection, point)]
-    if psat_psia is None:
+    points = [point for point in points if _in_range(inspection, point, RANGE_CP if is_oil else _GAS_RANGE_CP)]
+    if psat_psia is None or not is_oil:
         return points
     for screen in (_outliers, _out_of_order):
         above = [point for point in points if point.pressure_psia >= psat_psia]
@@ -50,9 +53,9 @@ def _judge(inspection: Inspection, code: str, point: ViscosityPoint, value: floa
     return inspection.measure(code, value, message, f", {point.viscosity_cp:g} cP", point.pressure_psia)
 
 
-def _in_range(inspection: Inspection, point: ViscosityPoint) -> bool:
-    off = percent_outside(point.viscosity_cp, *RANGE_CP) or percent_outside(point.pressure_psia, 1, HIGHEST_PSIA)
-    return _judge(inspection, "viscosity_range", point, off, "is not possible for an oil. Check the units.")
+def _in_range(inspection: Inspection, point: ViscosityPoint, range_cp: tuple[float, float]) -> bool:
+    off = percent_outside(point.viscosity_cp, *range_cp) or percent_outside(point.pressure_psia, 1, HIGHEST_PSIA)
+    return _judge(inspection, "viscosity_range", point, off, "is not possible for this fluid. Check the units.")
 
 
 def _off_the_line(x: Floats, ln_viscosity: Floats) -> Floats:

@@ -73,6 +73,7 @@ def provenance(prediction: Prediction[Any]) -> dict[str, Any]:
     """Return what every test of one oil shares: its place in the archive, and what is known of its composition."""
     target = prediction.target
     record = {
+        "fluid_type": prediction.family.kind,
         "family": prediction.family._asdict(),
         "tier_meaning": prediction.tier.meaning,
         "composition": "inferred" if target.study.summary.inferred_from else "measured",
@@ -99,7 +100,7 @@ def endpoint_values(predictions: Sequence[Prediction[Any]]) -> dict[str, Any]:
     return heading(predictions[0]) | {name: value for p in predictions for name, value in p.curves.endpoints.items()}
 
 
-def oil_record(predictions: Sequence[Prediction[Any]], *, explain: bool = False) -> dict[str, Any]:
+def fluid_record(predictions: Sequence[Prediction[Any]], *, explain: bool = False) -> dict[str, Any]:
     """Return some tests of one oil as they are written in JSON.
 
     The results of them all stand together. So does the evidence for the first; the others' is under ``evidence``.
@@ -115,8 +116,9 @@ def oil_record(predictions: Sequence[Prediction[Any]], *, explain: bool = False)
 def _results(prediction: Prediction[Any]) -> dict[str, Any]:
     record: dict[str, Any] = {}
     for name, endpoint in prediction.endpoints.items():
-        record[name] = endpoint.value
-        record[with_part(name, "interval")] = [endpoint.low, endpoint.high] if prediction.has_bands else None
+        exists = not isnan(endpoint.value)
+        record[name] = endpoint.value if exists else None
+        record[with_part(name, "interval")] = [endpoint.low, endpoint.high] if exists and prediction.has_bands else None
     if prediction.uses_separator:
         record["separator"] = None if prediction.separator is None else format_separator(prediction.separator)
     for table in prediction.tables:

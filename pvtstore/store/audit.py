@@ -177,7 +177,7 @@ def between(snapshot: Snapshot, a: Target, b: Target) -> Ranked:
     distances = a.space.distances(b.space).ravel()
     if np.isinf(distances).any():
         raise ArchiveError(
-            "These are one sample, copies of one study, or a real and a synthetic oil, so they are never paired."
+            "These are one sample, copies of one study, or of two populations, such as an oil and a gas, so they are never paired."
         )
     pair = Pair(
         neighbour_id=b.study.key.fluid_id,
@@ -185,7 +185,7 @@ def between(snapshot: Snapshot, a: Target, b: Target) -> Ranked:
         shortlisted=True,
         **dict(zip(METRICS, distances.tolist(), strict=True)),
     )
-    return snapshot.ranked([pair], synthetic=a.study.summary.synthetic).ranking[0]
+    return snapshot.ranked([pair], a.study.summary.population).ranking[0]
 
 
 def overview(snapshot: Snapshot, most: int | None) -> Overview:

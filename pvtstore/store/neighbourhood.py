@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from pvtstore.store.snapshot import Snapshot
 
 
-PERCENTILE_COLUMNS = ("synthetic", "bin", *METRICS)
+PERCENTILE_COLUMNS = ("population", "bin", *METRICS)
 
 
 def _given(parameter: str, columns: Sequence[str]) -> Select[Any]:
@@ -36,7 +36,7 @@ def _ranking_of_given_pairs() -> Executable:
     study = (literal("").label("fluid_id"), literal(0.0).label("temperature_degF"))
     redefined = (
         select(*study).cte("current_descriptors"),
-        select(*study, bindparam("synthetic").label("synthetic")).cte("current_studies"),
+        select(*study, bindparam("population").label("population")).cte("current_studies"),
         _given("pairs", Pair._fields).add_columns(*study).cte("current_pair_distances"),
         _given("percentiles", PERCENTILE_COLUMNS).cte("percentiles"),
         *(text(sql.views()[name]).columns().cte(name) for name in ("pair_scores", "neighbours", "tiers")),
@@ -45,18 +45,18 @@ def _ranking_of_given_pairs() -> Executable:
     return select_fields(Ranked, "neighbours").add_columns(tier).order_by("rank").add_cte(*redefined)
 
 
-def stored_neighbourhood(snapshot: Snapshot, key: StudyKey, *, synthetic: bool) -> Neighbourhood:
+def stored_neighbourhood(snapshot: Snapshot, key: StudyKey, population: str) -> Neighbourhood:
     """Return the neighbourhood of a stored study, from its rows in the pair table."""
     pairs = [pair for study, pair in snapshot.by_study(PAIRS, [key.fluid_id]) if study == key]
-    return neighbourhood(snapshot, pairs, synthetic=synthetic)
+    return neighbourhood(snapshot, pairs, population)
 
 
-def neighbourhood(snapshot: Snapshot, pairs: list[Pair], *, synthetic: bool) -> Neighbourhood:
-    """Rank one study's pairs against the fingerprint of the archive's real oils, or of its synthetic ones."""
+def neighbourhood(snapshot: Snapshot, pairs: list[Pair], population: str) -> Neighbourhood:
+    """Rank one study's pairs against the fingerprint of its population."""
     shortlist = [pair for pair in pairs if pair.shortlisted]
     bins = set(bin_of(np.array([getattr(pair, metric) for pair in shortlist for metric in METRICS])).tolist())
-    percentiles = [row for number in sorted(bins) if (row := snapshot.percentiles.get((synthetic, number)))]
-    given = {"pairs": json.dumps(shortlist), "percentiles": json.dumps(percentiles), "synthetic": int(synthetic)}
+    percentiles = [row for number in sorted(bins) if (row := snapshot.percentiles.get((population, number)))]
+    given = {"pairs": json.dumps(shortlist), "percentiles": json.dumps(percentiles), "population": population}
     rows = snapshot.execute(_ranking_of_given_pairs(), given)
     ranking = [Ranked._make(getattr(row, name) for name in Ranked._fields) for row in rows]
     ranks = {_identity(row): row.rank for row in ranking}

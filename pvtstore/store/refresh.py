@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from pvtstore.arrays import Bools, Floats, Ints, slices
+from pvtstore.fluid_types import POPULATIONS
 from pvtstore.model.derivation import derive
 from pvtstore.model.neighbours.distances import (
     BINS,
@@ -120,7 +121,7 @@ def _states(nodes: Nodes, fluid_ids: set[str]) -> dict[Key, object]:
             space.descriptors[i].tobytes(),
             space.cce_hashes[i],
             nodes.usable[i],
-            space.is_synthetic[i],
+            space.populations[i],
         )
         for i, (fluid_id, temperature) in enumerate(space.keys)
         if fluid_id in fluid_ids
@@ -128,8 +129,8 @@ def _states(nodes: Nodes, fluid_ids: set[str]) -> dict[Key, object]:
 
 
 def _against(movers: Space, still: Space, usable: Bools, radii: Floats) -> tuple[Ints, Bools]:
-    """Count the pairs that the movers make, real and then synthetic. Also mark the studies that have one in a list."""
-    counts, near = np.zeros((2, len(METRICS), BINS), np.int64), np.zeros(len(still), bool)
+    """Count the pairs that the movers make, by population. Also mark the studies that have one in a list."""
+    counts, near = np.zeros((len(POPULATIONS), len(METRICS), BINS), np.int64), np.zeros(len(still), bool)
     for batch in slices(len(movers), _batch_size(max(movers, still, key=len))):
         some = movers[np.arange(len(movers))[batch]]
         distances = some.distances(still)
@@ -137,23 +138,23 @@ def _against(movers: Space, still: Space, usable: Bools, radii: Floats) -> tuple
         # Each pair of movers is counted once: from the later of the two.
         among_movers = some.distances(movers, first=batch.stop)
         among_movers[:, :, batch][:, *np.triu_indices(len(some))] = np.inf
-        for synthetic in set(some.is_synthetic.tolist()):
-            of_kind = some.is_synthetic == synthetic
-            counts[int(synthetic)] += histogram(distances[:, of_kind][:, :, usable])
-            counts[int(synthetic)] += histogram(among_movers[:, of_kind])
+        for population, rows in some.by_population.items():
+            counts[POPULATIONS.index(population)] += histogram(distances[:, rows][:, :, usable]) + histogram(
+                among_movers[:, rows]
+            )
     return counts, near
 
 
 def _count_pairs(writer: Writer, change: Ints, *, afresh: bool) -> None:
-    """Add a change, by kind of oil, metric and bin, to the fingerprint."""
+    """Add a change, by population, metric and bin, to the fingerprint."""
     stored, counts = writer.snapshot().rows(FINGERPRINT), change.copy()
     for row in () if afresh else stored:
-        counts[int(row.synthetic), :, row.bin] += [getattr(row, metric) for metric in METRICS]
+        counts[POPULATIONS.index(row.population), :, row.bin] += [getattr(row, metric) for metric in METRICS]
     bins = [
-        FingerprintBin(synthetic=synthetic, bin=number, **dict(zip(METRICS, pairs, strict=True)))
-        for synthetic in (False, True)
-        if counts[int(synthetic)].any()
-        for number, pairs in enumerate(counts[int(synthetic)].T.tolist())
+        FingerprintBin(population=population, bin=number, **dict(zip(METRICS, pairs, strict=True)))
+        for population, of_population in zip(POPULATIONS, counts, strict=True)
+        if of_population.any()
+        for number, pairs in enumerate(of_population.T.tolist())
     ]
     writer.sync(FINGERPRINT, bins, stored=stored)
 

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cache, cached_property
-from operator import itemgetter
+from itertools import groupby
 from typing import Any, NamedTuple, TypeVar, get_type_hints
 
 import numpy as np
@@ -33,13 +33,13 @@ from pvtstore.errors import ArchiveError
 from pvtstore.intake.component_names import component_named
 from pvtstore.lab import RECORDS, Component, Fluid, Record, data_fields
 from pvtstore.messages import Message
-from pvtstore.model.derived.rows import ALGORITHM_REVISION, Derived, Descriptors, Residuals, StudyKey
+from pvtstore.model.derived.rows import ALGORITHM_REVISION, Derived, Descriptors, ResidualRow, StudyKey, residual_column
 from pvtstore.model.neighbours.distances import Pair, Space
 from pvtstore.model.neighbours.nodes import NeighbourResults, NodeFacts, Nodes
 from pvtstore.model.neighbours.ranking import Neighbourhood
 from pvtstore.model.settings import DEFAULT_SETTINGS
 from pvtstore.physics.constants import SLATE
-from pvtstore.physics.simulation import VARIABLES
+from pvtstore.physics.simulated import VARIABLES
 from pvtstore.store import neighbourhood
 from pvtstore.store.database import driver
 from pvtstore.store.selects import OF_LISTED_FLUIDS, listed, typed_select
@@ -50,6 +50,7 @@ R = TypeVar("R", bound=NamedTuple)
 
 _NODE_FACTS = Table("studies", NodeFacts, per_study=True)
 _STUDY_KEYS = Table("studies", StudyKey)
+_RESIDUAL_COLUMNS = ResidualRow._fields[1:]
 _KEY_LENGTH = len(StudyKey._fields)
 
 
@@ -69,12 +70,12 @@ def _select_lab(name_of_table: str, provenance: bool) -> Executable:
 
 
 class _Results(NamedTuple):
-    """What one study tells its neighbours. Its residuals are by whether the baseline is matched, and inferred."""
+    """What one study tells its neighbours. `residuals` has a row of `_RESIDUAL_COLUMNS` for each of `places`."""
 
     descriptors: Floats
     facts: NodeFacts
-    residuals: dict[tuple[bool, bool], Floats]
-    errors: dict[str, float]
+    places: list[int]
+    residuals: Floats
 
 
 class Snapshot:
@@ -83,6 +84,7 @@ class Snapshot:
     def __init__(self, connection: Connection, version: int) -> None:
         self.connection, self.version = connection, version
         self._results: dict[tuple[str, float], _Results] = {}
+        self._places: dict[str, int] = {}
         self._chosen_nodes: dict[tuple[str, str], Nodes] = {}
 
     def _run(self, statement: Executable, parameters: Mapping[str, object] | None) -> CursorResult[Any]:
@@ -146,11 +148,11 @@ class Snapshot:
         return {row.tier: row.meaning for row in rows}
 
     @cached_property
-    def percentiles(self) -> dict[tuple[bool, int], Values]:
-        """The rows of the view `percentiles` by kind of oil and bin, which every ranking at this version shares."""
+    def percentiles(self) -> dict[tuple[str, int], Values]:
+        """The rows of the view `percentiles` by population and bin, which every ranking at this version shares."""
         columns = dict.fromkeys(neighbourhood.PERCENTILE_COLUMNS, float)
         rows = self.execute(typed_select(columns, "percentiles"))
-        return {(bool(row.synthetic), row.bin): tuple(row) for row in rows}
+        return {(row.population, row.bin): tuple(row) for row in rows}
 
     @cached_property
     def size(self) -> int:
@@ -204,6 +206,7 @@ class Snapshot:
                 flag._replace(message=Message.from_wordings(flag.message, flag.metric_message))
                 for flag in study.qc_flags
             ]
+            study.baselines[:] = [row.with_blanks_as_nan() for row in study.baselines]
             study.slates.sort(key=lambda row: SLATE.index(row.component))
             study.sensitivities.sort(key=lambda row: VARIABLES.index(row.variable))
             by_fluid[study.key.fluid_id].append(study)
@@ -236,9 +239,10 @@ class Snapshot:
         """Return the studies of one field."""
         return self._nodes_where("field_key", field_key, column("field_key") == field_key)
 
-    def nodes_having(self, result: str) -> Nodes:
-        """Return the studies that can be neighbours for one of the words of `Summary.results`."""
-        return self._nodes_where("results", result, column("results", String).contains(result))
+    def nodes_having(self, result: str, population: str) -> Nodes:
+        """Return a population's studies that can be neighbours for one of the words of `Summary.results`."""
+        has_result = column("results", String).contains(result) & (column("population") == population)
+        return self._nodes_where(population, result, has_result)
 
     def _nodes_where(self, name: str, value: str, condition: ColumnElement[bool]) -> Nodes:
         if (name, value) not in self._chosen_nodes:
@@ -252,24 +256,36 @@ class Snapshot:
         A study that has no composition gives those against its inferred one. One without the baseline gives blanks.
         """
         if missing := {fluid_id for fluid_id, temperature in keys if (fluid_id, temperature) not in self._results}:
-            facts = dict(self.by_study(_NODE_FACTS, missing))
-            for key, descriptors in self._as_arrays(OWN_TABLES["descriptors"], missing):
-                self._results[key] = _Results(descriptors, facts[key], {}, {})
-            baseline_of = itemgetter(*map(Residuals._fields.index, ("matched", "inferred")))
-            for key, residuals in self._as_arrays(OWN_TABLES["residuals"], missing):
-                is_matched, is_inferred = baseline_of(residuals)
-                self._results[key].residuals[bool(is_matched), bool(is_inferred)] = residuals
-            for key, row in self.by_study(OWN_TABLES["inference_errors"], missing):
-                self._results[key].errors[row.quantity] = row.error
-        studies, blank = [self._results[key] for key in keys], np.full(len(Residuals._fields), np.nan)
-        rows = [s.residuals.get((matched, inferred), s.residuals.get((matched, True), blank)) for s in studies]
+            self._read_results(missing)
+        studies = [self._results[key] for key in keys]
+        table = np.full((len(studies), len(self._places), len(_RESIDUAL_COLUMNS)), np.nan)
+        for of_study, study in zip(table, studies, strict=True):
+            of_study[study.places] = study.residuals
+        columns = dict(zip(_RESIDUAL_COLUMNS, table.T, strict=True))
+        measured, typical = (columns[residual_column(inferred=is_so, matched=matched)] for is_so in (inferred, True))
+        is_inferred = np.isnan(measured).all(0) | inferred
         places = np.array([study.descriptors for study in studies]).reshape(-1, len(Descriptors._fields))
+        facts = [study.facts for study in studies]
         return NeighbourResults(
-            space=Space(keys, places, [study.facts.cce_hash for study in studies]),
-            residuals=dict(zip(Residuals._fields, np.array(rows).reshape(-1, len(blank)).T, strict=True)),
-            facts=[study.facts for study in studies],
-            errors=[study.errors for study in studies],
+            space=Space(keys, places, [own.cce_hash for own in facts], [own.population for own in facts]),
+            facts=facts,
+            inferred=is_inferred,
+            places=dict(self._places),
+            residuals=np.where(is_inferred, typical, measured),
+            errors=columns["error"],
         )
+
+    def _read_results(self, fluid_ids: set[str]) -> None:
+        facts, source = dict(self.by_study(_NODE_FACTS, fluid_ids)), OWN_TABLES["residuals"]
+        by_study = {
+            key: list(rows) for key, rows in groupby(self.values(source, fluid_ids), source.getter(*StudyKey._fields))
+        }
+        name_of, numbers_of = source.getter("quantity"), source.getter(*_RESIDUAL_COLUMNS)
+        for key, descriptors in self._as_arrays(OWN_TABLES["descriptors"], fluid_ids):
+            rows = by_study.get(key, [])
+            places = [self._places.setdefault(name_of(row), len(self._places)) for row in rows]
+            numbers = np.array(list(map(numbers_of, rows)), float).reshape(-1, len(_RESIDUAL_COLUMNS))
+            self._results[key] = _Results(descriptors, facts[key], places, numbers)
 
     def _as_arrays(self, source: Table, fluid_ids: Ids) -> list[tuple[tuple[str, float], Floats]]:
         """Return the rows of a per-study table of numbers, each after its study's key. A blank is NaN."""
@@ -286,10 +302,10 @@ class Snapshot:
             found[row.fluid_id, row.temperature_degF].append((row.neighbour_id, row.neighbour_temperature_degF))
         return found
 
-    def stored_neighbourhood(self, key: StudyKey, *, synthetic: bool) -> Neighbourhood:
+    def stored_neighbourhood(self, key: StudyKey, population: str) -> Neighbourhood:
         """Return the neighbourhood of a stored study."""
-        return neighbourhood.stored_neighbourhood(self, key, synthetic=synthetic)
+        return neighbourhood.stored_neighbourhood(self, key, population)
 
-    def ranked(self, pairs: list[Pair], *, synthetic: bool) -> Neighbourhood:
+    def ranked(self, pairs: list[Pair], population: str) -> Neighbourhood:
         """Rank pairs that are not stored, by the same rules."""
-        return neighbourhood.neighbourhood(self, pairs, synthetic=synthetic)
+        return neighbourhood.neighbourhood(self, pairs, population)

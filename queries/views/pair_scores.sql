@@ -17,12 +17,12 @@ SELECT
     p.hellinger
 FROM current_pair_distances AS p
 LEFT JOIN current_studies AS own ON own.fluid_id = p.fluid_id AND own.temperature_degF = p.temperature_degF
-LEFT JOIN bins AS s ON s.synthetic = own.synthetic
+LEFT JOIN bins AS s ON s.population = own.population
     AND s.bin = CAST({BINS} * p.sensitivity / (1 + p.sensitivity) AS INTEGER)
-LEFT JOIN bins AS b ON b.synthetic = own.synthetic
+LEFT JOIN bins AS b ON b.population = own.population
     AND b.bin = CAST({BINS} * p.bulk / (1 + p.bulk) AS INTEGER)
-LEFT JOIN bins AS l ON l.synthetic = own.synthetic
+LEFT JOIN bins AS l ON l.population = own.population
     AND l.bin = CAST({BINS} * p.lumped / (1 + p.lumped) AS INTEGER)
-LEFT JOIN bins AS h ON h.synthetic = own.synthetic
+LEFT JOIN bins AS h ON h.population = own.population
     AND h.bin = CAST({BINS} * p.hellinger / (1 + p.hellinger) AS INTEGER)
 WHERE p.shortlisted = 1

@@ -1,6 +1,6 @@
 -- The fingerprint as percentiles: the share of all pairs that are nearer than the middle of each bin.
 SELECT
-    synthetic,
+    population,
     bin,
     CAST((bin + 0.5) / ({BINS} - 0.5 - bin) AS REAL) AS distance,
     CAST(100.0 * (sum(sensitivity) OVER nearer - sensitivity / 2.0) / sum(bulk) OVER every AS REAL) AS sensitivity,
@@ -9,5 +9,5 @@ SELECT
     CAST(100.0 * (sum(hellinger) OVER nearer - hellinger / 2.0) / sum(bulk) OVER every AS REAL) AS hellinger
 FROM current_fingerprint
 WINDOW
-    nearer AS (PARTITION BY synthetic ORDER BY bin ROWS UNBOUNDED PRECEDING),
-    every AS (PARTITION BY synthetic ORDER BY bin ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
+    nearer AS (PARTITION BY population ORDER BY bin ROWS UNBOUNDED PRECEDING),
+    every AS (PARTITION BY population ORDER BY bin ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)

@@ -9,8 +9,8 @@ SELECT
 FROM (VALUES
     (1, 5, 0.8, 'five very close neighbours', NULL),
     (2, 10, 1.1, 'five close neighbours', NULL),
-    (3, 20, 1.5, 'five similar oils', 1.1),
-    (4, 35, 2.0, 'fewer than five similar oils', NULL),
-    (5, 50, 3.0, 'few similar oils; consider a lab test', NULL),
-    (6, NULL, NULL, 'fewer than five comparable oils; a lab test is advised', NULL)
+    (3, 20, 1.5, 'five similar fluids', 1.1),
+    (4, 35, 2.0, 'fewer than five similar fluids', NULL),
+    (5, 50, 3.0, 'few similar fluids; consider a lab test', NULL),
+    (6, NULL, NULL, 'fewer than five comparable fluids; a lab test is advised', NULL)
 )

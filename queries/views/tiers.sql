@@ -1,5 +1,5 @@
--- Each oil's tier: the best whose limits its last ranked neighbour meets, or the worst if it has too few.
--- A study with no place in fluid space, such as a gas condensate's, has no tier.
+-- Each study's tier: the best whose limits its last ranked neighbour meets, or the worst if it has too few.
+-- A study with no place in fluid space, such as one that lacks a temperature, has no tier.
 SELECT
     s.fluid_id,
     s.temperature_degF,

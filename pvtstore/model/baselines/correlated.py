@@ -13,11 +13,12 @@ from pvtstore.errors import PredictionError
 from pvtstore.model.baselines.eos import as_simulated
 from pvtstore.model.inference.estimate import Corrections, Estimate
 from pvtstore.model.properties.cce import Y_NODES
+from pvtstore.model.properties.dl_curves import SimulatedDl
 from pvtstore.model.properties.prediction import Prediction
-from pvtstore.model.properties.pressures import SmoothStages, depletion_grid, saturated_at
+from pvtstore.model.properties.pressures import SHARES, along, depletion_grid, share_of
 from pvtstore.physics import constants as c
 from pvtstore.physics.correlations import CORRELATIONS, Correlation, undersaturated_compressibility
-from pvtstore.physics.simulation import Simulation
+from pvtstore.physics.simulated import Simulation
 from pvtstore.physics.tait import REFERENCE_PSI
 from pvtstore.physics.y_function import y_values
 
@@ -66,12 +67,12 @@ class CorrelatedCurves:
         baseline, psat, bo_sat = simulation.baseline, self.psat_psia, self.endpoints["bo_sat"]
         pressure = psat * (1 - baseline.depletions)
         below, above = self.at(pressure), self.at(np.array([psat, psat + REFERENCE_PSI]))
-        z = saturated_at(pressure, psat, SmoothStages.of(simulation).gas_z)
+        z = along(share_of(pressure, psat), SHARES, SimulatedDl(simulation).columns["gas_z"])
         bg = z * c.ideal_bg_ft3_scf(pressure, self.oil["temperature_degF"]) / c.FT3_PER_BBL
         volume = (below["bo"] + (self.gor_scf_stb - below["rs_scf_stb"]) * bg) / bo_sat
         y = y_values(psat, pressure, np.maximum(volume, 1 + 1e-3 * baseline.depletions))
         return {
-            **as_simulated(baseline),
+            **as_simulated(simulation),
             "psat": log(psat / baseline.psat_psia),
             "rho_sat": log(above["density_g_cm3"][0] / baseline.rho_sat_g_cm3),
             "tait_c": 0.0,

@@ -17,7 +17,7 @@ from pvtstore.model.derived.normalised import GRID, ceiling_psia
 from pvtstore.model.derived.rows import Derived
 from pvtstore.model.inference.belief import Belief
 from pvtstore.model.inference.estimate import Estimate, Measured
-from pvtstore.model.inference.lim import Blend
+from pvtstore.model.inference.lim import WeightedEstimate
 from pvtstore.model.inference.target import Target
 from pvtstore.model.neighbours.ranking import Neighbourhood
 from pvtstore.model.properties.cce import PRIORS, own_results, residuals_of
@@ -38,7 +38,9 @@ _FEW_SAMPLES = 2.132 / 1.645 * 1.5**0.5
 _CURVATURES = np.geomspace(0.02, 20, 400)
 
 
-def lim_paper(source: Source, belief: Belief, near: Neighbourhood, measurements: Sequence[Measured]) -> Blend:
+def lim_paper(
+    source: Source, belief: Belief, near: Neighbourhood, measurements: Sequence[Measured]
+) -> WeightedEstimate:
     """Estimate the target's CCE from its best-ranked neighbours.
 
     Each neighbour's endpoints are carried to the target. Those that the others agree with are averaged with
@@ -78,7 +80,7 @@ def lim_paper(source: Source, belief: Belief, near: Neighbourhood, measurements:
     each = np.array([alone(i) for i in range(len(neighbours))])
     shares = np.column_stack([weights[_WEIGHED_AS.get(name, "p2")] for name in PRIORS])
     estimate = Estimate(tuple(PRIORS), shares * each, answer - (shares * each).sum(0), _scatter(belief, each, shares))
-    return Blend(estimate.given_all(measurements), shares)
+    return WeightedEstimate(estimate.given(measurements), shares)
 
 
 def _best_ranked(source: Source, near: Neighbourhood) -> list[Derived]:
@@ -198,7 +200,8 @@ class _Reconstruction:
 def _scatter(belief: Belief, each: Floats, shares: Floats) -> Floats:
     """Return a covariance from the scatter of the neighbours' estimates, to weigh the oil's own points against."""
     mean = (shares * each).sum(0)
-    variance = _FEW_SAMPLES**2 * (shares * (each - mean) ** 2).sum(0) + belief.noise**2
-    return belief.estimate(
-        each, np.where(shares.any(0) & (belief.noise > 0), variance, belief.covariance.diagonal()), each[:0]
-    ).covariance
+    cce, variance = belief.unaided.places(PRIORS), belief.covariance.diagonal().copy()
+    scatter = _FEW_SAMPLES**2 * (shares * (each - mean) ** 2).sum(0) + belief.noise[cce] ** 2
+    variance[cce] = np.where(shares.any(0) & (belief.noise[cce] > 0), scatter, variance[cce])
+    nobody = np.zeros((0, len(variance)))
+    return belief.estimate(nobody, variance, nobody).marginal(PRIORS).covariance

@@ -1,231 +1,256 @@
-"""A composition for an oil that has none, inferred from what was measured.
+"""A composition for a fluid that has none, inferred from what was measured, each result at its own conditions.
 
-`physics.recombination` makes a typical oil from a GOR and two gravities. Where the lab did not report one of those
-three, it is estimated: the value that best reproduces the oil's Psat, density, separator test and DL, given the
-range that real oils have. That is a Gauss-Newton fit, and its covariance is the doubt that is left.
+`physics.recombination` makes a typical fluid from a single flash's GOR and two gravities t. Where the lab did not
+report one of those, it is estimated. The estimate is the t that minimises
+
+    sum((ln(result / simulated result) / its standard deviation)^2) + sum((ln(t / its usual value) / its spread)^2)
+
+over a well test or separator test, Psat, the density and the DL. It is found by Gauss and Newton's method.
 """
+
+from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from math import exp
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from pvtstore.arrays import Floats
-from pvtstore.lab import Sample, SeparatorTest
+from pvtstore.fluid_types import OIL
+from pvtstore.lab import Sample
 from pvtstore.model.bands import column_of
+from pvtstore.model.derived.covariates import oil_covariates
+from pvtstore.model.derived.residuals import bounded_gor
+from pvtstore.physics.characterisation import characterise
 from pvtstore.physics.constants import specific_gravity
-from pvtstore.physics.experiments import Separation
 from pvtstore.physics.recombination import FlashData, recombined
-from pvtstore.physics.simulation import Baseline, Case, Separator, Stage, separations, simulate
+from pvtstore.physics.simulated import DEAD_OIL_GOR_SCF_STB, DRY_GAS_GOR_SCF_STB, Baseline, Simulation
+from pvtstore.physics.simulation import DEFAULT_SEPARATOR, Run, Separator, simulate, through_separators
 from pvtstore.physics.slate import Slate
-from pvtstore.qc.review import Review
-from pvtstore.qc.surface import Surface
 
+if TYPE_CHECKING:
+    from pvtstore.qc.review import Review
 
-class _Range(NamedTuple):
-    """The median of a quantity among real oils, the standard deviation of its logarithm, and its limits."""
-
-    median: float
-    spread: float
-    low: float
-    high: float
-
-
-# Rounded from the 606 published oils that the manual lists.
-_REAL_OILS = {
-    "gor_scf_stb": _Range(500, 1.0, 3, 4500),
-    "sto_sg": _Range(0.85, 0.07, 0.72, 1.05),
-    "gas_gravity": _Range(0.95, 0.25, 0.57, 1.5),
+FLASH_AXES, IMPURITIES = FlashData._fields[:3], FlashData._fields[3:]
+EVIDENCE_SDS = {
+    "psat": 0.2,
+    "rho_sat": 0.02,
+    "bo_sat": 0.1,
+    "rs_sat": 0.02,
+    "separator_sto_sg": 0.002,
+    "separator_gas_gravity": 0.025,
+    "rsd_sat": 0.06,
+    "bod_sat": 0.1,
+    "residual_oil_density": 0.008,
 }
-_MEDIAN, _SPREAD, _LOW, _HIGH = (
-    column_of([_REAL_OILS[name] for name in FlashData._fields], part) for part in ("median", "spread", "low", "high")
-)
-_GOR = FlashData._fields.index("gor_scf_stb")
-_IMPLIED_GOR_WEIGHT = 0.1  # of the prior, in a GOR that is to invert a predicted Psat and not be drawn to the median
-_ITERATIONS = 5
+"""The residuals that tell of a fluid's flash, and by how much a typical fluid is usually off in each."""
+PSAT_BY_CORRELATION = 0.85
+"""How far an inferred oil's Psat is expected to be on the way from the simulated to the correlations', in logarithms."""
+
+_ITERATIONS = 6
 _NUDGE = 0.01  # in prior standard deviations
-_SHORTEST_STEP, _LONGEST_STEP = 0.002, 1.2
-
-
-class PsatMiss(NamedTuple):
-    """What is expected of ln(lab Psat / a typical oil's untuned Psat): its mean and standard deviation."""
-
-    mean: float = 0.0
-    spread: float = 0.25
-
-
-@dataclass(frozen=True)
-class _Trial:
-    """A trial composition, and its simulation."""
-
-    case: Case
-    baseline: Baseline
-    stages: list[Stage]
-
-    @cached_property
-    def separation(self) -> Separation:
-        return separations(self.case.slate, self.baseline, [self.case.separator])
+_SHORTEST_STEP, _LONGEST_STEP = 0.004, 1.2
+# The steps for slopes. They go towards less gas, where an oil cannot lose its bubble point.
+_STEPS = {"gor": -0.1, "sto_sg": 0.01, "gas_gravity": 0.08}
+_USUAL_IMPURITIES = {"co2": 0.015, "h2s": 0.0, "n2": 0.007}  # of a typical gas
+_LEAST_IMPURITY_STEP = 0.02
 
 
 class _Result(NamedTuple):
-    """A measured value, how to read it off a simulation, and by what share a typical oil may be expected to miss it."""
+    """A measured value, the residual that it gives, and how to read it off a simulation."""
 
-    test: str
+    residual: str
     value: float | None
-    simulated: Callable[[_Trial], float]
-    error: float
+    simulated: Callable[[Simulation], float]
 
 
 @dataclass(frozen=True)
 class Inferred:
-    """An inferred composition, and the results that it was inferred from."""
+    """An inferred composition, and what it was inferred from: "flash", and the names of residuals."""
 
     slate: Slate
     inferred_from: list[str]
-    alternatives: list[Slate] = field(default_factory=list)
-    """Compositions one standard deviation away, in each direction that the results leave open."""
+    alternatives: dict[str, Slate] = field(default_factory=dict)
+    """A composition a step away along each axis of `CompositionSlope` that the prediction needs."""
+
+    @property
+    def has_own_gor(self) -> bool:
+        """Whether its GOR was measured in some way. Otherwise its Psat has set that, and no tuning is left to do."""
+        return "gor" not in self.alternatives or bool({"rs_sat", "rsd_sat", "bo_sat"} & set(self.inferred_from))
 
 
-def typical_oils(flashes: Sequence[tuple[Sample, Baseline]]) -> list[Slate]:
-    """Return the typical oil for each measured flash. The oil's own simulation fills any gap in it."""
-    known = np.array([_flash_values(flash) for flash, _ in flashes]).reshape(-1, len(FlashData._fields))
-    simulated = np.array([[getattr(own, name) for name in FlashData._fields] for _, own in flashes])
-    return _slates(np.where(np.isnan(known), simulated.reshape(known.shape), known))
+def typical_fluids(flashes: Sequence[tuple[Sample, Baseline]]) -> list[Slate]:
+    """Return the typical fluid for each measured flash. The fluid's own simulation fills any gap in it."""
+    rows = []
+    for flash, own in flashes:
+        simulated = [max(own.gor_scf_stb, DEAD_OIL_GOR_SCF_STB), own.sto_sg, own.gas_gravity, np.nan, np.nan, np.nan]
+        rows.append(np.where(np.isnan(known := _flash_values(flash)), simulated, known))
+    return _slates(rows)
 
 
-def infer(reviews: Sequence[Review], separators: Sequence[Separator], psat_miss: PsatMiss | None) -> list[Inferred]:
+def infer(reviews: Sequence[Review], separators: Sequence[Separator]) -> list[Inferred]:
     """Infer a composition for each study. `separators` are the trains that their results are for."""
-    fits = [_Fit(review, separator, psat_miss) for review, separator in zip(reviews, separators, strict=True)]
+    fits = [_Fit(review, separator) for review, separator in zip(reviews, separators, strict=True)]
     for _ in range(_ITERATIONS):
         unsettled = [fit for fit in fits if not fit.settled]
         trials = [(fit, values) for fit in unsettled for values in fit.trials()]
-        slates = _slates(np.array([values for _, values in trials]))
-        cases = [
-            Case(slate, fit.temperature_degF, fit.separator) for (fit, _), slate in zip(trials, slates, strict=True)
-        ]
-        simulated = zip(cases, simulate(cases), strict=True)
-        tried = (_Trial(case, found.baseline, found.stages) if found else None for case, found in simulated)
+        slates = _slates([values for _, values in trials])
+        simulations = iter(simulate([fit.run(slate) for (fit, _), slate in zip(trials, slates, strict=True)]))
         for fit in unsettled:
-            fit.improve([next(tried) for _ in range(1 + len(fit.unknown))])
-    answers = [fit.answers() for fit in fits]
-    slates_left = iter(_slates(np.array([values for answer in answers for values in answer])))
-    found = []
-    for fit, answer in zip(fits, answers, strict=True):
-        best, *alternatives = (next(slates_left) for _ in answer)
-        found.append(Inferred(best, fit.inferred_from, alternatives))
-    return found
+            fit.improve([next(simulations) for _ in range(1 + len(fit.unknown))])
+    best = _slates([fit.answer for fit in fits])
+    alternatives = [fit.alternatives() for fit in fits]
+    if unstated := [i for i, fit in enumerate(fits) if fit.has_unstated_conditions]:
+        as_separators = _as_a_usual_separators([fits[i].answer for i in unstated], [best[i] for i in unstated])
+        for i, values in zip(unstated, as_separators, strict=True):
+            alternatives[i]["separator_basis"] = values
+    others = iter(_slates([values for own in alternatives for values in own.values()]))
+    return [
+        Inferred(slate, fit.inferred_from, {axis: next(others) for axis in own})
+        for fit, slate, own in zip(fits, best, alternatives, strict=True)
+    ]
 
 
 class _Fit:
-    """The estimate of one oil's missing flash data. `position` is in prior standard deviations from the median."""
+    """The estimate of one fluid's missing flash data. `position` is in prior standard deviations from the median."""
 
-    def __init__(self, review: Review, separator: Separator, psat_miss: PsatMiss | None) -> None:
-        self.temperature_degF, self.separator = review.study.temperature_degF, separator
-        self.known = _flash_values(review.flash)
-        self.unknown = np.flatnonzero(np.isnan(self.known))
-        results = _results(review, psat_miss or PsatMiss()) if len(self.unknown) else []
-        self.results = [result for result in results if result.value and result.value > 0]
-        self.last_solved = np.zeros(len(self.unknown))
-        guess = np.clip(_flash_values(Surface.of(review.separator_tests)), _LOW, _HIGH)
-        self.position = np.nan_to_num(np.log(guess / _MEDIAN) / _SPREAD)[self.unknown]
-        self.covariance = np.eye(len(self.unknown))
-        self.prior_weight = np.diag(np.where(bool(psat_miss) & (self.unknown == _GOR), _IMPLIED_GOR_WEIGHT, 1.0))
+    def __init__(self, review: Review, separator: Separator) -> None:
+        self.review, self.separator, self.known = review, separator, _flash_values(review.flash)
+        self.results = [result for result in _results(review) if result.value and result.value > 0]
+        self.has_flash = bool(np.isfinite(self.known[: len(FLASH_AXES)]).any())
+        if review.kind.type is not OIL and np.isnan(self.known[0]) and not self.results:  # no sign of any liquid
+            self.known[:2] = DRY_GAS_GOR_SCF_STB, np.nan_to_num(self.known[1], nan=0.78)
+        self.unknown = np.flatnonzero(np.isnan(self.known[: len(FLASH_AXES)]))
+        self.usual = [review.kind.type.usual_flash[FLASH_AXES[i]] for i in self.unknown]
+        self.results = self.results if len(self.unknown) else []
+        self.position = self.last_solved = np.zeros(len(self.unknown))
         self.settled = not self.results
 
     @property
     def inferred_from(self) -> list[str]:
-        flash = ["flash"] if len(self.unknown) < len(self.known) else []
-        return list(dict.fromkeys([*flash, *(result.test for result in self.results)]))
+        return [*["flash"] * self.has_flash, *(result.residual for result in self.results)]
 
-    def values_at(self, position: Floats) -> Floats:
+    @property
+    def has_unstated_conditions(self) -> bool:
+        """Whether its GOR may be a separator's. A lab that gives the stock-tank oil's molar mass has run a flash."""
+        flash, review = self.review.flash, self.review
+        is_witnessed = flash.gor_basis or flash.sto_mw or review.separator_tests or review.dl
+        return bool(flash.gor_scf_stb and not is_witnessed)
+
+    @property
+    def answer(self) -> Floats:
+        """The last flash data that could be simulated."""
+        return self._values_at(self.last_solved)
+
+    def _values_at(self, position: Floats) -> Floats:
         values = self.known.copy()
-        estimated = _MEDIAN[self.unknown] * np.exp(_SPREAD[self.unknown] * position)
-        values[self.unknown] = np.clip(estimated, _LOW[self.unknown], _HIGH[self.unknown])
+        median, spread, low, high = np.reshape(self.usual, (-1, 4)).T
+        values[self.unknown] = np.clip(median * np.exp(spread * position), low, high)
         return values
+
+    def run(self, slate: Slate) -> Run:
+        """Ask for only the experiments that the results need."""
+        experiments = ("dl",) if self.review.dl else ()
+        return Run(slate, self.review.study.temperature_degF, experiments, self.separator, inferred=True)
 
     def trials(self) -> list[Floats]:
         """Return the flash data now, and then with each unknown raised a little."""
         steps = _NUDGE * np.eye(len(self.unknown))
-        return [self.values_at(self.position), *(self.values_at(self.position + step) for step in steps)]
+        return [self._values_at(self.position), *(self._values_at(self.position + step) for step in steps)]
 
-    def improve(self, simulations: list[_Trial | None]) -> None:
-        """Take one Gauss-Newton step; or if a trial had no bubble point, go halfway back."""
-        if not (solved := [s for s in simulations if s]) or len(solved) < len(simulations):
+    def improve(self, simulations: list[Simulation | None]) -> None:
+        """Take one Gauss-Newton step; or if a trial could not be simulated, go halfway back."""
+        solved = [one for one in simulations if one and (one.dl or not self.review.dl)]
+        simulated = np.log([[result.simulated(one) for result in self.results] for one in solved])
+        if len(solved) < len(simulations) or not np.isfinite(simulated).all():
             self.position = (self.position + self.last_solved) / 2
             return
-        errors = column_of(self.results, "error")
-        simulated = np.log([[result.simulated(simulation) for result in self.results] for simulation in solved])
-        misfit = (np.log(column_of(self.results, "value")) - simulated[0]) / errors
-        jacobian = (simulated[1:] - simulated[0]).T / _NUDGE / errors[:, None]
-        if np.isfinite(jacobian).all():
-            self.covariance = np.linalg.inv(jacobian.T @ jacobian + self.prior_weight)
-            step = self.covariance @ (jacobian.T @ misfit - self.prior_weight @ self.position)
-            self.last_solved = self.position
-            self.position = self.position + step / max(1, np.abs(step).max() / _LONGEST_STEP)
-            self.settled = bool(np.abs(step).max() < _SHORTEST_STEP)
+        sds = np.array([EVIDENCE_SDS[result.residual] for result in self.results])
+        misfit = (np.log(column_of(self.results, "value")) - simulated[0]) / sds
+        jacobian = (simulated[1:] - simulated[0]).T / _NUDGE / sds[:, None]
+        step = np.linalg.solve(jacobian.T @ jacobian + np.eye(len(self.position)), jacobian.T @ misfit - self.position)
+        self.last_solved = self.position
+        self.position = self.position + step / max(1, np.abs(step).max() / _LONGEST_STEP)
+        self.settled = bool(np.abs(step).max() < _SHORTEST_STEP)
 
-    def answers(self) -> list[Floats]:
-        """Return the last flash data that could be simulated, and then that moved along each axis of doubt."""
-        variances, axes = np.linalg.eigh(self.covariance)
-        # Each axis is taken towards less gas, where an oil cannot lose its bubble point.
-        steps = (axes * np.sqrt(variances) * np.where(axes[:1] > 0, -1, 1)).T
-        return [self.values_at(self.last_solved), *(self.values_at(self.last_solved + step) for step in steps)]
+    def alternatives(self) -> dict[str, Floats]:
+        """Return the answer with a step in each unknown, and with each stated impurity at its usual amount."""
+        found = {}
+        for i, axis in enumerate(FlashData._fields):
+            values = self.answer
+            if i in self.unknown:
+                highest = self.review.kind.type.usual_flash[axis].high
+                values[i] *= exp(_STEPS[axis] if values[i] * exp(_STEPS[axis]) < highest else -_STEPS[axis])
+            elif axis in IMPURITIES and np.isfinite(values[i]):
+                is_usual = abs(values[i] - _USUAL_IMPURITIES[axis]) < _LEAST_IMPURITY_STEP
+                values[i] = values[i] + _LEAST_IMPURITY_STEP if is_usual else _USUAL_IMPURITIES[axis]
+            else:
+                continue
+            found[axis] = values
+        return found
 
 
-def _flash_values(flash: Sample | Surface) -> Floats:
-    known = {"gor_scf_stb": flash.gor_scf_stb, "gas_gravity": flash.gas_gravity}
-    known["sto_sg"] = specific_gravity(flash.api) if flash.api else None
-    return np.array([known[name] for name in FlashData._fields], float)
+def _as_a_usual_separators(flashes: Sequence[Floats], slates: Sequence[Slate]) -> Floats:
+    """Return the flash data of the fluids whose numbers these would be at the default separator, to first order."""
+    train = through_separators(characterise(Slate.batch(slates)), [DEFAULT_SEPARATOR] * len(slates))
+    separated = np.column_stack([train["rs_sat_scf_stb"], train["separator_sto_sg"], train["separator_gas_gravity"]])
+    values, own = np.array(flashes), slice(len(FLASH_AXES))
+    # A separator frees less gas than a flash, but never so little of an oil that could have been metered.
+    values[:, own] *= np.clip(np.nan_to_num(values[:, own] / separated, nan=1), 0.7, 1.4)
+    return values
 
 
-def _slates(values: Floats) -> list[Slate]:
-    """Recombine an oil for each row of flash data."""
-    if not len(values):
+def _flash_values(flash: Sample) -> Floats:
+    gor = None if flash.gor_scf_stb is None else min(max(flash.gor_scf_stb, DEAD_OIL_GOR_SCF_STB), DRY_GAS_GOR_SCF_STB)
+    sto_sg = specific_gravity(flash.api) if flash.api else None
+    in_pct = np.array([flash.co2_mol_pct, flash.h2s_mol_pct, flash.n2_mol_pct], float)
+    return np.append(np.array([gor, sto_sg, flash.gas_gravity], float), in_pct / 100)
+
+
+def _slates(flashes: Sequence[Floats]) -> list[Slate]:
+    """Recombine a fluid for each row of flash data."""
+    if not flashes:
         return []
-    batch = recombined(FlashData(*values.T))
-    return [replace(batch, z=batch.z[:, i], mw=batch.mw[:, i], sg=batch.sg[:, i]) for i in range(len(values))]
+    batch = recombined(FlashData(*np.array(flashes).T))
+    return [replace(batch, z=batch.z[:, i], mw=batch.mw[:, i], sg=batch.sg[:, i]) for i in range(len(flashes))]
 
 
-def _results(review: Review, psat_miss: PsatMiss) -> list[_Result]:
-    """List the results that tell of an oil's GOR and gravities."""
-    saturation, test = review.study.saturation, review.separator_test
-    density = saturation.rho_sat_g_cm3 or (review.dl[0].oil_density_g_cm3 if review.dl else None)
-    bo_sat = (test and test.bo_sat) or saturation.bo_sat
+def _results(review: Review) -> list[_Result]:
+    """List the results that tell of a fluid's GOR and gravities."""
+
+    def expected_psat(simulation: Simulation) -> float:
+        correlation = oil_covariates(review.flash, simulation).get("correlation_psat") if review.kind.type is OIL else 0
+        return simulation.baseline.psat_psia * exp(PSAT_BY_CORRELATION * (correlation or 0))
+
+    test = review.separator_test
+    density = review.study.saturation.rho_sat_g_cm3 or (review.dl[0].oil_density_g_cm3 if review.dl else None)
+    bo_sat = (test and test.bo_sat) or review.saturation.bo_sat
     results = [
-        _Result("psat", review.psat_psia, lambda s: s.baseline.psat_psia * exp(psat_miss.mean), psat_miss.spread),
-        _Result("density", density, lambda s: s.baseline.rho_sat_g_cm3, 0.02),
-        _Result("separator", bo_sat and bo_sat - 1, lambda s: s.baseline.bo_sat - 1, 0.1),
+        _Result("psat", review.psat_psia, expected_psat),
+        _Result("rho_sat", density if review.results_stand else None, lambda s: s.baseline.rho_sat_g_cm3),
+        _Result("bo_sat", bo_sat and bo_sat - 1, lambda s: s.baseline.bo_sat - 1),
     ]
     if test:
-        results += _surface_results(test)
+        of_gor, of_gravity, gor = "rs_sat_scf_stb", "separator_gas_gravity", test.gor_scf_stb
+        if gor is None and test.first_stage_gor_scf_stb is not None:
+            of_gor, of_gravity, gor = "first_stage_gor_scf_stb", "first_stage_gas_gravity", test.first_stage_gor_scf_stb
+        results += [
+            _Result(
+                "rs_sat", gor if gor is None else bounded_gor(gor), lambda s: bounded_gor(getattr(s.baseline, of_gor))
+            ),
+            _Result("separator_sto_sg", test.api and specific_gravity(test.api), lambda s: s.baseline.separator_sto_sg),
+            _Result("separator_gas_gravity", test.gas_gravity, lambda s: getattr(s.baseline, of_gravity)),
+        ]
     if review.dl:
         top, last = review.dl[0], review.dl[-1]
+        residual_oil = (
+            last.rsd_scf_stb == 0 and last.bod and last.oil_density_g_cm3 and last.bod * last.oil_density_g_cm3
+        )
         results += [
-            _Result("dl", top.rsd_scf_stb, lambda s: s.stages[0].rsd_scf_stb, 0.06),
-            _Result("dl", top.bod and top.bod - 1, lambda s: s.stages[0].bod - 1, 0.1),
+            _Result("rsd_sat", top.rsd_scf_stb, lambda s: s.dl[0].rsd_scf_stb),
+            _Result("bod_sat", top.bod and top.bod - 1, lambda s: s.dl[0].bod - 1),
+            _Result("residual_oil_density", residual_oil, lambda s: s.dl[-1].bod * s.dl[-1].oil_density_g_cm3),
         ]
-        if last.rsd_scf_stb == 0 and last.bod and last.oil_density_g_cm3:
-            residual_oil = last.bod * last.oil_density_g_cm3
-            results.append(
-                _Result("dl", residual_oil, lambda s: s.stages[-1].bod * s.stages[-1].oil_density_g_cm3, 0.008)
-            )
     return results
-
-
-def _surface_results(test: SeparatorTest) -> list[_Result]:
-    """List a separator test's GOR and gravities. They stand for a flash's, so they are matched closely."""
-    oil = _Result("separator", test.api and specific_gravity(test.api), lambda s: s.baseline.separator_sto_sg, 0.001)
-    if test.is_first_stage_only:
-        return [
-            oil,
-            _Result("separator", test.first_stage_gor_scf_stb, lambda s: s.separation.stage_gor_scf_stb[0, 0], 0.02),
-            _Result("separator", test.gas_gravity, lambda s: s.separation.stage_gas_gravity[0, 0], 0.02),
-        ]
-    return [
-        oil,
-        _Result("separator", test.gor_scf_stb, lambda s: s.baseline.rs_sat_scf_stb, 0.01),
-        _Result("separator", test.gas_gravity, lambda s: s.baseline.separator_gas_gravity, 0.01),
-    ]

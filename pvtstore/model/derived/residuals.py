@@ -1,23 +1,35 @@
 """Residuals: how far the lab is from the simulation. They are what neighbours tell one another."""
 
-from collections.abc import Mapping
-from math import inf, log
+from collections.abc import Callable, Mapping, Sequence
+from math import exp, log
+from typing import NamedTuple
 
 import numpy as np
 
 from pvtstore.arrays import Floats
-from pvtstore.lab import Sample
-from pvtstore.physics.constants import STANDARD_DEGF, api_gravity, specific_gravity, surface_mass_g_cm3
-from pvtstore.physics.correlations import CORRELATIONS
-from pvtstore.physics.simulation import Baseline
-from pvtstore.physics.tait import HANDBOOK_C
-from pvtstore.physics.viscosity import glaso_dead_oil, saturated_oil
 
-_PSAT_CORRELATIONS = ("velarde", "valko-mccain")
-_BO_CORRELATION = "al-marhoun"
-_HEAVIEST_API = 7  # Glaso's correlation grows without limit towards 1 API
-_LOOSE = 0.15
-_LEAST_BLACK_OIL_CURVATURE = -0.6
+_SMALL_GOR_SCF_STB = 5.0
+_SMALL_CGR_STB_SCF = 0.5e-6
+_LOOSEST = 0.15
+_NUDGE = 1e-5
+_MOST_STEPS, _SHORT_STEP = 6, 0.05
+
+
+class Fitted(NamedTuple):
+    """A residual that is not known exactly, with its standard error."""
+
+    value: float
+    error: float
+
+
+Residuals = Mapping[str, float | Fitted | None]
+"""By name. One that the lab's results do not give is None, or is left out."""
+
+
+def values_of(residuals: Residuals) -> dict[str, float]:
+    """Return those of some residuals that there are, without their errors."""
+    known = {name: found for name, found in residuals.items() if found is not None}
+    return {name: found.value if isinstance(found, Fitted) else found for name, found in known.items()}
 
 
 def ln_ratio(lab: float | None, simulated: float) -> float | None:
@@ -26,47 +38,34 @@ def ln_ratio(lab: float | None, simulated: float) -> float | None:
     >>> round(ln_ratio(110, 100), 4), ln_ratio(None, 100)
     (0.0953, None)
     """
-    return log(lab / simulated) if lab and lab > 0 and simulated > 0 and 0 < lab / simulated < inf else None
+    return log(lab / simulated) if lab and lab > 0 and simulated > 0 else None
 
 
-def misses(
-    flash: Sample, baseline: Baseline, untuned: Baseline | None, temperature_degF: float
-) -> dict[str, float | None]:
-    """Say how far a simulation is from what is known of an oil before any test. These steer its other residuals.
+def bounded_gor(gor_scf_stb: float) -> float:
+    """Return (GOR + 5) / (1 + GOR / 2e6), whose logarithm is finite for a dead oil and for a dry gas.
 
-    - The single flash to standard conditions: GOR, the gravities of oil and gas, and the oil's molar mass.
-    - `psat_tuning`, ln(matched Psat / untuned Psat).
-    - `curvature`, ln(simulated Tait C / the handbook's), which grows as an oil nears its critical point.
-    - `stiffness`, how far that is below a black oil's. A cubic makes a cold, heavy oil less compressible than water.
-    - ln(correlation / simulated) of the flash's Bo - 1, and of an inferred composition's Psat.
-    - How far two correlations of the dead oil's viscosity are apart.
-
-    Correlations were fitted to many real oils, so they know what a cubic does not.
+    In between it goes with the GOR. A GOR's residual is taken in it.
     """
-    found = {
-        "gor": ln_ratio(flash.gor_scf_stb, baseline.gor_scf_stb),
-        "sto_sg": ln_ratio(flash.api and specific_gravity(flash.api), baseline.sto_sg),
-        "gas_gravity": ln_ratio(flash.gas_gravity, baseline.gas_gravity),
-        "sto_mw": ln_ratio(flash.sto_mw, baseline.sto_mw),
-        "curvature": ln_ratio(baseline.tait_c, HANDBOOK_C),
-    }
-    found["stiffness"] = max(_LEAST_BLACK_OIL_CURVATURE - (found["curvature"] or 0), 0)
-    if baseline.matched and untuned:
-        found["psat_tuning"] = ln_ratio(baseline.psat_psia, untuned.psat_psia)
-    api, temperature = api_gravity(baseline.sto_sg), max(temperature_degF, STANDARD_DEGF)
-    oil = {"api": api, "gas_gravity": flash.gas_gravity or baseline.gas_gravity, "temperature_degF": temperature}
-    if baseline.inferred and not baseline.matched:
-        psats = [CORRELATIONS[name].psat(gor_scf_stb=baseline.gor_scf_stb, **oil) for name in _PSAT_CORRELATIONS]
-        found["correlation_psat"] = ln_ratio(float(np.mean(psats)), baseline.psat_psia)
-    bo = CORRELATIONS[_BO_CORRELATION].bo(pressure_psia=baseline.psat_psia, rs_scf_stb=baseline.gor_scf_stb, **oil)
-    flash_bo = surface_mass_g_cm3(baseline.sto_sg, baseline.gor_scf_stb, baseline.gas_gravity) / baseline.rho_sat_g_cm3
-    found["correlation_bo"] = ln_ratio(float(bo) - 1, float(flash_bo) - 1)
-    glaso, beggs = glaso_dead_oil(max(api, _HEAVIEST_API), temperature), saturated_oil(api, temperature, np.zeros(()))
-    found["correlation_viscosity"] = ln_ratio(float(np.log1p(glaso)), float(np.log1p(beggs)))
-    return found
+    return (gor_scf_stb + _SMALL_GOR_SCF_STB) / (1 + gor_scf_stb * _SMALL_CGR_STB_SCF)
 
 
-def fitted(design: Mapping[str, Floats], misfit: Floats, error: Floats | float) -> dict[str, float | None]:
+def gor_residual(lab: float | None, simulated: float) -> float | None:
+    """Return the residual of a GOR in scf/stb, which may be 0."""
+    return None if lab is None else ln_ratio(bounded_gor(lab), bounded_gor(simulated))
+
+
+def corrected_gor(simulated: float, residual: float) -> float:
+    """Invert `gor_residual`. No fluid gives less than no gas, or less than no oil.
+
+    >>> [round(corrected_gor(500, gor_residual(lab, 500)), 6) for lab in (0, 640)], corrected_gor(1e8, 0.1)
+    ([0.0, 640.0], inf)
+    """
+    bounded = bounded_gor(simulated) * exp(residual)
+    oil = 1 - bounded * _SMALL_CGR_STB_SCF
+    return round(max(bounded - _SMALL_GOR_SCF_STB, 0.0) / oil, 9) if oil > 0 else np.inf
+
+
+def fitted(design: Mapping[str, Floats], misfit: Floats, error: Floats | float) -> dict[str, Fitted | None]:
     """Fit a curve's residuals r to the lab's points by weighted least squares: misfit = sum(r x design).
 
     Blank points are skipped. A residual that the points leave loose, with a standard error over 0.15, is None.
@@ -78,5 +77,22 @@ def fitted(design: Mapping[str, Floats], misfit: Floats, error: Floats | float) 
     weighted = weighted[:, np.isfinite(weighted).all(0)]
     x, y = weighted[:-1].T, weighted[-1]
     covariance = np.linalg.inv(x.T @ x + np.eye(len(design)))  # the identity keeps a loose residual near zero
-    values, errors = (covariance @ x.T @ y).tolist(), np.sqrt(covariance.diagonal()).tolist()
-    return {name: value if sd < _LOOSE else None for name, value, sd in zip(design, values, errors, strict=True)}
+    found = map(Fitted, (covariance @ x.T @ y).tolist(), np.sqrt(covariance.diagonal()).tolist())
+    return {name: one if one.error < _LOOSEST else None for name, one in zip(design, found, strict=True)}
+
+
+def fitted_curve(
+    curve: Callable[[Mapping[str, float]], Floats], names: Sequence[str], lab: Floats, error: Floats | float
+) -> dict[str, Fitted | None]:
+    """Fit the residuals of a curve that is not linear in them, by Gauss and Newton's method."""
+    residuals = dict.fromkeys(names, 0.0)
+    found: dict[str, Fitted | None] = {}
+    for _ in range(_MOST_STEPS):
+        now = curve(residuals)
+        design = {name: (curve(residuals | {name: residuals[name] + _NUDGE}) - now) / _NUDGE for name in names}
+        found = fitted(design, lab - now + sum(design[name] * residuals[name] for name in names), error)
+        step = {name: value - residuals[name] for name, value in values_of(found).items()}
+        if (longest := max(map(abs, step.values()), default=0)) < _SHORT_STEP:
+            break
+        residuals |= {name: residuals[name] + change / max(longest, 1) for name, change in step.items()}
+    return found

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pvtstore.fluid_types import FluidType, type_in
 from pvtstore.model.bands import column_of
-from pvtstore.physics.simulation import Baseline, Sensitivity, Stage
+from pvtstore.physics.simulated import Baseline, CvdStage, DlStage, DropoutStep, Sensitivity, Simulation
 from pvtstore.physics.slate import Slate
 from pvtstore.physics.tait import Tait
 from pvtstore.physics.y_function import YFunction
@@ -17,7 +18,7 @@ from pvtstore.results import Result
 
 ALGORITHM_REVISION = 3
 """Raise this with any change that alters a derived row: archives then derive theirs again."""
-_FEWEST_IN_FULL_CCE = 8
+_FEWEST_IN_FULL_CCE, _FEWEST_IN_FULL_DL = 8, 3
 
 
 class StudyKey(NamedTuple):
@@ -49,6 +50,8 @@ class Summary(NamedTuple):
     reservoir_pressure_psia: float | None
     results: str
     """The results for which it can be a neighbour, parted by spaces: psat, and the names of tests."""
+    population: str
+    """The fluids that may be its neighbours, such as "real oil"."""
 
 
 class CceFit(NamedTuple):
@@ -127,14 +130,39 @@ class SeparatorRow(NamedTuple):
 
     separator: str
     is_own_train: bool
-    bo_sat: float | None
-    rs_sat_scf_stb: float | None
-    api: float | None
-    gas_gravity: float | None
+    bo_sat: float | None = None
+    rs_sat_scf_stb: float | None = None
+    api: float | None = None
+    gas_gravity: float | None = None
+    first_stage_gor_scf_stb: float | None = None
+    """Without a total GOR, the gas gravity is the first stage's too."""
+
+
+class GasCceRow(NamedTuple):
+    """A step of a CCE that passed QC, as far as it has a gas's results."""
+
+    step: int
+    pressure_psia: float
+    gas_z: float | None
+    """Of the whole cell."""
+    relative_volume: float | None
+    liquid_pct_of_vsat: float | None
+
+
+class CvdRow(NamedTuple):
+    """A stage of the lab's CVD that passed QC."""
+
+    step: int
+    pressure_psia: float
+    liquid_pct_of_vsat: float | None
+    produced_mol_pct: float | None
+    gas_z: float | None
+    two_phase_z: float | None
+    produced_c7_plus_mol_pct: float | None
 
 
 class ViscosityRow(NamedTuple):
-    """A measured oil viscosity that passed QC."""
+    """A measured viscosity that passed QC."""
 
     step: int
     pressure_psia: float
@@ -148,11 +176,22 @@ class MeasuredEndpoint(NamedTuple):
     value: float
 
 
-class InferenceError(NamedTuple):
-    """The standard error of a residual that comes from doubt about the GOR or gravities of an inferred oil."""
+class CompositionSlope(NamedTuple):
+    """How one simulated quantity of an inferred composition moves with what that was inferred from.
+
+    The slopes are of the quantity's residual, negated. They are with the logarithms of the flash's GOR and gravities,
+    and with the fluid's mole fractions. One that the prediction does not need is None.
+    """
 
     quantity: str
-    error: float
+    gor: float | None = None
+    sto_sg: float | None = None
+    gas_gravity: float | None = None
+    co2: float | None = None
+    h2s: float | None = None
+    n2: float | None = None
+    separator_basis: float | None = None
+    """The change if numbers of unstated conditions are a usual separator's, and not a single flash's."""
 
 
 class Descriptors(NamedTuple):
@@ -189,56 +228,24 @@ class Descriptors(NamedTuple):
     gas_gravity: float
 
 
-class Residuals(NamedTuple):
-    """The lab's results against one baseline, mostly as ln(lab / simulated). Each test's module defines its own."""
+class ResidualRow(NamedTuple):
+    """One residual or covariate, mostly ln(lab / simulated), against each of the study's baselines.
 
-    matched: bool
-    inferred: bool
-    kij_offset: float
-    # How far the simulation misses what is known of every oil; see `residuals.misses`.
-    gor: float | None = None
-    sto_sg: float | None = None
-    gas_gravity: float | None = None
-    sto_mw: float | None = None
-    psat_tuning: float | None = None
-    curvature: float | None = None
-    stiffness: float | None = None
-    correlation_psat: float | None = None
-    correlation_bo: float | None = None
-    correlation_viscosity: float | None = None
-    # cce
-    psat: float | None = None
-    rho_sat: float | None = None
-    tait_c: float | None = None
-    tait_c_error: float | None = None
-    compression: float | None = None
-    y_near: float | None = None
-    y_mid: float | None = None
-    y_far: float | None = None
-    # dl
-    bod_sat: float | None = None
-    rsd_sat: float | None = None
-    shrinkage_high: float | None = None
-    shrinkage_low: float | None = None
-    rs_decline: float | None = None
-    dl_density: float | None = None
-    dl_gravity_high: float | None = None
-    dl_gravity_low: float | None = None
-    gas_z_high: float | None = None
-    gas_z_middle: float | None = None
-    gas_z_low: float | None = None
-    residual_oil_density: float | None = None
-    residual_oil_volume: float | None = None
-    # separator
-    bo_sat: float | None = None
-    rs_sat: float | None = None
-    separator_sto_sg: float | None = None
-    separator_gas_gravity: float | None = None
-    # viscosity
-    viscosity_sat: float | None = None
-    viscosity_dead: float | None = None
-    viscosity_bow: float | None = None
-    viscosity_slope: float | None = None
+    Each test's module defines its own residuals, and `covariates` the rest.
+    """
+
+    quantity: str
+    untuned: float | None
+    matched: float | None
+    inferred_untuned: float | None
+    inferred_matched: float | None
+    error: float | None
+    """Its standard error, where the lab's points or an inferred composition leave it loose."""
+
+
+def residual_column(*, inferred: bool, matched: bool) -> str:
+    """Name the field of `ResidualRow` that is against one kind of baseline."""
+    return ("inferred_" if inferred else "") + ("matched" if matched else "untuned")
 
 
 class SavedEndpoint(NamedTuple):
@@ -278,7 +285,7 @@ class SavedPrediction(NamedTuple):
     y2: float
 
 
-def _preference(row: Baseline | Residuals) -> tuple[bool, bool]:
+def _preference(row: Baseline) -> tuple[bool, bool]:
     return not row.inferred, bool(row.matched)
 
 
@@ -295,20 +302,29 @@ class Derived(Result):
     bo_curves: list[BoRow] = field(default_factory=list)
     dl_curves: list[DlRow] = field(default_factory=list)
     separator_results: list[SeparatorRow] = field(default_factory=list)
+    gas_cce_curves: list[GasCceRow] = field(default_factory=list)
+    cvd_curves: list[CvdRow] = field(default_factory=list)
     viscosity_curves: list[ViscosityRow] = field(default_factory=list)
     slates: list[SlateRow] = field(default_factory=list)
     descriptors: list[Descriptors] = field(default_factory=list)
     sensitivities: list[Sensitivity] = field(default_factory=list)
     baselines: list[Baseline] = field(default_factory=list)
-    baseline_stages: list[Stage] = field(default_factory=list)
-    residuals: list[Residuals] = field(default_factory=list)
+    baseline_stages: list[DlStage] = field(default_factory=list)
+    baseline_dropout: list[DropoutStep] = field(default_factory=list)
+    baseline_cvd: list[CvdStage] = field(default_factory=list)
+    residuals: list[ResidualRow] = field(default_factory=list)
     measured_endpoints: list[MeasuredEndpoint] = field(default_factory=list)
-    inference_errors: list[InferenceError] = field(default_factory=list)
+    composition_slopes: list[CompositionSlope] = field(default_factory=list)
 
     @property
     def summary(self) -> Summary:
         """The study's one summary row."""
         return self.studies[0]
+
+    @property
+    def type(self) -> FluidType:
+        """Which type of fluid it is."""
+        return type_in(self.summary.population)
 
     @property
     def fit(self) -> CceFit | None:
@@ -320,16 +336,24 @@ class Derived(Result):
         """The baseline of the measured composition if there is one; matched if it could be, and otherwise untuned."""
         return max(self.baselines, key=_preference)
 
-    @property
-    def stages(self) -> list[Stage]:
-        """The simulated liberation that goes with `baseline`."""
-        matched = self.baseline.matched
-        return [stage for stage in self.baseline_stages if stage.matched == matched]
+    @cached_property
+    def simulation(self) -> Simulation:
+        """The simulation that its predictions start from."""
+        return Simulation(
+            slate=self.slate,
+            temperature_degF=self.key.temperature_degF,
+            baseline=self.baseline,
+            dl=self.baseline_stages,
+            dropout=self.baseline_dropout,
+            cvd=self.baseline_cvd,
+            sensitivities=self.sensitivities,
+        )
 
-    @property
-    def own_residuals(self) -> Residuals:
-        """The residuals against `baseline`."""
-        return max(self.residuals, key=_preference)
+    @cached_property
+    def own_residuals(self) -> dict[str, float]:
+        """The residuals and covariates that it has, against `baseline`."""
+        column = residual_column(inferred=self.baseline.inferred, matched=self.baseline.matched)
+        return {row.quantity: value for row in self.residuals if (value := getattr(row, column)) is not None}
 
     @property
     def slate(self) -> Slate:
@@ -353,7 +377,13 @@ class Derived(Result):
     def has_full_cce(self) -> bool:
         """Whether the lab ran a full CCE: both branches fit, and they have eight accepted points or more."""
         both_branches = self.fit and self.fit.tait and self.fit.y_function
-        return bool(both_branches) and len(self.branch_points) >= _FEWEST_IN_FULL_CCE
+        is_compressed = any(point.relative_volume < 1 for point in self.branch_points)
+        return bool(both_branches) and is_compressed and len(self.branch_points) >= _FEWEST_IN_FULL_CCE
+
+    @property
+    def has_full_dl(self) -> bool:
+        """Whether the lab ran a DL of three stages or more, from which the composition was not inferred."""
+        return len(self.dl_curves) >= _FEWEST_IN_FULL_DL and not self.is_inferred_from("bod_sat")
 
     @property
     def own_separator_test(self) -> SeparatorRow | None:
@@ -362,18 +392,13 @@ class Derived(Result):
 
     @property
     def is_tested(self) -> bool:
-        """Whether the lab has measured both a CCE and Bo."""
-        return bool(self.fit and (any(test.bo_sat for test in self.separator_results) or self.dl_curves))
+        """Whether the lab has measured an oil's CCE and Bo, or a gas's CCE."""
+        has_bo = self.dl_curves or any(test.bo_sat for test in self.separator_results)
+        return bool((self.fit and has_bo) or self.gas_cce_curves)
 
-    def is_inferred_from(self, result: str) -> bool:
-        """Say whether a result went into the inferred composition, so that no prediction can be blind to it."""
-        return result in (self.summary.inferred_from or "").split()
-
-    @property
-    def has_gor_from_psat(self) -> bool:
-        """Whether the composition is inferred, and nothing tells of its GOR as well as Psat does."""
-        has_gor = self.is_inferred_from("separator") or self.is_inferred_from("dl")
-        return self.is_inferred_from("psat") and not has_gor and self.own_residuals.gor is None
+    def is_inferred_from(self, *residuals: str) -> bool:
+        """Say whether any of some results went into the inferred composition. No prediction can be blind to those."""
+        return not set(residuals).isdisjoint((self.summary.inferred_from or "").split())
 
     @property
     def stock_tank_bo(self) -> list[BoRow]:

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pvtstore.arrays import Floats, Ints
+from pvtstore.errors import PredictionError
+from pvtstore.fluid_types import LAB_TESTS, type_in
 from pvtstore.model.inference.differences import broad_kernel
 from pvtstore.model.inference.estimate import Corrections
 from pvtstore.model.neighbours.distances import squared_distances
 from pvtstore.model.neighbours.nodes import Nodes
-from pvtstore.model.properties import predicted_test
 from pvtstore.model.properties.prediction import Prediction
 
 _NOISE_VARIANCE = 2.0  # of one study, in the kernel's units
@@ -41,7 +42,8 @@ def best_measurements(prediction: Prediction[Any]) -> list[Measurement]:
     Measuring m with a standard error e takes cov(y, m)^2 / (var(m) + e^2) off the variance of an endpoint y.
     All are logarithms, so the errors are relative.
     """
-    candidates, names = prediction.candidates(), list(prediction.curves.endpoints)
+    candidates = prediction.candidates()
+    names = [name for name, value in prediction.curves.endpoints.items() if value > 0]
 
     def observable(residuals: Corrections) -> Floats:
         curves = prediction.curves_for(residuals)
@@ -65,22 +67,26 @@ def best_measurements(prediction: Prediction[Any]) -> list[Measurement]:
 def best_studies(nodes: Nodes, test: str, count: int) -> list[Priority]:
     """Choose untested studies one by one, each time the one that most lowers the untested ones' variance.
 
-    A large archive is thinned evenly, to `_MOST_STUDIES` tested studies and as many untested. Synthetic oils
+    A large archive is thinned evenly, to `_MOST_STUDIES` tested studies and as many untested. Synthetic fluids
     inform no real one, so they count only in an archive that has no others.
     """
     space = nodes.space
-    tested = np.array([predicted_test(test).test in facts.results.split() for facts in nodes.facts], bool)
-    synthetic = np.array([facts.synthetic for facts in nodes.facts], bool)
-    counted = synthetic == synthetic.all()
+    if test not in LAB_TESTS:
+        raise PredictionError(f"There is no test {test!r}. Choose from {', '.join(LAB_TESTS)}.")
+    tested = np.array([test in facts.results.split() for facts in nodes.facts], bool)
+    populations = [population for population in space.by_population if test in type_in(population).tests]
+    real = [population for population in populations if population.startswith("real")]
+    counted = np.isin(space.populations, real or populations)
     known, open_ = (
         rows[:: -(-len(rows) // _MOST_STUDIES) or 1]
         for rows in map(np.flatnonzero, (counted & tested, counted & ~tested))
     )
     fields = np.array([facts.field_key or str(row) for row, facts in enumerate(nodes.facts)])
+    kinds = np.array(space.populations)
 
     def kernel(a: Ints, b: Ints) -> Floats:
         smooth = broad_kernel(squared_distances(space.coordinates[a], space.coordinates[b]))
-        return np.asarray(smooth + _FIELD_VARIANCE * (fields[a, None] == fields[b]))
+        return np.asarray((smooth + _FIELD_VARIANCE * (fields[a, None] == fields[b])) * (kinds[a, None] == kinds[b]))
 
     cross = kernel(known, open_)
     among = kernel(known, known) + _NOISE_VARIANCE * np.eye(len(known))

@@ -27,13 +27,13 @@ from pvtstore.model.predictor import Predictor, Request
 from pvtstore.model.properties.bo import BoCurves
 from pvtstore.model.source import Source
 from pvtstore.physics.forms import FORMS
-from pvtstore.physics.simulation import Case, simulate
+from pvtstore.physics.simulation import Run, simulate
 from pvtstore.progress import Progress
 
 _INPUTS: tuple[Inputs, ...] = ("normal", "lumped")
 _FLUIDS_A_BATCH = 250
 
-Run = Callable[[int], tuple[Any, Floats, dict[str, Any]]]
+Attempt = Callable[[int], tuple[Any, Floats, dict[str, Any]]]
 """Predicts the points of one fold. Returns which they are, the predictions, and the settings used."""
 
 
@@ -53,7 +53,7 @@ def compare_bo(
     names, groups = np.unique(_sides(studies)[data.study], return_inverse=True)
     random = np.random.default_rng(SEED)
     folds = {"fluid": random.permutation(len(names))[groups] % FOLDS, "point": random.permutation(len(groups)) % FOLDS}
-    runs: dict[tuple[str, str], Run] = {}
+    runs: dict[tuple[str, str], Attempt] = {}
     for method in methods:
         if method == "lim":
             runs["lim", "fluid"] = partial(
@@ -114,7 +114,7 @@ def _sides(studies: list[Derived]) -> NDArray[np.str_]:
     return np.array([names.get(study.key.fluid_id, study.key.fluid_id) for study in studies])
 
 
-def _timed(run: Run, count: int) -> tuple[Floats, dict[str, Any], float, float]:
+def _timed(run: Attempt, count: int) -> tuple[Floats, dict[str, Any], float, float]:
     """Run every fold. Memory is traced in the first and time taken in the rest, since tracing is slow."""
     predicted = np.full(count, np.nan)
     tracemalloc.start()
@@ -186,10 +186,10 @@ def _composition_only(study: Derived) -> Fluid:
 
 
 def _simulated(studies: list[Derived], data: Dataset, form: str, chosen: list[int]) -> list[Floats]:
-    simulations = simulate([Case(studies[i].slate, studies[i].key.temperature_degF) for i in chosen], form)
+    simulations = simulate([Run(studies[i].slate, studies[i].key.temperature_degF) for i in chosen], form)
     parts = []
     for i, found in zip(chosen, simulations, strict=True):
         pressure = data.pressure_psia[data.study == i]
-        curves = BoCurves.of(found, studies[i].key.temperature_degF, as_simulated(found.baseline)) if found else None
+        curves = BoCurves.of(found, as_simulated(found)) if found and found.dl else None
         parts.append(curves.at(pressure)["bo"] if curves else np.full(len(pressure), np.nan))
     return parts

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from pvtstore.errors import ArchiveError, PredictionError
+from pvtstore.fluid_types import LAB_TESTS, FluidType
 from pvtstore.lab import Component, Fluid
 from pvtstore.methods import CORRELATION_METHODS, methods_for
 from pvtstore.model.derived.rows import Derived
@@ -12,7 +13,7 @@ from pvtstore.model.evaluation.scoring import Comparison, compare, compare_endpo
 from pvtstore.model.evaluation.validation import Split, Trial, Validation
 from pvtstore.model.inference.target import Target
 from pvtstore.model.predictor import Predictor, Request
-from pvtstore.model.properties import LAB_TESTS, predicted_test
+from pvtstore.model.properties import predicted_test
 from pvtstore.model.search import Search
 from pvtstore.model.source import Source
 from pvtstore.model.targets import derived_studies, each_fluid
@@ -34,13 +35,13 @@ def validate(
 
 
 def track_record(source: Source, target: Target, progress: Progress) -> Validation:
-    """Validate the default method on the 30 stored oils nearest to one, and the 5 nearest with each test, if any."""
+    """Validate the default method on the 30 stored fluids nearest to one, and the 5 nearest with each test, if any."""
     search = Search(source, target)
     near = search.candidates()
     results = {key: facts.results.split() for key, facts in zip(near.keys, search.results(near).facts, strict=True)}
     nearest = [key for _, key in sorted(zip((pair.distance for pair in near.pairs), near.keys, strict=True))]
     ids = list(dict.fromkeys(fluid_id for fluid_id, _ in nearest))[:_IN_TRACK_RECORD]
-    for test in LAB_TESTS:
+    for test in target.study.type.lab_tests:
         ids += [key[0] for key in nearest if test in results[key]][:_LEAST_WITH_A_TEST]
     ids = list(dict.fromkeys(ids))
     trials = list(_trials(source, ids, ["lim"], ["fluid"], ["psat", *LAB_TESTS], progress))
@@ -71,13 +72,18 @@ def _trials_of_study(
 ) -> Iterator[Trial]:
     """Score each method on one study. `untested` is the study as it was before any test, if its Psat is scored."""
     target, outside_field = Target(study, stored=True), split == "field"
-    measured = [test for test in tests if test != "psat" and predicted_test(test).is_hidden(target)]
+    measured = [
+        test for test in tests if test in study.type.tests and predicted_test(test, study.type).is_hidden(target)
+    ]
     search, blind_search = Search(source, target, outside_field=outside_field), None
     if untested:  # it keeps its CCE's hash, so that its copies still cannot be its neighbours
         untested = replace(untested, studies=[untested.summary._replace(cce_hash=study.summary.cce_hash)])
         blind_search = Search(source, Target(untested), outside_field=outside_field)
-    for method in methods:
-        predictor, scored = Predictor(source, Request(method=method)), [t for t in measured if _scores(method, t)]
+    for method in (method for method in methods if method in methods_for("cce", study.type.name)):
+        predictor, scored = (
+            Predictor(source, Request(method=method)),
+            [t for t in measured if _scores(method, t, study.type)],
+        )
         psat_search = None if method == "lim-paper" else blind_search  # that method has only the EoS's Psat
         found: dict[str, Comparison] = {}
         with suppress(PredictionError):
@@ -90,14 +96,16 @@ def _trials_of_study(
             yield Trial(split, method, *study.key, search.nearest.tier.number, found)
 
 
-def _scores(method: str, test: str) -> bool:
-    return method in methods_for(test) or (method in CORRELATION_METHODS and test == "separator")
+def _scores(method: str, test: str, fluid_type: FluidType) -> bool:
+    return method in methods_for(test, fluid_type.name) or (method in CORRELATION_METHODS and test == "separator")
 
 
 def _compared(predictor: Predictor, search: Search, tests: list[str]) -> dict[str, Comparison]:
     """Score some tests of one study. Of a separator test, a correlation gives only Bo."""
     method = predictor.request.method
-    predictions = predictor.predict_around(search, [test if method in methods_for(test) else "bo" for test in tests])
+    predictions = predictor.predict_around(
+        search, ["bo" if method in CORRELATION_METHODS and test == "separator" else test for test in tests]
+    )
     bo = predictions.pop("bo", None)
     found = {name: comparison for p in predictions.values() for name, comparison in compare(p).items()}
     if bo and (measured := bo.lab_endpoints.get("bo_sat")):

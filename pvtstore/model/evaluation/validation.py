@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from pvtstore.fluid_types import FLUID_TYPES
 from pvtstore.model.evaluation.scoring import Comparison, Statistics, statistics
-from pvtstore.model.properties import LAB_TESTS, predicted_test
+from pvtstore.model.properties import predicted_test
 from pvtstore.model.properties.prediction import Score
 from pvtstore.results import ResultWithCurves
 
@@ -46,7 +47,8 @@ class Validation(ResultWithCurves):
     @property
     def scores(self) -> dict[str, Score]:
         """What was scored, by its code: each has its title, and the name of its quantity."""
-        scores = {code: score for test in LAB_TESTS for code, score in predicted_test(test).scores.items()}
+        tests = (predicted_test(test, own) for own in FLUID_TYPES.values() for test in own.lab_tests)
+        scores = {code: score for test in tests for code, score in test.scores.items()}
         scored = {code for trial in self.trials for code in trial.comparisons}
         return {code: score for code, score in (scores | {"psat": _PSAT}).items() if code in scored}
 

@@ -1,48 +1,46 @@
-"""An estimate: a Gaussian belief about how far the truth is from the simulation, and who contributed what."""
+"""An estimate: one Gaussian belief about how far all of a fluid's results are from its simulation."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from pvtstore.arrays import Bools, Floats
+from pvtstore.arrays import Floats, Ints
 
 Corrections = Mapping[str, float]
 """A value for each residual, by its name."""
 
+EXACT = 1e-8
+"""The standard error of a measurement that is to be given back as it is."""
 _NUDGE = 1e-5
-_HONOURED_WITHIN = 1e-8
-LARGEST_RESIDUAL = 1.5  # in ln: a bound that only contradictory data reaches
-_SURPRISING = 2.0  # standard deviations
+_LARGEST_UPDATE = 3.0  # in ln: a bound that only contradictory data reaches
+_OUTLYING = 2.0  # standard deviations
+_MOST_STEPS = 8
+
+
+class Normal(NamedTuple):
+    """A mean and a standard deviation."""
+
+    mean: float
+    sd: float
 
 
 class Measured(NamedTuple):
-    """Measurements of a function of the residuals, with their standard errors."""
+    """Measurements of a `function` of some residuals, with their standard errors."""
 
     function: Callable[[Corrections], Floats]
     values: Floats
     errors: Floats
+    residuals: Collection[str]
+    """Those that the function reads."""
 
     @classmethod
-    def directly(cls, known: Mapping[str, float], errors: Floats | float = _HONOURED_WITHIN) -> Self | None:
-        """Return measurements of some residuals themselves, or None if there are none."""
-        if not known:
-            return None
+    def directly(cls, known: Mapping[str, float], errors: Floats | float = EXACT) -> Self:
+        """Return measurements of some residuals themselves."""
         values = np.array(list(known.values()))
-        return cls(lambda residuals: np.array([residuals[name] for name in known]), values, np.full(len(known), errors))
-
-    @classmethod
-    def together(cls, *parts: "Measured | None") -> Self | None:
-        """Join those sets of measurements that there are."""
-        if not (sets := [part for part in parts if part]):
-            return None
-        return cls(
-            lambda residuals: np.concatenate([part.function(residuals) for part in sets]),
-            np.concatenate([part.values for part in sets]),
-            np.concatenate([part.errors for part in sets]),
-        )
+        return cls(lambda found: np.array([found[name] for name in known]), values, np.full(len(known), errors), known)
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ class Estimate:
 
     @classmethod
     def certain(cls, corrections: Corrections) -> Self:
-        """Return a belief that has no neighbours and no doubt."""
+        """Return a belief that has no neighbours and no uncertainty."""
         count = len(corrections)
         values = np.array(list(corrections.values()))
         return cls(tuple(corrections), np.zeros((0, count)), values, np.zeros((count, count)))
@@ -69,102 +67,131 @@ class Estimate:
         """The expected residuals."""
         return np.asarray(self.from_neighbours.sum(0) + self.from_own_data)
 
-    def named(self, residuals: Floats) -> Corrections:
+    @cached_property
+    def expected(self) -> dict[str, float]:
+        """The same, by name."""
+        return self.named(self.mean)
+
+    def named(self, residuals: Floats) -> dict[str, float]:
         """Give each of some residuals its name."""
         return dict(zip(self.quantities, residuals.tolist(), strict=True))
 
-    @cached_property
-    def nudged(self) -> list[Corrections]:
-        """The mean, and then the mean with each uncertain residual raised a little, for finite differences."""
-        steps = _NUDGE * np.eye(len(self.quantities))[self._uncertain]
-        return [self.named(self.mean), *(self.named(self.mean + step) for step in steps)]
+    def of(self, name: str) -> Normal:
+        """Return the belief about one residual."""
+        place = self.quantities.index(name)
+        return Normal(float(self.mean[place]), float(np.sqrt(max(self.covariance[place, place], 0))))
 
-    @cached_property
-    def _uncertain(self) -> Bools:
-        return np.asarray(self.covariance.diagonal() != 0)
+    def places(self, names: Collection[str]) -> Ints:
+        """Return the positions of those of some residuals that the estimate has."""
+        return np.flatnonzero([name in names for name in self.quantities])
 
-    def jacobian(self, values: Floats) -> Floats:
-        """Return the derivatives of a function with each residual, from its row of values at each of `nudged`."""
-        jacobian = np.zeros((values.shape[1], len(self.quantities)))
-        jacobian[:, self._uncertain] = (values[1:] - values[0]).T / _NUDGE
+    def marginal(self, names: Collection[str]) -> Self:
+        """Return the belief about some of the residuals."""
+        kept = self.places(names)
+        quantities = tuple(self.quantities[i] for i in kept)
+        return type(self)(
+            quantities, self.from_neighbours[:, kept], self.from_own_data[kept], self.covariance[np.ix_(kept, kept)]
+        )
+
+    def nudged(self, names: Collection[str] | None = None) -> dict[int, Corrections]:
+        """Return the mean with each uncertain residual raised a little, by its position, for finite differences."""
+        mean, variances = self.expected, self.covariance.diagonal().tolist()
+        return {
+            i: mean | {name: mean[name] + _NUDGE}
+            for i, name in enumerate(self.quantities)
+            if variances[i] > (10 * EXACT) ** 2 and (names is None or name in names)
+        }
+
+    def jacobian(self, at_mean: Floats, nudged: Mapping[int, Floats]) -> Floats:
+        """Return the derivatives of a function with each residual, from its values at the mean and at `nudged`."""
+        jacobian = np.zeros((len(at_mean), len(self.quantities)))
+        if nudged:
+            jacobian[:, list(nudged)] = (np.array(list(nudged.values())) - at_mean).T / _NUDGE
         return jacobian
 
-    def linearised(self, function: Callable[[Corrections], Floats]) -> tuple[Floats, Floats]:
-        """Return a function of the residuals at the mean, and its Jacobian there."""
-        values = np.array([function(corrections) for corrections in self.nudged])
-        return values[0], self.jacobian(values)
-
-    @classmethod
-    def joined(cls, parts: Sequence["Estimate"]) -> Self:
-        """Set beliefs about different residuals side by side, as independent. They have the same neighbours."""
-        quantities = tuple(name for part in parts for name in part.quantities)
-        covariance, start = np.zeros((len(quantities), len(quantities))), 0
-        for part in parts:
-            block = slice(start, start := start + len(part.quantities))
-            covariance[block, block] = part.covariance
-        from_neighbours = np.hstack([part.from_neighbours for part in parts])
-        return cls(quantities, from_neighbours, np.concatenate([part.from_own_data for part in parts]), covariance)
+    def linearised(
+        self, function: Callable[[Corrections], Floats], names: Collection[str] | None = None
+    ) -> tuple[Floats, Floats]:
+        """Return a function at the mean, and its Jacobian there. It reads the residuals `names`, by default all."""
+        at_mean = function(self.expected)
+        return at_mean, self.jacobian(at_mean, {i: function(moved) for i, moved in self.nudged(names).items()})
 
     def widened(self, covariance: Floats) -> Self:
-        """Return the belief with more doubt."""
+        """Return the belief with more uncertainty."""
         return replace(self, covariance=self.covariance + covariance)
 
-    def without_doubt(self) -> Self:
-        """Return the belief's mean alone, for a method whose bands would not hold."""
+    def mean_alone(self) -> Self:
+        """Return the belief without its uncertainty, for a method whose bands would not hold."""
         return replace(self, covariance=np.zeros_like(self.covariance))
 
-    def given_all(self, measurements: Sequence[Measured]) -> Self:
-        """Update the belief with each set of measurements in turn."""
-        return reduce(type(self).given, measurements, self)
+    def given(self, measurements: Sequence[Measured]) -> Self:
+        """Update the belief with all the measurements y = h(r) + e together, as an iterated Kalman filter does.
 
-    def given(self, measured: Measured) -> Self:
-        """Update the belief with measurements.
+            G = S J' (J S J' + R)^-1        r = r0 + G (y - h(r) + J (r - r0))        S becomes S - G J S
 
-        A surprising measurement loosens the belief that it contradicts, so that it is honoured all the same.
+        J is the Jacobian of h at r, S the covariance of the residuals and R that of e. An outlying measurement first
+        loosens the belief that it contradicts, so that it is honoured all the same.
         """
-        current = self
-        for _ in range(6):
-            value, jacobian = replace(current, covariance=self.covariance).linearised(measured.function)
-            innovation = measured.values - value + jacobian @ (current.mean - self.mean)
-            covariance = _loosened(self.covariance, jacobian, innovation, measured.errors)
-            gain = np.linalg.solve(_spread(covariance, jacobian, measured.errors), jacobian @ covariance).T
-            updated = self.from_own_data + np.clip(gain @ innovation, -LARGEST_RESIDUAL, LARGEST_RESIDUAL)
-            settled = np.abs(updated - current.from_own_data).max() < 5e-3
-            current = replace(self, from_own_data=updated, covariance=covariance - gain @ jacobian @ covariance)
+        if not (measurements := [measured for measured in measurements if len(measured.values)]):
+            return self
+        values = np.concatenate([measured.values for measured in measurements])
+        errors, current = np.concatenate([measured.errors for measured in measurements]), self
+        for _ in range(_MOST_STEPS):
+            predicted, jacobian = replace(current, covariance=self.covariance)._predicting(measurements)
+            innovation = values - predicted + jacobian @ (current.mean - self.mean)
+            covariance = _loosened(self.covariance, jacobian, innovation, errors)
+            gain = np.linalg.solve(_predictive(covariance, jacobian, errors), jacobian @ covariance).T
+            updated = self.from_own_data + np.clip(gain @ innovation, -_LARGEST_UPDATE, _LARGEST_UPDATE)
+            settled = np.abs(updated - current.from_own_data)[jacobian.any(0)].max(initial=0) < 5e-4
+            kept = np.eye(len(covariance)) - gain @ jacobian  # Joseph's form, which rounding cannot make negative
+            posterior = kept @ covariance @ kept.T + (gain * errors**2) @ gain.T
+            current = replace(self, from_own_data=updated, covariance=posterior)
             if settled:
                 break
         return current
 
-    def against(self, other: "Estimate", measured: Measured, odds: float) -> tuple[Self, float]:
-        """Mix this belief with `other`, which has no neighbours, by how well each predicts the measurements.
+    def _predicting(self, measurements: Sequence[Measured]) -> tuple[Floats, Floats]:
+        parts = [self.linearised(measured.function, measured.residuals) for measured in measurements]
+        return np.concatenate([values for values, _ in parts]), np.vstack([jacobian for _, jacobian in parts])
 
-        This one has prior `odds`, and stands alone until the odds turn against it. Returns the mixture,
-        and this belief's share in it.
+    def against(
+        self, other: "Estimate", names: Collection[str], measurements: Sequence[Measured], odds: float
+    ) -> tuple[Self, float]:
+        """Mix the belief about some residuals with `other`, which has no neighbours, by how well each predicts.
+
+            share = min(1, odds x the likelihood of the measurements under this belief / that under the other)
+
+        So this one stands alone until the odds turn against it. Returns the mixture, and this belief's share in it.
         """
-        value, jacobian = self.linearised(measured.function)
+        predicted, jacobian = self._predicting(measurements)
+        misfit = np.concatenate([measured.values for measured in measurements]) - predicted
+        errors = np.concatenate([measured.errors for measured in measurements])
 
-        def ln_evidence(belief: Estimate) -> float:
-            miss = measured.values - value - jacobian @ (belief.mean - self.mean)
-            spread = _spread(belief.covariance, jacobian, measured.errors)
-            return float(-(miss @ np.linalg.solve(spread, miss) + np.linalg.slogdet(spread)[1]) / 2)
+        def ln_likelihood(belief: Estimate) -> float:
+            left = misfit - jacobian @ (belief.mean - self.mean)
+            covariance = _predictive(belief.covariance, jacobian, errors)
+            return float(-(left @ np.linalg.solve(covariance, left) + np.linalg.slogdet(covariance)[1]) / 2)
 
-        share = np.exp(min(np.log(odds) + ln_evidence(self) - ln_evidence(other), 0))
-        gap = self.mean - other.mean
+        share = float(np.exp(min(np.log(odds) + ln_likelihood(self) - ln_likelihood(other), 0)))
+        shares = np.where([name in names for name in self.quantities], share, 1.0)
+        gap, own, others = self.mean - other.mean, np.sqrt(shares), np.sqrt(1 - shares)
         mixture = replace(
             self,
-            from_neighbours=share * self.from_neighbours,
-            from_own_data=share * self.from_own_data + (1 - share) * other.from_own_data,
-            covariance=share * self.covariance + (1 - share) * (other.covariance + share * np.outer(gap, gap)),
+            from_neighbours=shares * self.from_neighbours,
+            from_own_data=shares * self.from_own_data + (1 - shares) * other.from_own_data,
+            covariance=np.outer(own, own) * self.covariance
+            + np.outer(others, others) * (other.covariance + share * np.outer(gap, gap)),
         )
-        return mixture, float(share)
+        return mixture, share
 
 
-def _spread(covariance: Floats, jacobian: Floats, errors: Floats) -> Floats:
-    """Return the covariance of what will be measured."""
-    return np.asarray(jacobian @ covariance @ jacobian.T + np.diag(errors**2 + 1e-18))
+def _predictive(covariance: Floats, jacobian: Floats, errors: Floats) -> Floats:
+    """Return J S J' + R, the covariance of what will be measured."""
+    return np.asarray(jacobian @ covariance @ jacobian.T + np.diag(errors**2))
 
 
-def _loosened(covariance: Floats, jacobian: Floats, innovation: Floats, error: Floats) -> Floats:
-    excess = np.abs(innovation) / np.sqrt(_spread(covariance, jacobian, error).diagonal()) / _SURPRISING
-    scale = np.maximum((excess[:, None] * (jacobian != 0)).max(0), 1)
+def _loosened(covariance: Floats, jacobian: Floats, innovation: Floats, errors: Floats) -> Floats:
+    """Widen the residuals that a measurement depends on, until it is within two standard deviations."""
+    excess = np.abs(innovation) / np.sqrt(_predictive(covariance, jacobian, errors).diagonal()) / _OUTLYING
+    scale = np.maximum((excess[:, None] * (np.abs(jacobian) > 1e-6)).max(0), 1)
     return np.asarray(covariance * np.outer(scale, scale))

@@ -1,8 +1,9 @@
 """The default method: the equation of state takes the whole step, and kriged residuals correct it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,45 +16,55 @@ from pvtstore.model.inference.differences import (
     family_membership,
     short_kernel,
 )
-from pvtstore.model.inference.estimate import Estimate, Measured
-from pvtstore.model.inference.kriging import Component, Kriged, krige
-from pvtstore.model.inference.priors import telling_part
-from pvtstore.model.inference.target import Target
+from pvtstore.model.inference.estimate import Estimate
+from pvtstore.model.inference.inferred import Moves
+from pvtstore.model.inference.kriging import VarianceTerm, krige
+from pvtstore.model.inference.priors import bounded_covariate
 from pvtstore.model.neighbours.nodes import NeighbourResults
 
 MOST_NEIGHBOURS = 120
 _LOCAL = 9.0  # the distance at which a neighbour's noise variance counts twice
-_ODDS_RELATED = 20.0  # before its own points are seen, that the target behaves as its family does
 _SIZES = {"broad": 0.4, "short": 0.25, "field": 0.3}  # the first guess at each difference, in prior spreads
-_DOUBT, _NOISE_DOUBT = 1.0, 0.7  # of those guesses, as standard deviations of their logarithms
+_LN_SIZE_SD, _LN_NOISE_SD = 1.0, 0.7  # of those guesses
 _SHARED_BY_UNLIKE = 0.3  # of the variance of an inferred composition's own error: the part that they all have
-_LARGEST_SURPRISE = 3  # standard deviations
+_LARGEST_ERROR = 3  # standard deviations
 
 
 @dataclass(frozen=True)
-class Blend:
+class WeightedEstimate:
     """An estimate, and the weight of each neighbour (a row) in each of its residuals (a column)."""
 
     estimate: Estimate
     weights: Floats
 
 
+class _Kriged(NamedTuple):
+    """One residual. Each array has a row for each of `rows`."""
+
+    rows: Ints
+    weights: Floats
+    contributions: Floats
+    standardised_errors: Floats
+    variance: float
+
+
 class Surroundings:
     """The neighbours as one target sees them: their offsets from it, and how far each is trusted."""
 
-    def __init__(self, target: Target, neighbours: NeighbourResults) -> None:
-        self.target, self.neighbours = target, neighbours
-        space = neighbours.space
-        if target.baseline.inferred:
-            self.offsets = space.field_data_coordinates - target.space.field_data_coordinates
+    def __init__(self, belief: Belief, neighbours: NeighbourResults) -> None:
+        self.belief, self.target, self.neighbours = belief, belief.target, neighbours
+        space, own = neighbours.space, self.target.space
+        if belief.inferred:
+            moved = space.with_flash_moved(dict(zip(belief.effects.axes, self._moves.along.T, strict=True)))
+            self.offsets = moved.field_data_coordinates - own.field_data_coordinates if len(space) else np.zeros((0, 1))
         else:
-            self.offsets = space.coordinates - target.space.coordinates
-        self.unlike = (neighbours.residuals["inferred"] == 1) & (not target.baseline.inferred)
+            self.offsets = space.coordinates - own.coordinates if len(space) else np.zeros((0, 1))
+        self.unlike = neighbours.inferred & (not belief.inferred)
         """Marks the neighbours that have no composition, if the target has one."""
         self.in_family = family_membership(self.offsets)
         self.trust = self.in_family / np.sqrt(1 + (self.offsets**2).sum(1) / _LOCAL**2)
         # The target's field has the number 0. A study whose field is blank is in one of its own.
-        numbers: dict[object, int] = {target.study.summary.field_key: 0}
+        numbers: dict[object, int] = {self.target.study.summary.field_key: 0}
         self.fields = np.array(
             [numbers.setdefault(facts.field_key or row, len(numbers)) for row, facts in enumerate(neighbours.facts)],
             int,
@@ -62,64 +73,106 @@ class Surroundings:
         self._best_first = np.argsort(-priority, kind="stable")[: np.count_nonzero(priority)]
         self._reports = space.reports(self._best_first)
         self._covariances: dict[bytes, dict[str, Floats]] = {}
+        self._kriged: dict[str, _Kriged | None] = {}
 
-    def lim(self, belief: Belief, measurements: Sequence[Measured]) -> Blend:
-        """Estimate one test's residuals. The neighbours count only as far as they predict the oil's own results."""
-        blend = self.kriged(belief)
-        if not measurements:
-            return blend
-        estimate, share = blend.estimate.against(belief.unaided(), measurements[-1], _ODDS_RELATED)
-        return Blend(estimate.given_all(measurements), share * blend.weights)
+    def kriged(self, names: Collection[str]) -> WeightedEstimate:
+        """Estimate some residuals from the neighbours', before the fluid's own tests are used. The rest keep their priors.
 
-    def kriged(self, belief: Belief) -> Blend:
-        """Estimate one test's residuals from the neighbours', before the oil's own results of that test are used."""
-        theirs = self._their_misses(belief)
-        miss_offsets = np.column_stack([theirs[name] - own for name, own in belief.known.items()])
-        weights, contributions, surprises = np.zeros((3, len(self.trust), len(belief.priors)))
+        Each is kriged alone, so it comes out the same whichever others are asked for.
+        """
+        belief = self.belief
+        weights, contributions, errors = np.zeros((3, len(self.trust), len(belief.priors)))
         variance = belief.spread**2 + belief.noise**2
-        for column, (name, prior) in enumerate(belief.priors.items()):
-            values = self.neighbours.residuals[name] - belief.expected(prior, theirs)
-            rows = self._most_trusted(values)
-            if name in belief.fixed or not len(rows):
-                continue
-            answer = self._krige(belief, name, rows, values[rows], miss_offsets[rows])
-            weights[rows, column], contributions[rows, column] = answer.weights, answer.weights * values[rows]
-            surprises[rows, column] = np.clip(answer.surprises, -_LARGEST_SURPRISE, _LARGEST_SURPRISE)
-            variance[column] = answer.variance
-            if prior.fit_error:  # a lab's own value would have a fitting error like the neighbours'
-                variance[column] += median(np.nan_to_num(self.neighbours.residuals[prior.fit_error][rows])) ** 2
-        return Blend(belief.estimate(contributions, variance, surprises), weights)
+        for name in names:
+            if name not in self._kriged:
+                self._kriged[name] = self._krige(name)
+            if found := self._kriged[name]:
+                cells = found.rows, belief.place[name]
+                weights[cells], contributions[cells] = found.weights, found.contributions
+                errors[cells] = np.clip(found.standardised_errors, -_LARGEST_ERROR, _LARGEST_ERROR)
+                variance[belief.place[name]] = found.variance
+        return WeightedEstimate(belief.estimate(contributions, variance, errors), weights)
 
-    def _their_misses(self, belief: Belief) -> dict[str, Floats]:
-        """Return the neighbours' values of the misses that the target has. The median stands in for a blank."""
-        misses = {}
-        for name in belief.known:
-            values = np.where(self.unlike & (name == "sto_mw"), np.nan, self.neighbours.residuals[name])
+    def _krige(self, name: str) -> _Kriged | None:
+        belief, prior, column = self.belief, self.belief.priors[name], self.belief.place[name]
+        spread, scales = float(belief.spread[column]), np.ones(len(self.trust))
+        if prior.scale:
+            scales = np.nan_to_num(belief.scale(prior) / self.neighbours.residual(prior.scale), nan=1)
+        values = scales * (self._like_for_like(name) - belief.expected(name, self._covariates))
+        values -= belief.mean[column] - belief.expected(name, belief.known)
+        if not (spread and len(rows := self._most_trusted(values))):
+            return None
+        along_covariates = self._covariate_offsets[rows] * belief.slope_sds(name)
+        terms = [VarianceTerm(matrix, _SIZES[kind] * spread, _LN_SIZE_SD) for kind, matrix in self._among(rows).items()]
+        terms.append(VarianceTerm(along_covariates @ along_covariates.T, 1.0, _LN_SIZE_SD))
+        if (unlike := self.unlike[rows]).any():
+            of_inference = np.outer(unlike, unlike) * (_SHARED_BY_UNLIKE + np.eye(len(rows)))
+            size = max(prior.inferred, prior.noise) * belief.scale(prior)
+            terms.append(VarianceTerm(of_inference, size, _LN_NOISE_SD))
+        own_errors = (scales * self.neighbours.error(name))[rows]
+        of_moves = self._moves.variance[rows] @ belief.effects.slopes([name], belief.effects.axes)[0] ** 2
+        noise = VarianceTerm(np.diag(self.trust[rows] ** -2.0), belief.noise[column], _LN_NOISE_SD)
+        found = krige(values[rows], spread, noise, terms, np.sqrt(own_errors**2 + of_moves))
+        # A lab's own value would have a fitting error like the neighbours'.
+        variance = found.variance + float(median(own_errors)) ** 2
+        return _Kriged(rows, found.weights, found.weights * values[rows], found.standardised_errors, variance)
+
+    @cached_property
+    def _as_reported(self) -> dict[str, Floats]:
+        """The neighbours' values of the covariates that the target has. A blank is the median, or the target's own."""
+        covariates = {}
+        for name, own in self.target.covariates.items():
+            values = self.neighbours.residual(name)
+            if name == "sto_mw" and not self.belief.inferred:
+                values = np.where(self.neighbours.inferred, np.nan, values)
             known = values[np.isfinite(values)]
-            filled = np.where(np.isnan(values), median(known) if len(known) else 0, values)
-            misses[name] = telling_part(name, filled, belief.sizes[name])
-        return misses
+            covariates[name] = np.where(np.isnan(values), median(known) if len(known) else own, values)
+        return covariates
+
+    @cached_property
+    def _moves(self) -> Moves:
+        """Where the target's own inference would have put each neighbour's typical fluid."""
+        belief, effects, count = self.belief, self.belief.effects, len(self.neighbours.facts)
+        departures = [
+            self.neighbours.residual(name)
+            - (belief.expected(name, self._bounded(self._as_reported)) if name in belief.priors else 0)
+            - own
+            for name, own in belief.own_departures.items()
+        ]
+        theirs, own = self.neighbours.space, self.target.space
+        offsets = [theirs.ln_flash(axis) - own.ln_flash(axis) for axis in effects.axes]
+        return effects.moves(
+            np.reshape(departures, (len(departures), count)).T, np.reshape(offsets, (len(offsets), count)).T
+        )
+
+    def _shift(self, name: str) -> Floats | float:
+        """Return how far each neighbour's simulated value moves, if it is inferred as the target was."""
+        effects = self.belief.effects
+        if not (effects.axes or effects.impurities):
+            return 0.0
+        moves = [*self._moves.along.T, *(np.nan_to_num(self.neighbours.residual(gas)) for gas in effects.impurities)]
+        return np.asarray(effects.slopes([name], [*effects.axes, *effects.impurities])[0] @ np.array(moves))
+
+    def _like_for_like(self, name: str) -> Floats:
+        return np.asarray(self.neighbours.residual(name) - self._shift(name))
+
+    def _bounded(self, covariates: Mapping[str, Floats]) -> dict[str, Floats]:
+        return {name: bounded_covariate(name, values, self.belief.sizes[name]) for name, values in covariates.items()}
+
+    @cached_property
+    def _covariates(self) -> dict[str, Floats]:
+        return self._bounded({name: values - self._shift(name) for name, values in self._as_reported.items()})
+
+    @cached_property
+    def _covariate_offsets(self) -> Floats:
+        offsets = [self._covariates[name] - own for name, own in self.belief.known.items()]
+        return np.reshape(offsets, (len(offsets), len(self.trust))).T
 
     def _most_trusted(self, values: Floats) -> Ints:
         """Choose among those that have a value, the best first. One report is one vote."""
         has_value = np.isfinite(values[self._best_first])
         _, first_of_report = np.unique(self._reports[has_value], return_index=True)
         return np.asarray(self._best_first[has_value][np.sort(first_of_report)[:MOST_NEIGHBOURS]])
-
-    def _krige(self, belief: Belief, name: str, rows: Ints, values: Floats, miss_offsets: Floats) -> Kriged:
-        prior, column = belief.priors[name], list(belief.priors).index(name)
-        spread = float(belief.spread[column])
-        along_misses = miss_offsets * belief.slope_doubts(prior, spread)
-        differences = [Component(matrix, _SIZES[kind] * spread, _DOUBT) for kind, matrix in self._among(rows).items()]
-        differences.append(Component(along_misses @ along_misses.T, 1.0, _DOUBT))
-        if (unlike := self.unlike[rows]).any():
-            of_inference = np.outer(unlike, unlike) * (_SHARED_BY_UNLIKE + np.eye(len(rows)))
-            differences.append(Component(of_inference, max(prior.inferred, prior.noise), _NOISE_DOUBT))
-        errors = self.neighbours.inference_errors(name)[rows]
-        if prior.fit_error:
-            errors = np.hypot(errors, np.nan_to_num(self.neighbours.residuals[prior.fit_error][rows]))
-        noise = Component(np.diag(self.trust[rows] ** -2.0), belief.noise[column], _NOISE_DOUBT)
-        return krige(values, spread, noise, differences, errors)
 
     def _among(self, rows: Ints) -> Mapping[str, Floats]:
         """Return the covariances of the differences that every residual of these neighbours has."""
@@ -133,9 +186,9 @@ class Surroundings:
 
     @cached_property
     def _offsets_with_psat(self) -> Floats:
-        """The offsets, and if the target's Psat is known, that in ln(lab / untuned Psat) too."""
-        own, theirs = self.target.misses, self.neighbours.residuals
+        """The offsets, and if the target is matched to its Psat, that in ln(lab / untuned Psat) too."""
+        own, theirs = self.target.covariates, self.neighbours.residual
         if "psat_tuning" not in own:
             return self.offsets
-        apart = theirs["psat_tuning"] + np.nan_to_num(theirs["psat"]) - own["psat_tuning"] - own["psat"]
-        return np.column_stack([self.offsets, np.nan_to_num(apart) / self.target.psat_spread])
+        apart = theirs("psat_tuning") + np.nan_to_num(theirs("psat")) - own["psat_tuning"] - own["psat"]
+        return np.column_stack([self.offsets, np.nan_to_num(apart) / self.belief.sizes["psat"]])

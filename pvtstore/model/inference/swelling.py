@@ -16,6 +16,7 @@ import numpy as np
 
 from pvtstore.arrays import Floats
 from pvtstore.lab import SwellingStep
+from pvtstore.model.inference.estimate import Normal
 from pvtstore.physics.slate import Slate
 
 SHORTFALL = 0.23
@@ -50,13 +51,6 @@ class Injection(NamedTuple):
     def is_tested_gas(self) -> bool:
         """Whether the fluid's own swelling test used this gas."""
         return self.tested_gas is not None and bool(np.abs(self.gas.z - self.tested_gas.z).sum() < _SAME_GAS)
-
-
-class Normal(NamedTuple):
-    """A mean and a standard deviation."""
-
-    mean: float
-    sd: float
 
 
 def mixed(fluid: Slate, gas: Slate, share: float) -> Slate:

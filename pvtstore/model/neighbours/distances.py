@@ -10,12 +10,12 @@ lumped        Lumped mole fractions, and the amount, molar mass and gravity of C
 hellinger     The square roots of the lumped mole fractions, which is Hellinger's distance but for its scale.
 ============  ======================================================================================================
 
-The metrics and scales are pvtstore's own. Every scale is a fixed constant, about the difference at which an
-engineer would call two oils unlike, so a pair's distance depends on that pair alone.
+The metrics and scales are pvtstore's own. Each type of fluid declares its scales as fixed constants, so a pair's
+distance depends on that pair alone.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import isinf
 from typing import Any, NamedTuple, Self
@@ -23,8 +23,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from pvtstore.arrays import Bools, Floats, Ints
+from pvtstore.fluid_types import FLUID_TYPES, Axis, FluidType, type_in
 from pvtstore.model.derived.rows import Descriptors
 from pvtstore.model.neighbours.descriptors import LUMPS
+from pvtstore.physics.constants import api_gravity, specific_gravity
 
 Key = tuple[str, float]
 """A study's fluid id and temperature in F."""
@@ -40,13 +42,11 @@ BIN_EDGES = np.append(np.arange(BINS) / (BINS - np.arange(BINS)), np.inf)
 # point, so a matrix product gives each pair the same distance in any batch and on any machine.
 _QUANTUM = 2.0**-11
 _TEMPERATURE_SCALE_DEGF = 50.0
-_MOLE_FRACTION_SCALES = {
-    "n2": 0.02, "co2": 0.04, "h2s": 0.04, "c1": 0.1, "c2": 0.04, "c3": 0.05, "c4_c5": 0.05, "c6": 0.08, "c7_c11": 0.08,
-}  # fmt: skip
 _MOLE_FRACTION_STEP = 0.1  # the unit in which the sensitivity metric's coordinates are rounded
 _NOTICEABLE_CHANGE = 0.15  # in ln(Psat) and ln(P2): one unit of the sensitivity-weighted distance
 _LARGEST_SQUARED_WEIGHT = 100
 _HELLINGER_SCALE = 0.07
+_FLASH_DESCRIPTORS = {"gor": "gor_scf_stb", "sto_sg": "api", "gas_gravity": "gas_gravity"}
 _REPEATABILITY = 0.02  # in the lumped metric: 0.2 mol% of methane, or 0.4% of the plus fraction's molar mass
 
 
@@ -85,7 +85,7 @@ class SearchRadii(NamedTuple):
 class FingerprintBin(NamedTuple):
     """How many of the archive's pairs fall in one bin of distance, under each metric."""
 
-    synthetic: bool
+    population: str
     bin: int
     sensitivity: int
     bulk: int
@@ -97,87 +97,90 @@ class FingerprintBin(NamedTuple):
 class Space:
     """Studies in fluid space, one a row.
 
-    Studies that share a fluid id or a CCE are never paired, and nor are a real oil and a synthetic one.
+    Studies that share a fluid id or a CCE are never paired, and nor are those of different populations.
     """
 
     keys: Sequence[Key]
     descriptors: Floats
     """A row of `Descriptors` for each study. Read it with `column`."""
-    cce_hashes: Sequence[str | None] = field(default=())
-    synthetic: Bools = field(default_factory=lambda: np.zeros(1, bool))
-    """For each study, or one value for all."""
+    cce_hashes: Sequence[str | None]
+    populations: Sequence[str]
 
     def __len__(self) -> int:
         return len(self.keys)
 
     def __getitem__(self, rows: Ints) -> "Space":
-        hashes = [self.cce_hashes[i] for i in rows] if self.cce_hashes else ()
-        return Space([self.keys[i] for i in rows], self.descriptors[rows], hashes, self.is_synthetic[rows])
+        hashes, populations = [self.cce_hashes[i] for i in rows], [self.populations[i] for i in rows]
+        return Space([self.keys[i] for i in rows], self.descriptors[rows], hashes, populations)
 
     def column(self, name: str) -> Floats:
-        """Return one descriptor of every study."""
+        """Return one descriptor of every study. The temperature and the CGR count as descriptors."""
+        if name == "temperature_degF":
+            return np.array([temperature for _, temperature in self.keys], float)
+        if name == "cgr_stb_mmscf":
+            return 1e6 / self.column("gor_scf_stb")
         return self.descriptors[:, Descriptors._fields.index(name)]
-
-    @cached_property
-    def temperature_degF(self) -> Floats:
-        """Each study's temperature."""
-        return np.array([temperature for _, temperature in self.keys], float)
 
     @cached_property
     def coordinates(self) -> Floats:
         """Temperature, and then the coordinates of the lumped metric, each over its scale."""
-        return np.column_stack([self.temperature_degF / _TEMPERATURE_SCALE_DEGF, self._composition])
+        return np.column_stack([self.column("temperature_degF") / _TEMPERATURE_SCALE_DEGF, self._composition])
 
     @cached_property
     def field_data_coordinates(self) -> Floats:
-        """Temperature, GOR, API and gas gravity, each over its scale: what an oil with no composition has."""
-        return np.column_stack([
-            self.temperature_degF / _TEMPERATURE_SCALE_DEGF,
-            np.log(self.column("gor_scf_stb")) / 0.6,
-            self.column("api") / 7,
-            np.log(self.column("gas_gravity")) / 0.2,
-        ])  # fmt: skip
+        """What a fluid with no composition has, each over its scale."""
+        return self._along(lambda fluid_type: fluid_type.field_data_axes)
+
+    def ln_flash(self, axis: str) -> Floats:
+        """Return the logarithm of the single flash's `gor`, `sto_sg` or `gas_gravity`."""
+        values = self.column(_FLASH_DESCRIPTORS[axis])
+        return np.log(specific_gravity(values) if axis == "sto_sg" else values)
+
+    def with_flash_moved(self, moves: Mapping[str, Floats]) -> "Space":
+        """Return the studies with something added to some of `ln_flash`."""
+        descriptors = self.descriptors.copy()
+        for axis, move in moves.items():
+            values, column = np.exp(self.ln_flash(axis) + move), Descriptors._fields.index(_FLASH_DESCRIPTORS[axis])
+            descriptors[:, column] = api_gravity(values) if axis == "sto_sg" else values
+        return replace(self, descriptors=descriptors)
+
+    def _along(self, axes_of: Callable[[FluidType], Sequence[Axis]]) -> Floats:
+        """Return each study's coordinates on some axes of its own type."""
+        coordinates = np.zeros((len(self), max(len(axes_of(fluid_type)) for fluid_type in FLUID_TYPES.values())))
+        for population, rows in self.by_population.items():
+            for i, (descriptor, scale, offset) in enumerate(axes_of(type_in(population))):
+                values = self.column(descriptor)[rows]
+                coordinates[rows, i] = (values if offset is None else np.log(values + offset)) / scale
+        return coordinates
 
     @cached_property
-    def is_synthetic(self) -> Bools:
-        """Whether each study is of a synthetic oil."""
-        return np.broadcast_to(self.synthetic, len(self))
+    def by_population(self) -> dict[str, Bools]:
+        """The studies of each population that has any."""
+        populations = np.array(self.populations)
+        return {population: populations == population for population in sorted(set(self.populations))}
 
     def reports(self, rows: Ints) -> Ints:
         """Give each of some studies the position, among `rows`, of the first that is a report on the same sample.
 
         That is one with its id or its CCE, or with a composition closer to its own than two analyses ever are.
         """
-        (ids, cces), position = self._identities, self._positions["lumped"][rows]
+        (ids, cces, _), position = self._identities, self._positions["lumped"][rows]
         same = squared_distances(position, position) < (_REPEATABILITY / _QUANTUM) ** 2
         same |= (ids[rows, None] == ids[rows]) | (cces[rows, None] == cces[rows])
         return same.argmax(1) if len(rows) else rows
 
     @cached_property
     def _composition(self) -> Floats:
-        return np.column_stack([
-            *(self.column(lump) / scale for lump, scale in _MOLE_FRACTION_SCALES.items()),
-            np.log(self.column("c12_plus") + 0.01) / 0.35,
-            np.log(self.column("plus_mw")) / 0.2,
-            self.column("plus_sg") / 0.035,
-        ])  # fmt: skip
+        return self._along(lambda fluid_type: fluid_type.composition_axes)
 
     @cached_property
     def _positions(self) -> dict[str, Floats]:
         """Each metric's coordinates, in quanta."""
         fractions = np.column_stack([self.column(lump) for lump in LUMPS])
-        temperature = self.temperature_degF / _TEMPERATURE_SCALE_DEGF
-        bulk = np.column_stack([
-            temperature,
-            np.log(self.column("psat_psia")) / 0.5,
-            np.log(self.column("gor_scf_stb")) / 0.6,
-            self.column("api") / 7,
-            np.log(self.column("mw")) / 0.3,
-            np.log(self.column("sto_mw")) / 0.2,
-        ])  # fmt: skip
+        temperature = self.column("temperature_degF") / _TEMPERATURE_SCALE_DEGF
         return {
             "sensitivity": _in_quanta(np.column_stack([fractions / _MOLE_FRACTION_STEP, temperature])),
-            "bulk": _in_quanta(bulk),
+            "bulk": _in_quanta(self._along(lambda fluid_type: fluid_type.bulk_axes)),
             "lumped": _in_quanta(self._composition),
             "hellinger": _in_quanta(np.sqrt(fractions) / _HELLINGER_SCALE),
         }
@@ -208,14 +211,14 @@ class Space:
         return {metric: _right_factor(places) for metric, places in self._positions.items()} | {"sensitivity": weighted}
 
     @cached_property
-    def _identities(self) -> tuple[Ints, Ints]:
-        """A number for each study's fluid, and one for its CCE."""
+    def _identities(self) -> tuple[Ints, Ints, Ints]:
+        """A number for each study's fluid, one for its CCE, and one for its population."""
         fluid_ids = [fluid_id for fluid_id, _ in self.keys]
-        hashes = self.cce_hashes or [None] * len(self)
-        return (
-            np.array([hash(fluid_id) for fluid_id in fluid_ids], np.int64),
-            np.array([hash(cce or fluid_id) for cce, fluid_id in zip(hashes, fluid_ids, strict=True)], np.int64),
+        cces = [cce or fluid_id for cce, fluid_id in zip(self.cce_hashes, fluid_ids, strict=True)]
+        ids, hashes, populations = (
+            np.array(list(map(hash, names)), np.int64) for names in (fluid_ids, cces, self.populations)
         )
+        return ids, hashes, populations
 
     def distances(self, others: "Space", *, first: int | None = None) -> Floats:
         """Return the distances by metric, own study and other study; perhaps of only the `first` so many others.
@@ -223,9 +226,9 @@ class Space:
         Pairs that are ruled out are infinite.
         """
         some = slice(first)
-        (ids, cces), (other_ids, other_cces) = self._identities, others._identities
+        (ids, cces, populations), (other_ids, other_cces, other_populations) = self._identities, others._identities
         same_sample = (ids[:, None] == other_ids[some]) | (cces[:, None] == other_cces[some])
-        ruled_out = same_sample | (self.is_synthetic[:, None] != others.is_synthetic[some])
+        ruled_out = same_sample | (populations[:, None] != other_populations[some])
         distances = np.empty((len(METRICS), *ruled_out.shape))
         for metric, out in zip(METRICS, distances, strict=True):
             np.matmul(self._left_factors[metric], others._right_factors[metric][:, some], out=out)

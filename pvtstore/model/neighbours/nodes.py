@@ -18,7 +18,7 @@ class NodeFacts(NamedTuple):
     has_cce: bool
     results: str
     field_key: str | None
-    synthetic: bool
+    population: str
 
 
 class Nodes:
@@ -27,9 +27,7 @@ class Nodes:
     def __init__(self, descriptors: Mapping[Key, Floats], facts: Mapping[Key, NodeFacts]) -> None:
         keys = list(descriptors)
         values = np.array(list(descriptors.values())).reshape(-1, len(Descriptors._fields))
-        self.space = Space(
-            keys, values, [facts[key].cce_hash for key in keys], np.array([facts[key].synthetic for key in keys], bool)
-        )
+        self.space = Space(keys, values, [facts[key].cce_hash for key in keys], [facts[key].population for key in keys])
         self.has_cce = np.array([facts[key].has_cce for key in keys], bool)
         self.usable = np.array([bool(facts[key].results) for key in keys], bool)
         """Whether each has any result to tell a neighbour."""
@@ -43,19 +41,24 @@ class Nodes:
 
 @dataclass(frozen=True)
 class NeighbourResults:
-    """Some studies, and by name each of their residuals. A result that the lab did not measure is NaN."""
+    """Some studies, and what each measured."""
 
     space: Space
-    residuals: Mapping[str, Floats]
     facts: Sequence[NodeFacts]
-    errors: Sequence[Mapping[str, float]]
-    """Each study's inference errors, which it has only if it lacks a composition and some flash data."""
+    inferred: Bools
+    """Whether each one's residuals are against an inferred composition."""
+    places: Mapping[str, int]
+    """The row of each residual in `residuals` and `errors`, which have a column for each study."""
+    residuals: Floats
+    errors: Floats
 
-    def inference_errors(self, quantity: str) -> Floats:
-        """Return each study's inference error in one residual."""
-        return np.array(
-            [errors.get(quantity, 0.0) for errors in self.errors] if any(self.errors) else np.zeros(len(self.errors))
-        )
+    def residual(self, name: str) -> Floats:
+        """Return each study's value of a residual or covariate. One that the lab did not measure is NaN."""
+        return self.residuals[self.places[name]] if name in self.places else np.full(len(self.facts), np.nan)
+
+    def error(self, name: str) -> Floats:
+        """Return the standard errors of those values."""
+        return np.nan_to_num(self.errors[self.places[name]]) if name in self.places else np.zeros(len(self.facts))
 
 
 class Landscape(NamedTuple):

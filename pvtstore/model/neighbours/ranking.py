@@ -51,7 +51,7 @@ class Tier(NamedTuple):
         """Name a tier. The fifth neighbour sets it, so a poor tier also tells of any close neighbours."""
         close = sum(neighbour.distance <= _CLOSE for neighbour in ranking)
         if number >= _FIRST_POOR_TIER and close:
-            meaning = f"{close} close neighbour{'s' if close > 1 else ''}, but fewer than five similar oils"
+            meaning = f"{close} close neighbour{'s' if close > 1 else ''}, but fewer than five similar fluids"
         return cls(number, meaning)
 
     def without_advice(self) -> Self:
@@ -70,7 +70,7 @@ class Neighbour(NamedTuple):
 
 
 class Family(NamedTuple):
-    """The target's class of oil, and how many of its neighbours no wide gap parts from it."""
+    """The target's class of fluid, and how many of its neighbours no wide gap parts from it."""
 
     kind: str
     members: int

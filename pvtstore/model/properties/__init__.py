@@ -1,4 +1,7 @@
-"""The predicted tests. Each is one module here, whose `Prediction` subclass has its residuals, priors and curves."""
+"""The predicted tests. Each is one module here, whose `Prediction` subclass has its residuals, priors and curves.
+
+`pvtstore.fluid_types` says which a type of fluid has. They are loaded on first use.
+"""
 
 from __future__ import annotations
 
@@ -6,18 +9,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from pvtstore.errors import PredictionError
+from pvtstore.fluid_types import OIL, FluidType
 
 if TYPE_CHECKING:
     from pvtstore.model.properties.prediction import Prediction
 
-LAB_TESTS = ("cce", "dl", "separator", "viscosity")
-"""The modules of the tests that a lab runs. They are loaded on first use, so that listing them is instant."""
-TESTS = (*LAB_TESTS, "bo")
 
-
-def predicted_test(name: str) -> type[Prediction[Any]]:
-    """Return the class that predicts a test: `CcePrediction` of the module `cce`, and so on."""
-    if name not in TESTS:
-        raise PredictionError(f"There is no test {name!r}. Choose from {', '.join(TESTS)}.")
-    kind: type[Prediction[Any]] = getattr(import_module(f"{__name__}.{name}"), f"{name.capitalize()}Prediction")
+def predicted_test(name: str, fluid_type: FluidType = OIL) -> type[Prediction[Any]]:
+    """Return the class that predicts a test: `GasCcePrediction` of the module `gas_cce`, and so on."""
+    if (module := fluid_type.tests.get(name)) is None:
+        choices = ", ".join(fluid_type.tests)
+        raise PredictionError(f"There is no test {name!r} of {fluid_type.with_article}. Choose from {choices}.")
+    kind: type[Prediction[Any]] = getattr(
+        import_module(f"{__name__}.{module}"), f"{module.title().replace('_', '')}Prediction"
+    )
     return kind
+
+
+def predicted_tests(fluid_type: FluidType) -> dict[str, type[Prediction[Any]]]:
+    """Return the class of each of a type's tests."""
+    return {name: predicted_test(name, fluid_type) for name in fluid_type.tests}

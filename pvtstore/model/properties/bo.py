@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -15,80 +15,131 @@ from pvtstore.model.derived.rows import BoRow, Derived
 from pvtstore.model.inference.estimate import Corrections
 from pvtstore.model.inference.priors import Priors
 from pvtstore.model.inference.target import Target
-from pvtstore.model.properties.dl import DlCurves, DlPrediction
-from pvtstore.model.properties.flashed_bo import Flashes, LabStages, Saturated
+from pvtstore.model.properties.dl import own_dl
+from pvtstore.model.properties.dl_curves import DlCurves, OwnDl, SimulatedDl
 from pvtstore.model.properties.prediction import Prediction, Score
-from pvtstore.model.properties.pressures import SHARES, SmoothStages, depletion_grid, saturated_at, single_phase_grid
+from pvtstore.model.properties.pressures import along, depletion_grid, pressures_at, share_of, stage_shares
 from pvtstore.model.properties.separator import SeparatorCurves, matching_test, separator_endpoints
-from pvtstore.physics.constants import STANDARD_PSIA
-from pvtstore.physics.simulation import Separator, Simulation
+from pvtstore.model.properties.shapes import LabShape, progress
+from pvtstore.physics.simulated import Simulation
+from pvtstore.physics.simulation import Separator
+from pvtstore.physics.whitson_torp import Equilibria, liberated
 from pvtstore.qc.accepted import Accepted
+from pvtstore.qc.liberation import from_psat_down
 
 PRIORS: Priors = {}
 SCORES = {"bo": Score("Bo", "bo", "")}
 
 
+class Saturated(NamedTuple):
+    """The saturated oil from Psat down."""
+
+    bo: Floats
+    rs_scf_stb: Floats
+    density_g_cm3: Floats
+
+
+class ReportedBo(NamedTuple):
+    """The shapes of a Bo table that the lab gave per stock-tank barrel. A what-if keeps them."""
+
+    shares: Floats
+    bo_left: LabShape
+    rs_left: LabShape | None
+    dead_over_saturated: float
+
+    @classmethod
+    def of(cls, study: Derived) -> Self | None:
+        """Compare the table with the simulated liberation, along which it is carried down to the dead oil."""
+        psat = study.summary.psat_psia
+        rows = from_psat_down([row for row in study.bo_curves if row.basis == "reported"], psat)
+        if not psat or len(rows) < 2 or rows[-1].bo >= rows[0].bo:
+            return None
+        pressure, bo, rs = (column_of(rows, name) for name in ("pressure_psia", "bo", "rs_scf_stb"))
+        shares = np.append(1, stage_shares(np.minimum(pressure[1:], psat), psat))
+        simulated = SimulatedDl(study.simulation, np.append(shares, 0))
+        volume_left = simulated.volume_left[:-1]
+        dead = bo[0] - (bo[0] - bo[-1]) / (1 - volume_left[-1])
+        dead = max(dead, min(bo[-1], (1 + bo[-1]) / 2))  # a dead oil is no smaller when it is warm
+        rs_left = LabShape.through(simulated.gas_left[:-1], rs / rs[0]) if rs[0] > 0 else None
+        return cls(shares, LabShape.through(volume_left, (bo - dead) / (bo[0] - dead)), rs_left, dead / bo[0])
+
+
 @dataclass(frozen=True)
 class BoCurves:
-    """A predicted DL, adjusted to a predicted separator test."""
+    """A predicted DL on the conventional basis: Bo = Bod Bo_sat / Bod_sat, and Rs = Rsd Rs_sat / Rsd_sat."""
 
     dl: DlCurves
     separator: SeparatorCurves
 
     @classmethod
-    def of(cls, simulation: Simulation, temperature_degF: float, corrections: Corrections) -> Self:
-        """Correct a simulation."""
-        dl = DlCurves(simulation, SmoothStages.of(simulation), temperature_degF, corrections)
-        return cls(dl, SeparatorCurves(simulation.baseline, corrections))
+    def of(cls, simulation: Simulation, corrections: Corrections) -> Self:
+        """Correct a simulation through a separator train."""
+        return cls(
+            DlCurves(SimulatedDl(simulation), corrections), SeparatorCurves(simulation.baseline, corrections, False)
+        )
 
     @cached_property
     def endpoints(self) -> Mapping[str, float]:
         """Psat, and Bo and Rs there."""
         return {name: self.separator.endpoints[name] for name in ("psat_psia", "bo_sat", "rs_sat_scf_stb")}
 
-    def grid(self) -> Floats:
-        """Return the steps up to Psat, and a round grid above it."""
-        return depletion_grid(self.endpoints["psat_psia"])
-
-    def at(self, pressure_psia: Floats) -> dict[str, Floats]:
-        """Return Bo, Rs and density. Above Psat, Bo = Bo_sat Vr."""
-        bo, rs, density = self._up_to_psat(pressure_psia)
-        volume = self.dl.cce.tait.relative_volume(np.maximum(pressure_psia, self.endpoints["psat_psia"]))
-        return {"bo": bo * volume, "rs_scf_stb": rs, "density_g_cm3": density / volume}
-
-    def _up_to_psat(self, pressure_psia: Floats) -> Saturated:
-        """Make the conventional adjustment: Bo = Bod Bo_sat / Bod_sat and Rs = Rsd Rs_sat / Rsd_sat."""
-        dl, psat = self.dl, self.endpoints["psat_psia"]
-        bo = at_least_one(SHARES, dl.bod * self.endpoints["bo_sat"] / dl.bod[0])
-        rs = dl.rsd_scf_stb * self.endpoints["rs_sat_scf_stb"] / dl.rsd_scf_stb[0]
-        return Saturated(*(saturated_at(pressure_psia, psat, column) for column in (bo, rs, dl.oil_density_g_cm3)))
-
-
-@dataclass(frozen=True)
-class FlashedBoCurves(BoCurves):
-    """The same, with each stage's oil flashed through the separators, and taken through the lab's own stages."""
-
-    flashes: Flashes
-    lab: LabStages
-
     @property
     def pressure_psia(self) -> Floats:
         """The saturated rows' pressures, from Psat down."""
-        psat = self.endpoints["psat_psia"]
-        return np.append(psat, (STANDARD_PSIA + self.lab.shares[1:] * (psat - STANDARD_PSIA)).round(6))
+        return pressures_at(self.dl.shares, self.endpoints["psat_psia"])
 
     @cached_property
     def saturated(self) -> Saturated:
         """Bo, Rs and density at those pressures."""
-        return self.lab.saturated(self.dl, self.separator, self.flashes)
+        dl = self.dl
+        bo = at_least_one(dl.shares, dl.bod * self.endpoints["bo_sat"] / dl.bod_sat)
+        return Saturated(bo, self.endpoints["rs_sat_scf_stb"] * dl.gas_left, dl.oil_density_g_cm3)
 
     def grid(self) -> Floats:
-        """Return the saturated rows' pressures, and a round grid above Psat."""
-        return np.append(self.pressure_psia[:0:-1], single_phase_grid(self.endpoints["psat_psia"]))
+        """Return the steps up to Psat, and a round grid above it."""
+        return depletion_grid(self.endpoints["psat_psia"], self.dl.shares)
 
-    def _up_to_psat(self, pressure_psia: Floats) -> Saturated:
-        rising = self.pressure_psia[::-1]
-        return Saturated(*(np.interp(pressure_psia, rising, column[::-1]) for column in self.saturated))
+    def at(self, pressure_psia: Floats) -> dict[str, Floats]:
+        """Return Bo, Rs and density. Above Psat, Bo = Bo_sat Vr."""
+        psat = self.endpoints["psat_psia"]
+        bo, rs, density = (along(share_of(pressure_psia, psat), self.dl.shares, column) for column in self.saturated)
+        volume = self.dl.cce.tait.relative_volume(np.maximum(pressure_psia, psat))
+        return {"bo": bo * volume, "rs_scf_stb": rs, "density_g_cm3": density / volume}
+
+
+@dataclass(frozen=True)
+class FlashedBoCurves(BoCurves):
+    """The same on Whitson and Torp's basis: Rs is what each stage's oil gives when it goes through the separators.
+
+        Rs = Rs_sat G(Rsd / Rsd_sat)        Bo = (stock-tank density + k Rs x gas gravity) / the DL's oil density
+
+    G is the same relation in the simulation. Bo obeys the mass balance with one pair of surface gravities, as in a
+    simulator. A Bo table that the lab gave takes the place of both.
+    """
+
+    flashes: Equilibria
+    """The simulated oil and gas of each stage."""
+    reported: ReportedBo | None = None
+
+    @cached_property
+    def saturated(self) -> Saturated:
+        """Bo, Rs and density at `pressure_psia`."""
+        dl, simulated, bo_sat, rs_sat = (
+            self.dl,
+            self.dl.simulated,
+            self.endpoints["bo_sat"],
+            self.endpoints["rs_sat_scf_stb"],
+        )
+        stages_left = progress(column_of(simulated.simulation.dl, "rsd_scf_stb"))
+        rs = rs_sat * along(dl.gas_left, stages_left, self.flashes.rs_left)
+        if reported := self.reported:
+            dead = reported.dead_over_saturated
+            bo = bo_sat * (dead + (1 - dead) * reported.bo_left(simulated.volume_left))
+            rs = rs_sat * reported.rs_left(simulated.gas_left) if reported.rs_left else rs
+            density = self.separator.mass_g_cm3(rs) / bo
+            return Saturated(bo, rs, density * dl.cce.rho_sat_g_cm3 / density[0])
+        volume = self.separator.mass_g_cm3(rs) / dl.oil_density_g_cm3
+        return Saturated(bo_sat * volume / volume[0], rs, dl.oil_density_g_cm3)
 
 
 def lab_bo(target: Target) -> list[BoRow]:
@@ -116,7 +167,7 @@ class BoPrediction(Prediction[BoCurves]):
     title = "Oil formation volume factor, per stock-tank volume"
     priors = PRIORS
     needs = ("cce", "separator", "dl")
-    weighed_by = {"bo_sat": "Bo at Psat"}  # noqa: RUF012
+    weighed_by = {"rho_sat": "the density, and so Bo"}  # noqa: RUF012
     scores = SCORES
     uses_separator = True
 
@@ -128,41 +179,48 @@ class BoPrediction(Prediction[BoCurves]):
     @staticmethod
     def is_complete(study: Derived) -> bool:
         """Ask for a measured curve per stock-tank barrel, from which the composition was not inferred."""
-        return bool(study.stock_tank_bo) and not (study.is_inferred_from("dl") or study.is_inferred_from("separator"))
+        return bool(study.stock_tank_bo) and not study.is_inferred_from("bod_sat", "bo_sat")
 
     @classmethod
-    def target_for(cls, test: str, target: Target) -> Target:
-        """Hide the DL and the separator test together. An oil with only one of them uses it."""
-        if test == "cce":
-            return DlPrediction.target_for(test, target) if cls.is_complete(target.study) else target
-        return target if cls.is_complete(target.study) else replace(target, blind=False)
-
-    @staticmethod
-    def own_data_notes(target: Target) -> list[str]:
+    def own_data_notes(cls, target: Target) -> list[str]:
         """Say whether this is a blind check."""
-        hidden = BoPrediction.is_hidden(target)
-        return ["Blind check: this oil's own DL and separator tests were hidden."] if hidden else []
+        return ["Blind check: this oil's own DL and separator tests were hidden."] if cls.is_hidden(target) else []
 
     @cached_property
-    def _stages(self) -> SmoothStages:
-        return SmoothStages.of(self.simulation)
+    def _uses_own_shapes(self) -> bool:
+        return not (self.is_hidden(self.target) or self.method in EQUATIONS_OF_STATE)
+
+    @cached_property
+    def own_dl(self) -> OwnDl:
+        """The shapes of the oil's own DL, if they are used."""
+        return own_dl(self.target) if self._uses_own_shapes else OwnDl()
+
+    @cached_property
+    def _reported(self) -> ReportedBo | None:
+        return ReportedBo.of(self.target.study) if self._uses_own_shapes else None
+
+    @cached_property
+    def _simulated(self) -> SimulatedDl:
+        return self.own_dl.simulated(self.simulation, self._reported.shares if self._reported else None)
+
+    @cached_property
+    def _flashes(self) -> Equilibria:
+        return liberated(self.simulation, self.separator or ())
+
+    @property
+    def measured_shares(self) -> Floats:
+        """The shares of the rows of the lab's Bo table, or else of its DL."""
+        return self._reported.shares if self._reported else self.own_dl.shares
 
     def curves_for(self, corrections: Corrections) -> BoCurves:
         """Correct the simulation."""
-        dl = DlCurves(self.simulation, self._stages, self.temperature_degF, corrections)
-        separator = SeparatorCurves(self.simulation.baseline, corrections)
+        return self._on_basis(DlCurves(self._simulated, corrections, self.own_dl), self._reported)
+
+    def _on_basis(self, dl: DlCurves, reported: ReportedBo | None = None) -> BoCurves:
+        separator = SeparatorCurves(self.simulation.baseline, dl.residuals, is_flash=not self.separator)
         if self.basis == "conventional":
             return BoCurves(dl, separator)
-        return FlashedBoCurves(dl, separator, self._flashes, self._lab_stages)
-
-    @cached_property
-    def _flashes(self) -> Flashes:
-        return Flashes(self.slate, self.simulation, self.temperature_degF, self.separator or ())
-
-    @cached_property
-    def _lab_stages(self) -> LabStages:
-        hidden = self.is_hidden(self.target) or self.method in EQUATIONS_OF_STATE
-        return LabStages(self.target, self.estimate.named(self.estimate.mean), hidden)
+        return FlashedBoCurves(dl, separator, self._flashes, reported)
 
     def details(self) -> Mapping[str, object]:
         """Name the basis, for a method that has one. A learner's is that of the curves it was fitted to."""
@@ -205,18 +263,18 @@ class BoPrediction(Prediction[BoCurves]):
         lab = LabTable.of(rows := lab_bo(self.target), columns, hidden=self.is_hidden(self.target))
         if not (isinstance(self.curves, FlashedBoCurves) and rows and rows[0].basis == "separator"):
             return lab
-        # The DL's rows are the last. It is converted with the expected dead oil after it, in case it stops short.
-        stages, dead = self.target.study.dl_curves, self.curves.dl
-        first, shares = len(rows) - len(stages), self._lab_stages.shares_of(stages)
-        bod, rsd, density = (column_of(stages, name) for name in ("bod", "rsd_scf_stb", "oil_density_g_cm3"))
-        dead_bod = min(bod[-1], dead.bod[-1]) if shares[-1] else bod[-1]
-        liberation = Saturated(np.append(bod, dead_bod), np.append(rsd, 0), np.append(density, np.nan))
-        test = {**self.curves.separator.endpoints, "bo_sat": rows[first].bo}
-        test["rs_sat_scf_stb"] = rows[first].rs_scf_stb or test["rs_sat_scf_stb"]
-        bo, rs, _ = self._flashes.converted(liberation, np.append(shares, -1), test)
-        converted = {
-            "bo": bo[:-1],
-            "rs_scf_stb": np.where(np.isnan(lab.columns["rs_scf_stb"][first:]), np.nan, rs[:-1]),
-        }
-        joined = {name: np.append(lab.columns[name][:first], column) for name, column in converted.items()}
-        return replace(lab, columns={**lab.columns, **joined})
+        study = self.target.study
+        curves: BoCurves = self.curves
+        if self.is_hidden(self.target):
+            own = own_dl(replace(self.target, blind=False))
+            measured = {name: study.own_residuals.get(name, value) for name, value in self.estimate.expected.items()}
+            curves = self._on_basis(DlCurves(own.simulated(self.simulation), measured, own))
+        # The DL's rows are the last. Each is scaled to the lab's own value at Psat.
+        first = len(rows) - len(study.dl_curves)
+        stages = curves.at(np.append(curves.endpoints["psat_psia"], lab.pressure_psia[first + 1 :]))
+        converted = {name: lab.columns[name].copy() for name in ("bo", "rs_scf_stb")}
+        for name, column in converted.items():
+            column[first:] = np.where(
+                np.isnan(column[first:]), np.nan, column[first] * stages[name] / (stages[name][0] or 1)
+            )
+        return replace(lab, columns={**lab.columns, **converted})

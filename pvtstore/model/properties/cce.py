@@ -11,17 +11,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pvtstore.arrays import Floats
-from pvtstore.lab import Sample
 from pvtstore.model.bands import Band, LabTable, Table, column_of
-from pvtstore.model.derived.residuals import ln_ratio
+from pvtstore.model.derived.covariates import EXPANSION_SCALE
+from pvtstore.model.derived.inferred_composition import PSAT_BY_CORRELATION
+from pvtstore.model.derived.normalised import cce_fit, normalised
+from pvtstore.model.derived.residuals import Fitted, Residuals, ln_ratio
 from pvtstore.model.derived.rows import Derived, SavedPrediction
 from pvtstore.model.inference.estimate import Corrections, Measured
-from pvtstore.model.inference.priors import USUAL_PSAT_MISS, Prior, Priors
+from pvtstore.model.inference.priors import Prior, Priors
 from pvtstore.model.inference.target import Target
 from pvtstore.model.properties.prediction import Candidate, Prediction, Score
 from pvtstore.model.properties.pressures import checked_pressures, single_phase_grid
-from pvtstore.physics.constants import specific_gravity, surface_mass_g_cm3
-from pvtstore.physics.simulation import Baseline, Simulation
+from pvtstore.physics.simulated import Baseline, Simulation
+from pvtstore.physics.simulation import Separator
 from pvtstore.physics.tait import HANDBOOK_C, READING_ERROR, REFERENCE_PSI, Tait
 from pvtstore.physics.y_function import EXPANSION_ERROR, PSAT_ERROR, YFunction, y_error_at
 from pvtstore.qc.accepted import Accepted
@@ -29,18 +31,24 @@ from pvtstore.qc.cce import ScreenedPoint
 
 # docs/priors.md says which real oils set each number. At a given GOR, Y goes with Psat.
 PRIORS: Priors = {
-    "psat": Prior(mean=USUAL_PSAT_MISS, spread=0.01, noise=0.002, per_miss={"correlation_psat": 0.85}),
-    "rho_sat": Prior(spread=0.015, inferred=0.015, noise=0.006, per_miss={"gor": -0.06, "sto_sg": 1.0}),
-    "tait_c": Prior(spread=0.13, noise=0.05, per_miss={"curvature": 0.6, "stiffness": -1.0}, fit_error="tait_c_error"),
-    "compression": Prior(
-        mean=-0.1, spread=0.14, inferred=0.1, noise=0.04, per_miss={"curvature": 0.4, "stiffness": 1.3}
+    "psat": Prior(
+        mean=0.02, spread=0.09, inferred=0.18, noise=0.018, slopes={"correlation_psat": PSAT_BY_CORRELATION, "gor": 0.3}
     ),
+    "rho_sat": Prior(
+        spread=0.015,
+        inferred=0.03,
+        noise=0.006,
+        slopes={"gor": -0.06, "sto_sg": 1.0, "correlation_density": 0.3},
+        scale=EXPANSION_SCALE,
+    ),
+    "tait_c": Prior(spread=0.13, noise=0.05, slopes={"curvature": 0.6, "stiffness": -1.0}),
+    "compression": Prior(mean=-0.1, spread=0.14, inferred=0.1, noise=0.04, slopes={"curvature": 0.4, "stiffness": 1.3}),
     "y_near": Prior(
         mean=0.035,
         spread=0.06,
         inferred=0.06,
         noise=0.015,
-        per_miss={"gor": -0.15, "psat": 1.0, "psat_tuning": -1.6},
+        slopes={"gor": -0.15, "psat": 1.0, "psat_tuning": -1.6},
         correlation={"y_mid": 0.9, "y_far": 0.65},
     ),
     "y_mid": Prior(
@@ -48,10 +56,10 @@ PRIORS: Priors = {
         spread=0.04,
         inferred=0.05,
         noise=0.012,
-        per_miss={"gor": -0.15, "psat": 1.0, "psat_tuning": -1.45},
+        slopes={"gor": -0.15, "psat": 1.0, "psat_tuning": -1.45},
         correlation={"y_far": 0.85},
     ),
-    "y_far": Prior(spread=0.03, inferred=0.05, noise=0.012, per_miss={"gor": -0.15, "psat": 1.0, "psat_tuning": -1.3}),
+    "y_far": Prior(spread=0.03, inferred=0.05, noise=0.012, slopes={"gor": -0.15, "psat": 1.0, "psat_tuning": -1.3}),
 }
 SCORES = {
     "vr1": Score("Vr above Psat", "relative_volume", "single_phase"),
@@ -66,9 +74,7 @@ Y_NODES = ("y_near", "y_mid", "y_far")  # in the order of `Baseline.depletions`
 _TABULATED_VOLUMES = np.array([1.02, 1.05, 1.1, 1.2, 1.3, 1.4, 1.5, 1.6, 1.7, 1.8, 1.9, 2])
 _LARGEST_Y_ERROR = 0.02  # beyond this, a node is too far past the lab's last point to count as measured
 _DENSITY_ERROR = 0.001
-BALANCE_ERROR = 0.003
-"""The usual relative gap in the mass balance between a lab's density, Bo, GOR and gravities."""
-_STATED_CO_ERROR = 0.01
+_OF_VOLUMES = ("tait_c", "compression", *Y_NODES)
 
 
 @dataclass(frozen=True)
@@ -157,10 +163,14 @@ class OwnResults(NamedTuple):
 
 
 def own_results(target: Target) -> OwnResults:
-    """Use all that passed QC; or in a blind check, only the single-phase point nearest 1,000 psi above Psat."""
+    """Use all that passed QC; or in a blind check, only the single-phase point nearest 1,000 psi above Psat.
+
+    The density is measured with the CCE or the DL, and is hidden with either.
+    """
     study = target.study
     if not CcePrediction.is_hidden(target):
-        return OwnResults(study.branch_points, None if target.without_density else study.summary.rho_sat_g_cm3)
+        hides_dl = target.blind and study.has_full_dl
+        return OwnResults(study.branch_points, None if hides_dl else study.summary.rho_sat_g_cm3)
     psat = study.cce_fits[0].psat_psia
     above = [point for point in study.branch_points if point.pressure_psia > psat]
     return OwnResults([min(above, key=lambda point: abs(point.pressure_psia - psat - REFERENCE_PSI))], None)
@@ -176,23 +186,40 @@ class CcePrediction(Prediction[CceCurves]):
     scores = SCORES
 
     @staticmethod
-    def simulated(simulation: Simulation, temperature_degF: float) -> Mapping[str, float]:
+    def keep_rows(lab: Accepted, separator: Separator, study: Derived) -> None:
+        """Keep the curves through the accepted points."""
+        if lab.psat_psia and (lab.cce.tait or lab.cce.y_function):
+            study.cce_fits = [cce_fit(lab.psat_psia, lab.cce.tait, lab.cce.y_function)]
+            study.normalised_curves = normalised(study.cce_fits[0])
+
+    @staticmethod
+    def simulated(simulation: Simulation) -> Mapping[str, float]:
         """Return Psat, the density, the compression and the three values of Y."""
         baseline = simulation.baseline
         values = {name: getattr(baseline, name) for name in ("compression", *Y_NODES)}
         return values | {"psat": baseline.psat_psia, "rho_sat": baseline.rho_sat_g_cm3}
 
     @staticmethod
-    def residuals(lab: Accepted, study: Derived, simulation: Simulation) -> Mapping[str, float | None]:
+    def is_simulated(simulation: Simulation) -> bool:
+        """Ask for both branches."""
+        return all(getattr(simulation.baseline, name) > 0 for name in ("compression", *Y_NODES))
+
+    @staticmethod
+    def as_simulated(simulation: Simulation) -> Corrections:
+        """Return the cubic's own Tait C."""
+        return {"tait_c": log(simulation.baseline.tait_c / HANDBOOK_C)}
+
+    @staticmethod
+    def residuals(lab: Accepted, study: Derived, simulation: Simulation, earlier: Corrections) -> Residuals:
         """Return ln(lab / simulated). The two-phase curves are compared at equal P / Psat."""
         baseline, cce = simulation.baseline, lab.cce
-        found = {
+        found: dict[str, float | Fitted | None] = {
             "psat": ln_ratio(lab.psat_psia, baseline.psat_psia),
-            "rho_sat": ln_ratio(lab.rho_sat_g_cm3 or _balanced_density(lab, study), baseline.rho_sat_g_cm3),
+            "rho_sat": ln_ratio(lab.rho_sat_g_cm3, baseline.rho_sat_g_cm3),
         }
         tait, c_error = lab.other_tait or (cce.tait, cce.tait_c_error)
         if tait:
-            found["tait_c"], found["tait_c_error"] = ln_ratio(tait.c, HANDBOOK_C), c_error
+            found["tait_c"] = Fitted(log(tait.c / HANDBOOK_C), c_error or 0.0)
             found["compression"] = ln_ratio(tait.compression, baseline.compression)
         elif lab.psat_psia and (co_sat := lab.saturation.co_sat_per_psi):
             stated = Tait(lab.psat_psia, HANDBOOK_C, HANDBOOK_C / co_sat - lab.psat_psia)  # co = C / (Psat + D)
@@ -209,27 +236,28 @@ class CcePrediction(Prediction[CceCurves]):
         """Ask for a full CCE."""
         return study.has_full_cce
 
-    @staticmethod
-    def measurements(target: Target) -> Measured | None:
-        """Return ln|Vr - 1| at the target's own points, and the residuals that it has measured directly."""
-        own, direct = own_results(target), _direct_residuals(target)
-        if not (direct or own.points):
-            return None
+    @classmethod
+    def measurements(cls, target: Target) -> list[Measured]:
+        """Return ln|Vr - 1| at the target's own points, its density, and a compressibility from any other source."""
+        study, own, baseline = target.study, own_results(target), target.baseline
         volume = column_of(own.points, "relative_volume")
-        share = column_of(own.points, "pressure_psia") / (target.study.summary.psat_psia or 1)
+        share = column_of(own.points, "pressure_psia") / (study.summary.psat_psia or 1)
 
-        def function(residuals: Corrections) -> Floats:
-            change = CceCurves(target.baseline, residuals).volume_change(share)
-            return np.append(np.log(change), [residuals[name] for name in direct])
+        def ln_change(residuals: Corrections) -> Floats:
+            return np.log(CceCurves(baseline, residuals).volume_change(share))
 
-        return Measured(
-            function,
-            values=np.append(np.log(np.abs(volume - 1)), [known.value for known in direct.values()]),
-            errors=np.append(reading_errors(share, volume), [known.error for known in direct.values()]),
-        )
+        found = [Measured(ln_change, np.log(np.abs(volume - 1)), reading_errors(share, volume), _OF_VOLUMES)]
+        if own.rho_sat_g_cm3:
+            found.append(Measured.directly({"rho_sat": log(own.rho_sat_g_cm3 / baseline.rho_sat_g_cm3)}))
+        if not (share > 1).any() and not (target.blind and study.has_full_dl):
+            known: dict[str, float] = {
+                name: study.own_residuals[name] for name in ("compression", "tait_c") if name in study.own_residuals
+            }
+            found.append(Measured.directly(known))
+        return found
 
-    @staticmethod
-    def own_data_notes(target: Target) -> list[str]:
+    @classmethod
+    def own_data_notes(cls, target: Target) -> list[str]:
         """Say whether this is a blind check, or how many points were used."""
         if CcePrediction.is_hidden(target):
             return ["Blind check: this oil's own CCE and density were hidden, except for one point above Psat."]
@@ -356,36 +384,3 @@ class CcePrediction(Prediction[CceCurves]):
             y1=y.y1,
             y2=y.y2,
         )
-
-
-class _Known(NamedTuple):
-    value: float
-    error: float
-
-
-def _direct_residuals(target: Target) -> dict[str, _Known]:
-    """Return the value and standard error of each residual that is known without a fit."""
-    baseline, own, direct = target.baseline, own_results(target), {}
-    hides_density = target.without_density or CcePrediction.is_hidden(target)
-    residuals = target.study.own_residuals
-    if not (own.points or target.without_density) and residuals.compression is not None:  # it may be the hidden DL's
-        direct["compression"] = _Known(residuals.compression, _STATED_CO_ERROR)
-        if residuals.tait_c is not None and residuals.tait_c_error:
-            direct["tait_c"] = _Known(residuals.tait_c, residuals.tait_c_error)
-    if own.rho_sat_g_cm3:
-        direct["rho_sat"] = _Known(log(own.rho_sat_g_cm3 / baseline.rho_sat_g_cm3), 0.0)
-    elif (balanced := residuals.rho_sat) is not None and not hides_density:
-        direct["rho_sat"] = _Known(balanced, 2 * BALANCE_ERROR)  # the gas gravity may be of the first stage alone
-    return direct
-
-
-def _balanced_density(lab: Accepted, study: Derived) -> float | None:
-    """Return the density that the oil's own Bo implies, with the GOR and gravities of the same surface process."""
-    test = study.own_separator_test
-    if not (test and test.bo_sat):
-        return None
-    flash = Sample() if test.separator else lab.flash
-    api, gor = test.api or flash.api, test.rs_sat_scf_stb or flash.gor_scf_stb
-    if not (api and gor and (gas_gravity := test.gas_gravity or flash.gas_gravity)):
-        return None
-    return float(surface_mass_g_cm3(specific_gravity(api), gor, gas_gravity)) / test.bo_sat

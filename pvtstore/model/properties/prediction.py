@@ -2,21 +2,23 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import ClassVar, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from pvtstore.arrays import Floats
 from pvtstore.methods import Basis
 from pvtstore.model.bands import Z_90, Band, Interval, LabTable, Table
+from pvtstore.model.derived.residuals import Residuals
 from pvtstore.model.derived.rows import Derived, SavedEndpoint
 from pvtstore.model.inference.estimate import Corrections, Estimate, Measured
 from pvtstore.model.inference.priors import Priors
 from pvtstore.model.inference.target import Target
 from pvtstore.model.neighbours.ranking import Family, Neighbour, Tier
-from pvtstore.physics.simulation import Separator, Simulation, format_separator
+from pvtstore.physics.simulated import Simulation
+from pvtstore.physics.simulation import Separator, format_separator
 from pvtstore.physics.slate import Slate
 from pvtstore.qc.accepted import Accepted
 from pvtstore.results import ResultWithCurves
@@ -33,6 +35,7 @@ class Curves(Protocol):
 
 
 C = TypeVar("C", bound=Curves)
+P = TypeVar("P", bound="Prediction[Any]")
 
 
 class Score(NamedTuple):
@@ -63,7 +66,7 @@ class Contribution(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Prediction(ResultWithCurves, ABC, Generic[C]):
-    """One test of one oil at one temperature: a simulation, corrected by an estimate of its residuals."""
+    """One test of one fluid at one temperature: a simulation, corrected by an estimate of its residuals."""
 
     test: ClassVar[str]
     title: ClassVar[str]
@@ -71,8 +74,6 @@ class Prediction(ResultWithCurves, ABC, Generic[C]):
     """The residuals that this test takes from its neighbours."""
     needs: ClassVar[tuple[str, ...]] = ()
     """The other tests whose residuals its curves use."""
-    informed_by: ClassVar[Mapping[str, tuple[str, ...]]] = {}
-    """Residuals of other tests that tell of this one's, where the oil has them and they are not hidden."""
     weighed_by: ClassVar[Mapping[str, str]]
     """Residuals, and their names in words. The neighbours' listed weights are in the first in which they have any."""
     scores: ClassVar[Mapping[str, Score]]
@@ -81,7 +82,7 @@ class Prediction(ResultWithCurves, ABC, Generic[C]):
     method: str
     archive_version: int
     synthetic: bool
-    """Whether the oil is synthetic. Its neighbours are then synthetic too, and otherwise they are all real."""
+    """Whether the fluid is synthetic. Its neighbours are then synthetic too, and otherwise they are all real."""
     tier: Tier
     family: Family
     neighbours: list[Neighbour]
@@ -90,12 +91,13 @@ class Prediction(ResultWithCurves, ABC, Generic[C]):
     notes: list[str]
     target: Target
     simulation: Simulation
+    """The study's own, except in a what-if."""
     separator: Separator | None
     """The stages before the stock tank; None for a method that knows nothing of them."""
     estimate: Estimate
-    temperature_degF: float
-    slate: Slate
-    """The composition that was simulated. It and the temperature are the study's own, except in a what-if."""
+    """The part of the fluid's joint estimate that this test's curves read."""
+    joint: Estimate
+    """The whole of it. It has the neighbours' part in the tests that were asked for together."""
     pressures_psia: Floats | None = None
     """The pressures that were asked for, if any."""
     basis: Basis = "conventional"
@@ -112,14 +114,24 @@ class Prediction(ResultWithCurves, ABC, Generic[C]):
         """Add this test's accepted lab results to a study's derived rows. `separator` is the study's own train."""
 
     @staticmethod
-    def simulated(simulation: Simulation, temperature_degF: float) -> Mapping[str, float]:
+    def simulated(simulation: Simulation) -> Mapping[str, float]:
         """Return the simulated value that each residual is a factor on, for those that are one."""
         return {}
 
     @staticmethod
-    def residuals(lab: Accepted, study: Derived, simulation: Simulation) -> Mapping[str, float | None]:
-        """Compare a study's accepted results with a simulation. A result that was not measured is None."""
+    def residuals(lab: Accepted, study: Derived, simulation: Simulation, earlier: Corrections) -> Residuals:
+        """Compare a study's accepted results with a simulation. `earlier` has its covariates, and earlier tests'."""
         return {}
+
+    @staticmethod
+    def as_simulated(simulation: Simulation) -> Corrections:
+        """Return those residuals that are not zero when the curves give a simulation just as it is."""
+        return {}
+
+    @staticmethod
+    def is_simulated(simulation: Simulation) -> bool:
+        """Say whether the experiments that this test starts from were solved."""
+        return True
 
     @staticmethod
     @abstractmethod
@@ -127,19 +139,9 @@ class Prediction(ResultWithCurves, ABC, Generic[C]):
         """Say whether the lab has run this test in full."""
 
     @classmethod
-    def priors_for(cls, target: Target) -> Priors:
-        """Return the priors of one oil, where they depend on more than its misses."""
-        return cls.priors
-
-    @staticmethod
-    def measurements(target: Target) -> Measured | None:
-        """Return those of the target's own results that the prediction uses."""
-        return None
-
-    @staticmethod
-    def balance(target: Target, needed: Corrections) -> Measured | None:
-        """Return a law that this test's residuals must obey together, given those of the tests that it `needs`."""
-        return None
+    def measurements(cls, target: Target) -> list[Measured]:
+        """Return those of the target's own results of this test that the estimate uses."""
+        return []
 
     @abstractmethod
     def curves_for(self, corrections: Corrections) -> C:
@@ -165,6 +167,10 @@ class Prediction(ResultWithCurves, ABC, Generic[C]):
         study = self.target.study
         return {} if self.target.what_if else {"psat_psia": study.summary.psat_psia, **self.measured(study)}
 
+    def reading_errors(self, values: Mapping[str, Floats]) -> dict[str, Floats]:
+        """Return the standard error that some endpoints or columns have, besides that of the residuals."""
+        return {}
+
     def details(self) -> Mapping[str, object]:
         """Return any further results, which have no bands. Each name ends in its unit."""
         return {}
@@ -173,8 +179,8 @@ class Prediction(ResultWithCurves, ABC, Generic[C]):
         """List the single measurements that would narrow the bands."""
         return []
 
-    @staticmethod
-    def own_data_notes(target: Target) -> list[str]:
+    @classmethod
+    def own_data_notes(cls, target: Target) -> list[str]:
         """Say what the prediction took from the target's own results."""
         return []
 
@@ -185,25 +191,34 @@ class Prediction(ResultWithCurves, ABC, Generic[C]):
         """Say whether the target's own run of this test is kept from the prediction, as a blind check."""
         return target.blind and cls.is_complete(target.study)
 
-    @classmethod
-    def target_for(cls, test: str, target: Target) -> Target:
-        """Return the target as one of the tests that this one `needs` is to see it."""
-        return target
+    def as_test(self, kind: type[P]) -> P:
+        """Return one of the tests that this one `needs`, from the same estimate."""
+        return kind(**{own.name: getattr(self, own.name) for own in fields(self) if own.name != "given_curves"})
 
     @property
     def fluid_id(self) -> str:
-        """The oil's id."""
+        """The fluid's id."""
         return self.target.study.key.fluid_id
 
     @property
+    def temperature_degF(self) -> float:
+        """The temperature of the test."""
+        return self.simulation.temperature_degF
+
+    @property
+    def slate(self) -> Slate:
+        """The composition that was simulated."""
+        return self.simulation.slate
+
+    @property
     def psat_psia(self) -> float:
-        """The bubble-point pressure."""
+        """The bubble or dew point. It is NaN for a gas that has none."""
         return self.curves.endpoints["psat_psia"]
 
     @property
     def has_bands(self) -> bool:
         """Whether the method gives bands."""
-        return bool(self.estimate.covariance.any())
+        return self.method == "lim"
 
     @cached_property
     def lab(self) -> LabTable:
@@ -213,13 +228,15 @@ class Prediction(ResultWithCurves, ABC, Generic[C]):
     @cached_property
     def curves(self) -> C:
         """The expected results."""
-        return self.given_curves or self.curves_for(self.estimate.named(self.estimate.mean))
+        return self.given_curves or self.curves_for(self.estimate.expected)
 
     @cached_property
     def endpoints(self) -> dict[str, Interval]:
         """The value, low and high of each endpoint."""
-        names = list(self.curves.endpoints)
-        band = self.with_bands(lambda curves: {"all": np.array([curves.endpoints[name] for name in names])})["all"]
+        names, values = list(self.curves.endpoints), np.array(list(self.curves.endpoints.values()))
+        errors = self.reading_errors(dict(zip(names, values, strict=True)))
+        together = {"all": np.array([errors.get(name, 0) for name in names])}
+        band = self.with_bands(lambda curves: {"all": np.array(list(curves.endpoints.values()))}, together)["all"]
         return {name: band.at(row) for row, name in enumerate(names)} | dict(self.of_the_change)
 
     @cached_property
@@ -236,20 +253,20 @@ class Prediction(ResultWithCurves, ABC, Generic[C]):
 
             sd^2 = J S J' + e^2,    band = y exp(-1.645 sd / y) to y exp(1.645 sd / y).
         """
-        varied = [columns(curves) for curves in self._nudged_curves]
-        bands = {}
-        for name, value in varied[0].items():
-            jacobian = self.estimate.jacobian(np.array([results[name] for results in varied]))
+        varied, bands = {i: columns(curves) for i, curves in self._nudged_curves.items()}, {}
+        errors = self.reading_errors(values := columns(self.curves)) | dict(reading_errors or {})
+        for name, value in values.items():
+            jacobian = self.estimate.jacobian(value, {i: results[name] for i, results in varied.items()})
             variance = np.maximum(((jacobian @ self.estimate.covariance) * jacobian).sum(1), 0)
-            if reading_errors and name in reading_errors and self.has_bands:
-                variance = variance + reading_errors[name] ** 2
+            if name in errors and self.has_bands:
+                variance = variance + errors[name] ** 2
             factor = np.exp(np.minimum(Z_90 * np.sqrt(variance) / np.maximum(value, 1e-12), _WIDEST_BAND))
             bands[name] = Band(value, value / factor, value * factor)
         return bands
 
     @cached_property
-    def _nudged_curves(self) -> list[C]:
-        return [self.curves, *map(self.curves_for, self.estimate.nudged[1:])]
+    def _nudged_curves(self) -> dict[int, C]:
+        return {i: self.curves_for(residuals) for i, residuals in self.estimate.nudged().items()}
 
     def saved_endpoints(self) -> list[SavedEndpoint]:
         """Return the rows that record the endpoints."""
@@ -267,6 +284,7 @@ class Prediction(ResultWithCurves, ABC, Generic[C]):
                 high=endpoint.high if endpoint.has_band else None,
             )
             for name, endpoint in self.endpoints.items()
+            if np.isfinite(endpoint.value)
         ]
 
     def explain(self) -> list[Contribution]:

@@ -1,6 +1,4 @@
-"""The pressures at which tests are tabulated, and the simulated liberation between its stages."""
-
-from typing import NamedTuple, Self
+"""The pressures at which tests are tabulated."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,47 +6,16 @@ from numpy.typing import ArrayLike
 from pvtstore.arrays import Floats, distinct
 from pvtstore.errors import PredictionError
 from pvtstore.messages import Message
-from pvtstore.model.bands import column_of
 from pvtstore.physics.constants import HIGHEST_PSIA, STANDARD_PSIA
-from pvtstore.physics.simulation import LIBERATION_GRID, Simulation
 
 _STEP_PSI = 500
-SHARES = np.linspace(1, 0, 25) ** 1.75
+LAST_STEP = 0.1
+"""The share from which a lab's DL usually goes down to atmospheric pressure in one step."""
+SHARES = np.append(LAST_STEP + (1 - LAST_STEP) * np.linspace(1, 0, 20) ** 1.25, [0.065, 0.035, 0.015, 0.004, 0])
 """The steps of a curve below Psat, as shares of the way up from atmospheric pressure. They close up where it bends."""
-
-
-def _spline(knots: Floats, at: Floats) -> Floats:
-    """Return the matrix that takes values at the knots to those of their natural cubic spline at other points."""
-
-    def terms(x: Floats) -> Floats:
-        return np.column_stack([np.abs(x[:, None] - knots) ** 3, np.ones(len(x)), x])
-
-    ends = np.hstack([terms(knots)[:, -2:].T, np.zeros((2, 2))])
-    return np.asarray(terms(at) @ np.linalg.inv(np.vstack([terms(knots), ends]))[:, : len(knots)])
-
-
-_SMOOTHING = _spline(np.sqrt(LIBERATION_GRID), np.sqrt(SHARES))
-
-
-class SmoothStages(NamedTuple):
-    """A simulated liberation at `SHARES`, from a cubic spline in the square root of the share."""
-
-    bod: Floats
-    rsd_scf_stb: Floats
-    gas_gravity: Floats
-    gas_z: Floats
-
-    @classmethod
-    def of(cls, simulation: Simulation) -> Self:
-        """Interpolate between a simulation's stages."""
-        smooth = {name: _SMOOTHING @ column_of(simulation.stages, name) for name in cls._fields}
-        smooth["rsd_scf_stb"] = np.append(np.maximum(smooth["rsd_scf_stb"][:-1], 0), 0)
-        return cls(**smooth)
-
-    @staticmethod
-    def at(share: Floats, column: Floats) -> Floats:
-        """Interpolate a column linearly."""
-        return np.asarray(np.interp(share, SHARES[::-1], column[::-1]))
+ATMOSPHERIC_PSIA = 1.2 * STANDARD_PSIA
+"""Whatever the lab's barometer read, a stage below this is at atmospheric pressure."""
+_NEAR_A_STAGE = 0.025  # in the square root of the share
 
 
 def share_of(pressure_psia: Floats, psat_psia: float) -> Floats:
@@ -56,14 +23,30 @@ def share_of(pressure_psia: Floats, psat_psia: float) -> Floats:
     return np.asarray((pressure_psia - STANDARD_PSIA) / (psat_psia - STANDARD_PSIA))
 
 
-def saturated_at(pressure_psia: Floats, psat_psia: float, column: Floats) -> Floats:
-    """Interpolate a column that stands at `SHARES`. Above Psat it keeps its value there."""
-    return SmoothStages.at(share_of(pressure_psia, psat_psia), column)
+def stage_shares(pressure_psia: Floats, psat_psia: float) -> Floats:
+    """Return the shares of a lab's stages. One at atmospheric pressure has 0."""
+    return np.where(pressure_psia < ATMOSPHERIC_PSIA, 0, share_of(pressure_psia, psat_psia))
 
 
-def depletion_grid(psat_psia: float) -> Floats:
-    """Return rising pressures: `SHARES` of the way up to Psat, and round ones above it."""
-    return np.append(STANDARD_PSIA + SHARES[:0:-1] * (psat_psia - STANDARD_PSIA), single_phase_grid(psat_psia))
+def shares_with(stages: Floats) -> Floats:
+    """Return falling shares: a lab's stages, and those of `SHARES` that are not near one."""
+    apart = np.abs(np.sqrt(SHARES)[:, None] - np.sqrt(stages)).min(1, initial=1)
+    return distinct([0, 1], stages, SHARES[apart > _NEAR_A_STAGE])[::-1]
+
+
+def pressures_at(shares: Floats, psat_psia: float) -> Floats:
+    """Invert `share_of`. A share of 1 gives Psat exactly, and that of a lab's stage gives its pressure."""
+    return np.where(shares == 1, psat_psia, (STANDARD_PSIA + shares * (psat_psia - STANDARD_PSIA)).round(6))
+
+
+def along(at: Floats, shares: Floats, column: Floats) -> Floats:
+    """Interpolate a column that stands at falling `shares`, linearly. Above Psat it keeps its value there."""
+    return np.asarray(np.interp(at, shares[::-1], column[::-1]))
+
+
+def depletion_grid(psat_psia: float, shares: Floats = SHARES) -> Floats:
+    """Return rising pressures: some shares of the way up to Psat, and round ones above it."""
+    return np.append(pressures_at(shares[:0:-1], psat_psia), single_phase_grid(psat_psia))
 
 
 def single_phase_grid(psat_psia: float) -> Floats:

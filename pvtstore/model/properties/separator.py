@@ -1,29 +1,36 @@
 """The separator test: Bo, GOR and the gravities at the surface, stage by stage, for any train."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
-from math import exp, log
+from math import exp, hypot, log
 
 import numpy as np
 
 from pvtstore.arrays import Floats
 from pvtstore.model.bands import LabTable, Table
-from pvtstore.model.derived.residuals import ln_ratio
+from pvtstore.model.derived.residuals import (
+    Fitted,
+    Residuals,
+    bounded_gor,
+    corrected_gor,
+    gor_residual,
+    ln_ratio,
+    values_of,
+)
 from pvtstore.model.derived.rows import Derived, SeparatorRow
-from pvtstore.model.inference.estimate import Corrections, Measured
+from pvtstore.model.inference.estimate import EXACT, Corrections, Measured
 from pvtstore.model.inference.priors import Prior, Priors
 from pvtstore.model.inference.target import Target
-from pvtstore.model.properties.cce import BALANCE_ERROR, CceCurves, own_results
+from pvtstore.model.properties.cce import CceCurves
 from pvtstore.model.properties.prediction import Candidate, Prediction, Score
 from pvtstore.physics.constants import STANDARD_PSIA, api_gravity, specific_gravity, surface_mass_g_cm3
-from pvtstore.physics.experiments import STOCK_TANK, Separation
+from pvtstore.physics.experiments import STOCK_TANK, SurfaceProducts
+from pvtstore.physics.simulated import Baseline, Simulation
 from pvtstore.physics.simulation import (
     DEFAULT_SEPARATOR,
-    Baseline,
     Separator,
-    Simulation,
     format_separator,
     parse_separator,
     separated,
@@ -32,20 +39,18 @@ from pvtstore.physics.simulation import (
 from pvtstore.qc.accepted import Accepted
 from pvtstore.qc.liberation import from_psat_down
 
-# The GOR factors are half of what a wrong heavy-end mass would give: the other half is the GOR's own error.
+# The factors on the flash's GOR are half of what a wrong heavy-end mass would give: the rest is that GOR's own error.
 PRIORS: Priors = {
-    "bo_sat": Prior(
-        mean=0.03,
-        spread=0.07,
-        inferred=0.1,
-        noise=0.02,
-        per_miss={"gor": 0.45, "gas_gravity": 0.3, "correlation_bo": 0.3, "bod_sat": 0.5},
-        correlation={"rs_sat": 0.5},
-    ),
-    "rs_sat": Prior(spread=0.04, inferred=0.02, noise=0.015, per_miss={"gor": 0.5, "rsd_sat": 0.4}),
-    "separator_sto_sg": Prior(spread=0.004, inferred=0.002, noise=0.0015, per_miss={"sto_sg": 1.0}),
-    "separator_gas_gravity": Prior(spread=0.025, inferred=0.02, noise=0.01, per_miss={"gas_gravity": 0.7}),
+    "gor": Prior(spread=0.04, noise=0.02),
+    "sto_sg": Prior(spread=0.005, noise=0.0015),
+    "gas_gravity": Prior(spread=0.025, noise=0.01),
+    "rs_sat": Prior(spread=0.04, inferred=0.02, noise=0.015, slopes={"gor": 0.5}),
+    "separator_sto_sg": Prior(spread=0.004, inferred=0.002, noise=0.0015, slopes={"sto_sg": 1.0}),
+    "separator_gas_gravity": Prior(spread=0.025, inferred=0.02, noise=0.01, slopes={"gas_gravity": 0.7}),
+    "balance_gap": Prior(spread=0.0015, noise=0.0),
 }
+OF_A_FLASH, OF_A_TRAIN = ("gor", "sto_sg", "gas_gravity"), ("rs_sat", "separator_sto_sg", "separator_gas_gravity")
+"""The residuals of the GOR and the two gravities."""
 SCORES = {
     "bo_sat": Score("Bo at Psat", "bo_sat"),
     "rs_sat": Score("Separator GOR", "rs_sat_scf_stb"),
@@ -54,6 +59,7 @@ SCORES = {
 }
 _READING_ERRORS = {"bo_sat": 0.003, "rs_sat_scf_stb": 0.01}
 _SAME_TRAIN = 0.02  # in `train_distance`: about 2% in a pressure, or 2 F
+_UNMETERED_ERROR = 0.25  # of the gas that is simulated and was not metered
 _TRIAL_PRESSURES = 24
 
 
@@ -84,70 +90,109 @@ def matching_test(target: Target) -> SeparatorRow | None:
 def separator_endpoints(target: Target) -> dict[str, float | None]:
     """Return the lab's Psat, and its results for the train that is asked about.
 
-    Where that is a single flash, they include the flash data; but not in a blind check, which was given those.
+    Where that is a single flash, they include the flash data.
     """
     if target.what_if:
         return {}
     found = {"psat_psia": target.study.summary.psat_psia, **_endpoints_of(matching_test(target))}
-    if not (target.blind or asked_train(target) or target.study.summary.separator):
-        flash, misses = target.study.descriptors[0], target.misses
-        known = {"gor": "rs_sat_scf_stb", "sto_sg": "api", "gas_gravity": "gas_gravity"}
-        values = {"rs_sat_scf_stb": flash.gor_scf_stb, "api": flash.api, "gas_gravity": flash.gas_gravity}
-        found |= {name: found.get(name) or values[name] for miss, name in known.items() if miss in misses}
+    if not asked_train(target):
+        flash = target.study.descriptors[0]
+        gor = round(corrected_gor(target.baseline.gor_scf_stb, target.covariates.get("gor", 0.0)), 6)
+        values = {"rs_sat_scf_stb": gor, "api": flash.api, "gas_gravity": flash.gas_gravity}
+        found |= {
+            name: values[name] for name, known in zip(values, OF_A_FLASH, strict=True) if known in target.covariates
+        }
     return found
 
 
 def _endpoints_of(test: SeparatorRow | None) -> dict[str, float | None]:
-    return {name: getattr(test, name) for name in ("bo_sat", "rs_sat_scf_stb", "api", "gas_gravity")} if test else {}
+    if test is None:
+        return {}
+    found = {name: getattr(test, name) for name in ("bo_sat", "rs_sat_scf_stb", "api", "gas_gravity")}
+    return found | {"gas_gravity": None} if _is_first_stage_only(test) else found
 
 
-def _compared(test: SeparatorRow, baseline: Baseline) -> dict[str, float | None]:
-    return {
-        "bo_sat": ln_ratio(test.bo_sat and test.bo_sat - 1, baseline.bo_sat - 1),
-        "rs_sat": ln_ratio(test.rs_sat_scf_stb, baseline.rs_sat_scf_stb),
-        "separator_sto_sg": ln_ratio(test.api and specific_gravity(test.api), baseline.separator_sto_sg),
-        "separator_gas_gravity": ln_ratio(test.gas_gravity, baseline.separator_gas_gravity),
-    }
+def _is_first_stage_only(test: SeparatorRow) -> bool:
+    return test.rs_sat_scf_stb is None and test.first_stage_gor_scf_stb is not None
+
+
+def _compared(test: SeparatorRow, baseline: Baseline) -> dict[str, float | Fitted | None]:
+    """Return the residuals of a test's GOR and gravities, against the baseline of its own train.
+
+    Those of the first stage's gas stand for all the gas, less surely the more of it the later stages free.
+    """
+    sto_sg = ln_ratio(test.api and specific_gravity(test.api), baseline.separator_sto_sg)
+    if _is_first_stage_only(test):
+        unmetered = 1 - bounded_gor(baseline.first_stage_gor_scf_stb) / bounded_gor(baseline.rs_sat_scf_stb)
+        of_gas = (
+            gor_residual(test.first_stage_gor_scf_stb, baseline.first_stage_gor_scf_stb),
+            ln_ratio(test.gas_gravity, baseline.first_stage_gas_gravity),
+        )
+        gor, gravity = (None if one is None else Fitted(one, _UNMETERED_ERROR * unmetered) for one in of_gas)
+        return dict(zip(OF_A_TRAIN, (gor, sto_sg, gravity), strict=True))
+    of_all = (
+        gor_residual(test.rs_sat_scf_stb, baseline.rs_sat_scf_stb),
+        sto_sg,
+        ln_ratio(test.gas_gravity, baseline.separator_gas_gravity),
+    )
+    return dict(zip(OF_A_TRAIN if test.separator else OF_A_FLASH, of_all, strict=True))
 
 
 @dataclass(frozen=True)
 class SeparatorCurves:
-    """A simulated separator test. Bo - 1, the GOR and the two gravities are each multiplied by exp(its residual)."""
+    """A simulated separator test or single flash, with its GOR and gravities corrected. Bo follows from them.
+
+        Bo = (stock-tank density + k GOR x gas gravity) / saturated density x exp(balance_gap)
+
+    with k = 2.18e-4 g/cm3 for each scf/stb. The gap is what a lab's own errors leave. It is expected to be none, and no
+    neighbour informs it.
+    """
 
     baseline: Baseline
     residuals: Corrections
+    is_flash: bool
+
+    @cached_property
+    def _corrections(self) -> list[float]:
+        return [self.residuals[name] for name in (OF_A_FLASH if self.is_flash else OF_A_TRAIN)]
+
+    @cached_property
+    def products(self) -> tuple[float, float, float]:
+        """The total GOR in scf/stb, and the gravities of the stock-tank oil and of all the gas."""
+        baseline, (of_gor, of_oil, of_gas) = self.baseline, self._corrections
+        gor = corrected_gor(baseline.rs_sat_scf_stb, of_gor)
+        return gor, baseline.separator_sto_sg * exp(of_oil), baseline.separator_gas_gravity * exp(of_gas)
+
+    def mass_g_cm3(self, rs_scf_stb: Floats | float) -> Floats:
+        """Return the mass of 1 cm3 of stock-tank oil with some of the gas."""
+        _, sto_sg, gas_gravity = self.products
+        return surface_mass_g_cm3(sto_sg, rs_scf_stb, gas_gravity)
+
+    @cached_property
+    def bo_sat(self) -> float:
+        """Bo at Psat."""
+        density = self.baseline.rho_sat_g_cm3 * exp(self.residuals["rho_sat"] - self.residuals["balance_gap"])
+        return float(self.mass_g_cm3(self.products[0]) / density)
 
     @cached_property
     def endpoints(self) -> Mapping[str, float]:
         """Psat, and Bo, the total GOR, and the gravities of the stock-tank oil and of all the gas."""
-        baseline, residuals = self.baseline, self.residuals
+        gor, sto_sg, gas_gravity = self.products
         return {
-            "psat_psia": CceCurves(baseline, residuals).psat_psia,
-            "bo_sat": 1 + (baseline.bo_sat - 1) * exp(residuals["bo_sat"]),
-            "rs_sat_scf_stb": baseline.rs_sat_scf_stb * exp(residuals["rs_sat"]),
-            "api": api_gravity(baseline.separator_sto_sg * exp(residuals["separator_sto_sg"])),
-            "gas_gravity": baseline.separator_gas_gravity * exp(residuals["separator_gas_gravity"]),
+            "psat_psia": CceCurves(self.baseline, self.residuals).psat_psia,
+            "bo_sat": self.bo_sat,
+            "rs_sat_scf_stb": gor,
+            "api": api_gravity(sto_sg),
+            "gas_gravity": gas_gravity,
         }
 
-    def by_stage(self, simulated: Separation) -> dict[str, Floats]:
+    def by_stage(self, simulated: SurfaceProducts) -> dict[str, Floats]:
         """Share the corrected totals out among the stages, as the simulation does."""
+        gor = simulated.stage_gor_scf_stb[:, 0]
         return {
-            "gor_scf_stb": simulated.stage_gor_scf_stb[:, 0] * exp(self.residuals["rs_sat"]),
-            "gas_gravity": simulated.stage_gas_gravity[:, 0] * exp(self.residuals["separator_gas_gravity"]),
+            "gor_scf_stb": gor / (gor.sum() or 1) * self.endpoints["rs_sat_scf_stb"],
+            "gas_gravity": simulated.stage_gas_gravity[:, 0] * exp(self._corrections[-1]),
         }
-
-
-def _mass_balance(target: Target) -> Measured | None:
-    """Return the oil's own density as a measurement of (stock-tank oil + gas) / Bo, unless it is hidden."""
-    if not (density := own_results(target).rho_sat_g_cm3):
-        return None
-
-    def ln_density(residuals: Corrections) -> Floats:
-        test = SeparatorCurves(target.baseline, {"psat": 0.0, **residuals}).endpoints
-        mass = surface_mass_g_cm3(specific_gravity(test["api"]), test["rs_sat_scf_stb"], test["gas_gravity"])
-        return np.log([mass / test["bo_sat"]])
-
-    return Measured(ln_density, np.log([density]), np.array([BALANCE_ERROR]))
 
 
 class SeparatorPrediction(Prediction[SeparatorCurves]):
@@ -157,8 +202,7 @@ class SeparatorPrediction(Prediction[SeparatorCurves]):
     title = "Separator test"
     priors = PRIORS
     needs = ("cce",)
-    informed_by = {"dl": ("bod_sat", "rsd_sat")}  # noqa: RUF012
-    weighed_by = {"bo_sat": "Bo at Psat"}  # noqa: RUF012
+    weighed_by = {"rho_sat": "the density, and so Bo", "rs_sat": "the GOR"}  # noqa: RUF012
     scores = SCORES
     uses_separator = True
 
@@ -176,63 +220,86 @@ class SeparatorPrediction(Prediction[SeparatorCurves]):
                     bo_sat=test.bo_sat,
                     rs_sat_scf_stb=test.gor_scf_stb,
                     api=test.api,
-                    gas_gravity=None if test.is_first_stage_only else test.gas_gravity,
+                    gas_gravity=test.gas_gravity,
+                    first_stage_gor_scf_stb=test.first_stage_gor_scf_stb,
                 )
                 rows.setdefault(name, row)
         reported = from_psat_down(lab.reported_bo, lab.psat_psia) if lab.psat_psia else []
-        own = rows.get(own_train) or SeparatorRow(
-            separator=own_train, is_own_train=True, bo_sat=None, rs_sat_scf_stb=None, api=None, gas_gravity=None
-        )
+        own = rows.get(own_train) or SeparatorRow(separator=own_train, is_own_train=True)
         if not own.bo_sat and (bo := lab.saturation.bo_sat or (reported[0].bo if reported else None)):
             rs = own.rs_sat_scf_stb or (reported[0].rs_scf_stb if reported else None)
             rows[own_train] = own._replace(bo_sat=bo, rs_sat_scf_stb=rs)
         study.separator_results = [rows[name] for name in sorted(rows)]
 
     @staticmethod
-    def simulated(simulation: Simulation, temperature_degF: float) -> Mapping[str, float]:
-        """Return Bo - 1, the GOR and the gravities."""
-        baseline = simulation.baseline
-        return {
-            "bo_sat": baseline.bo_sat - 1,
-            "rs_sat": baseline.rs_sat_scf_stb,
-            "separator_sto_sg": baseline.separator_sto_sg,
-            "separator_gas_gravity": baseline.separator_gas_gravity,
-        }
+    def simulated(simulation: Simulation) -> Mapping[str, float]:
+        """Return Bo - 1, and the GOR and gravities of the single flash and of the study's own train."""
+        b = simulation.baseline
+        flash = bounded_gor(b.gor_scf_stb), b.sto_sg, b.gas_gravity
+        train = bounded_gor(b.rs_sat_scf_stb), b.separator_sto_sg, b.separator_gas_gravity
+        return {"bo_sat": b.bo_sat - 1, **dict(zip((*OF_A_FLASH, *OF_A_TRAIN), (*flash, *train), strict=True))}
 
     @staticmethod
-    def residuals(lab: Accepted, study: Derived, simulation: Simulation) -> Mapping[str, float | None]:
-        """Compare the test of the oil's own train. Each oil is simulated through its own, so residuals carry over."""
-        return _compared(test, simulation.baseline) if (test := study.own_separator_test) else {}
+    def is_simulated(simulation: Simulation) -> bool:
+        """Ask for the train's products."""
+        return simulation.baseline.separator_sto_sg > 0
+
+    @staticmethod
+    def residuals(lab: Accepted, study: Derived, simulation: Simulation, earlier: Corrections) -> Residuals:
+        """Compare the test of the fluid's own train. Each is simulated through its own, so residuals carry over.
+
+        Where the density was not measured, Bo gives it.
+        """
+        if not (test := study.own_separator_test):
+            return {}
+        baseline = simulation.baseline
+        found = {name: value for name, value in _compared(test, baseline).items() if name not in earlier}
+        if test.bo_sat and baseline.bo_sat > 1:
+            found["bo_sat"] = ln_ratio(test.bo_sat - 1, baseline.bo_sat - 1)
+        if test.bo_sat and "rho_sat" not in earlier:
+            known, names = {**earlier, **values_of(found)}, OF_A_TRAIN if test.separator else OF_A_FLASH
+            of_flash = {name: earlier.get(name, 0.0) for name in OF_A_FLASH}
+            expected = dict(zip(OF_A_TRAIN, of_flash.values(), strict=True)) | of_flash
+            curves = SeparatorCurves(baseline, expected | known | {"rho_sat": 0, "balance_gap": 0}, not test.separator)
+            gas_share = 1 - float(curves.mass_g_cm3(0) / curves.mass_g_cm3(curves.products[0]))
+            unmeasured = zip(names, (0.05 * gas_share, 0.005, 0.05 * gas_share), strict=True)
+            error = hypot(*(size for name, size in unmeasured if name not in known))
+            found["rho_sat"] = Fitted(log(curves.bo_sat / test.bo_sat), error)
+        return found
 
     @staticmethod
     def is_complete(study: Derived) -> bool:
         """Ask for a measured Bo, from which the composition was not inferred."""
-        return any(test.bo_sat for test in study.separator_results) and not study.is_inferred_from("separator")
+        return any(test.bo_sat for test in study.separator_results) and not study.is_inferred_from("bo_sat")
 
-    @staticmethod
-    def measurements(target: Target) -> Measured | None:
-        """Return the residuals of the oil's nearest test, and of a flash that is its own train; or else its density."""
-        study, own = target.study, target.study.own_residuals
-        known: dict[str, float | None] = {}
-        if not study.summary.separator:
-            known = {"rs_sat": own.gor, "separator_sto_sg": own.sto_sg, "separator_gas_gravity": own.gas_gravity}
-        if (test := nearest_test(target)) and not SeparatorPrediction.is_hidden(target):
-            baseline = target.baseline
-            if not test.is_own_train:
-                baseline = separated(study.slate, baseline, parse_separator(test.separator))
-            known |= {name: value for name, value in _compared(test, baseline).items() if value is not None}
-        direct = Measured.directly({name: value for name, value in known.items() if value is not None})
-        return direct if test and test.bo_sat else Measured.together(direct, _mass_balance(target))
+    @classmethod
+    def measurements(cls, target: Target) -> list[Measured]:
+        """Return the GOR, gravities and Bo of the fluid's test whose train is nearest to the one that is asked about."""
+        if not (test := nearest_test(target)) or cls.is_hidden(target):
+            return []
+        baseline = (
+            target.baseline if test.is_own_train else separated(target.simulation, parse_separator(test.separator))
+        )
+        compared = {name: found for name, found in _compared(test, baseline).items() if name not in target.covariates}
+        known = values_of(compared)
+        errors = [found.error if isinstance(found := compared[name], Fitted) else 0 for name in known]
+        measured = [Measured.directly(known, np.hypot(errors, EXACT))]
+        if test.bo_sat and "balance_gap" in cls.priors:
 
-    @staticmethod
-    def own_data_notes(target: Target) -> list[str]:
+            def ln_bo(residuals: Corrections) -> Floats:
+                return np.log([SeparatorCurves(baseline, residuals, not test.separator).bo_sat])
+
+            measured.append(Measured(ln_bo, np.log([test.bo_sat]), np.array([EXACT]), ("rho_sat", *PRIORS)))
+        return measured
+
+    @classmethod
+    def own_data_notes(cls, target: Target) -> list[str]:
         """Say whether this is a blind check."""
-        hidden = SeparatorPrediction.is_hidden(target)
-        return ["Blind check: this oil's own separator test was hidden."] if hidden else []
+        return ["Blind check: this fluid's own separator test was hidden."] if cls.is_hidden(target) else []
 
     def curves_for(self, corrections: Corrections) -> SeparatorCurves:
         """Correct the simulation."""
-        return SeparatorCurves(self.simulation.baseline, corrections)
+        return SeparatorCurves(self.simulation.baseline, corrections, is_flash=not self.separator)
 
     def tables_at(self, pressure_psia: Floats | None) -> list[Table]:
         """Tabulate each stage's gas. The pressures are those of the train, whichever are asked for."""
@@ -241,7 +308,7 @@ class SeparatorPrediction(Prediction[SeparatorCurves]):
     @cached_property
     def _stages(self) -> Table:
         train = self.separator or ()
-        simulated = separations(self.slate, self.simulation.baseline, [train])
+        simulated = separations(self.simulation, [train])
         pressure = np.array([psia for psia, _ in (*train, STOCK_TANK)])
         return Table(
             "separator_stages", "by stage", pressure, self.with_bands(lambda curves: curves.by_stage(simulated))
@@ -255,14 +322,15 @@ class SeparatorPrediction(Prediction[SeparatorCurves]):
         """
         temperatures = [degf for _, degf in self.separator or DEFAULT_SEPARATOR]
         points = max(_TRIAL_PRESSURES // len(temperatures), len(temperatures) + 3)
-        lowest, highest = log(1.1 * STANDARD_PSIA), log(max(0.8 * self.psat_psia, 2 * STANDARD_PSIA))
+        lowest, highest = (
+            log(1.1 * STANDARD_PSIA),
+            log(max(np.nan_to_num(0.8 * self.psat_psia, nan=1500), 2 * STANDARD_PSIA)),
+        )
         grid, step = np.linspace(highest, lowest, points, retstep=True)
         trials = np.array(list(combinations(grid, len(temperatures))))
         for _ in range(3):
             trains = [tuple(zip(np.exp(trial).tolist(), temperatures, strict=True)) for trial in trials]
-            best = int(
-                np.nan_to_num(separations(self.slate, self.simulation.baseline, trains).bo_sat, nan=np.inf).argmin()
-            )
+            best = int(np.nan_to_num(separations(self.simulation, trains).sto_ft3).argmax())
             step /= 3
             around = np.array(np.meshgrid(*[np.arange(-2, 3)] * len(temperatures))).reshape(len(temperatures), -1).T
             trials = np.clip(trials[best] + step * around, lowest, highest)
@@ -270,7 +338,7 @@ class SeparatorPrediction(Prediction[SeparatorCurves]):
 
     def details(self) -> Mapping[str, object]:
         """Give the best stage pressures, and the Bo that they would give."""
-        best = SeparatorCurves(separated(self.slate, self.simulation.baseline, self.best_train), self.curves.residuals)
+        best = replace(self.curves, baseline=separated(self.simulation, self.best_train))
         pressures = [psia for psia, _ in self.best_train]
         return {"best_stage_pressure_psia": pressures, "best_stage_bo_sat": best.endpoints["bo_sat"]}
 

@@ -6,35 +6,51 @@ ln(viscosity), and one prior serves from 0.1 to over 10,000 cP. Above Psat the v
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import exp
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from pvtstore.arrays import Floats
 from pvtstore.model.bands import LabTable, Table, column_of
-from pvtstore.model.derived.residuals import fitted
+from pvtstore.model.derived.residuals import Fitted, Residuals, fitted
 from pvtstore.model.derived.rows import Derived, ViscosityRow
-from pvtstore.model.inference.estimate import Corrections, Measured
+from pvtstore.model.inference.estimate import EXACT, Corrections, Measured
 from pvtstore.model.inference.priors import Prior, Priors
 from pvtstore.model.inference.target import Target
 from pvtstore.model.properties.cce import CceCurves
+from pvtstore.model.properties.dl_curves import SimulatedDl
 from pvtstore.model.properties.prediction import Candidate, Prediction, Score
-from pvtstore.model.properties.pressures import SmoothStages, depletion_grid, saturated_at, share_of
+from pvtstore.model.properties.pressures import (
+    ATMOSPHERIC_PSIA,
+    SHARES,
+    along,
+    depletion_grid,
+    share_of,
+    shares_with,
+    stage_shares,
+)
+from pvtstore.model.properties.shapes import LabShape, progress
 from pvtstore.physics.constants import STANDARD_DEGF, STANDARD_PSIA, api_gravity
-from pvtstore.physics.simulation import Separator, Simulation
+from pvtstore.physics.simulated import Simulation
+from pvtstore.physics.simulation import Separator
 from pvtstore.physics.viscosity import saturated_oil
 from pvtstore.qc.accepted import Accepted
 
 _TOWARDS_GLASO = {"correlation_viscosity": 0.7}
 PRIORS: Priors = {
     "viscosity_sat": Prior(
-        mean=0.15, spread=0.26, noise=0.06, per_miss=_TOWARDS_GLASO, correlation={"viscosity_dead": 0.6}
+        mean=0.15,
+        spread=0.26,
+        noise=0.06,
+        slopes=_TOWARDS_GLASO | {"rs_sat": -0.25},
+        correlation={"viscosity_dead": 0.6},
     ),
-    "viscosity_dead": Prior(mean=0.05, spread=0.2, noise=0.05, per_miss=_TOWARDS_GLASO),
+    "viscosity_dead": Prior(mean=0.05, spread=0.2, noise=0.05, slopes=_TOWARDS_GLASO),
     "viscosity_bow": Prior(mean=0.04, spread=0.1, noise=0.025),
-    "viscosity_slope": Prior(spread=0.45, noise=0.09, per_miss=_TOWARDS_GLASO),
+    "viscosity_slope": Prior(spread=0.45, noise=0.09, slopes=_TOWARDS_GLASO),
 }
 SCORES = {
     "viscosity": Score("Oil viscosity", "viscosity_cp", "viscosity"),
@@ -45,17 +61,18 @@ RISE_PER_PSI = 1e-4
 READING_ERROR = 0.015
 _AT_PSAT = 0.01
 _FEWEST_IN_FULL_TEST = 4
-_LARGEST_W = 2.8  # some ten million cP
+_LARGEST_W = 2.8  # some ten million cP, past which a bitumen does not flow
+_LEAST_THINNING = 0.05  # of the correlation's
 
 
 def _w(viscosity_cp: Floats) -> Floats:
     return np.asarray(np.log(np.log1p(viscosity_cp)))
 
 
-def _correlated_w(simulation: Simulation, temperature_degF: float) -> Floats:
-    """Return W by Beggs and Robinson's correlation, at `SHARES`."""
-    api, rs = api_gravity(simulation.baseline.sto_sg), SmoothStages.of(simulation).rsd_scf_stb
-    return _w(saturated_oil(api, max(temperature_degF, STANDARD_DEGF), rs))
+def _correlated_w(simulation: Simulation, shares: Floats = SHARES) -> Floats:
+    """Return W by Beggs and Robinson's correlation, at some shares."""
+    api, rs = api_gravity(simulation.baseline.sto_sg), SimulatedDl(simulation, shares).columns["rsd_scf_stb"]
+    return _w(saturated_oil(api, max(simulation.temperature_degF, STANDARD_DEGF), rs))
 
 
 def _shapes(correlated_w: Floats) -> dict[str, Floats]:
@@ -68,20 +85,43 @@ def _shapes(correlated_w: Floats) -> dict[str, Floats]:
     }
 
 
+class OwnViscosity(NamedTuple):
+    """The shapes of the lab's own points, against the curve that was fitted to them. A what-if keeps them."""
+
+    below: LabShape
+    above: LabShape
+    """Of the viscosity at Psat over that at a higher pressure."""
+
+    @classmethod
+    def of(cls, points: list[ViscosityRow], fitted: "ViscosityCurves") -> Self:
+        """Compare some points, in order of falling pressure, with their curve."""
+        pressure, lab = (column_of(points, name) for name in ("pressure_psia", "viscosity_cp"))
+        psat, (saturated, dead), modelled = fitted.psat_psia, fitted.saturated_cp[[0, -1]], fitted.at(pressure)
+        below, above = pressure < (1 - _AT_PSAT) * psat, pressure > (1 + _AT_PSAT) * psat
+        return cls(
+            LabShape.through(*((values[below] - dead) / (saturated - dead) for values in (modelled, lab))),
+            LabShape.through(*(saturated / values[above][::-1] for values in (modelled, lab))),
+        )
+
+
 @dataclass(frozen=True)
 class ViscosityCurves:
     """The correlation's curve, corrected by its residuals."""
 
     psat_psia: float
+    shares: Floats
     correlated_w: Floats
     residuals: Corrections
+    own: OwnViscosity | None = None
 
     @cached_property
     def saturated_cp(self) -> Floats:
-        """The viscosity from Psat down, at `SHARES`. It never falls as the oil loses gas."""
+        """The viscosity from Psat down, at `shares`."""
         w = self.correlated_w + sum(shape * self.residuals[name] for name, shape in _shapes(self.correlated_w).items())
-        least = w[0] + 0.05 * (self.correlated_w - self.correlated_w[0])
-        return np.asarray(np.expm1(np.exp(np.minimum(np.maximum.accumulate(np.maximum(w, least)), _LARGEST_W))))
+        # Gas thins an oil, so the viscosity rises as it leaves, even where the two ends are too uncertain to say so.
+        least = w[0] + _LEAST_THINNING * (self.correlated_w - self.correlated_w[0])
+        cp = np.expm1(np.exp(np.minimum(np.maximum.accumulate(np.maximum(w, least)), _LARGEST_W)))
+        return np.asarray(cp[-1] + (cp[0] - cp[-1]) * self.own.below(progress(cp)) if self.own else cp)
 
     @cached_property
     def endpoints(self) -> Mapping[str, float]:
@@ -89,10 +129,19 @@ class ViscosityCurves:
         at_psat, dead = self.saturated_cp[[0, -1]].tolist()
         return {"psat_psia": self.psat_psia, "viscosity_sat_cp": at_psat, "viscosity_dead_cp": dead}
 
+    def thickening(self, rise_psi: Floats) -> Floats:
+        """Return the viscosity some way above a bubble point over that at it: 1 + 1e-4 exp(viscosity_slope) x rise."""
+        ratio = 1 + RISE_PER_PSI * exp(self.residuals["viscosity_slope"]) * rise_psi
+        return np.asarray(1 / self.own.above(1 / ratio) if self.own else ratio)
+
     def at(self, pressure_psia: Floats) -> Floats:
-        """Return the viscosity. Above Psat it is its value there times 1 + 1e-4 exp(viscosity_slope) (P - Psat)."""
-        rise = RISE_PER_PSI * exp(self.residuals["viscosity_slope"]) * np.maximum(pressure_psia - self.psat_psia, 0)
-        return np.asarray(saturated_at(pressure_psia, self.psat_psia, self.saturated_cp) * (1 + rise))
+        """Return the viscosity."""
+        saturated = along(share_of(pressure_psia, self.psat_psia), self.shares, self.saturated_cp)
+        return np.asarray(saturated * self.thickening(np.maximum(pressure_psia - self.psat_psia, 0)))
+
+
+def _curves(simulation: Simulation, shares: Floats, correlated_w: Floats, residuals: Corrections) -> ViscosityCurves:
+    return ViscosityCurves(CceCurves(simulation.baseline, residuals).psat_psia, shares, correlated_w, residuals)
 
 
 class ViscosityPrediction(Prediction[ViscosityCurves]):
@@ -114,20 +163,25 @@ class ViscosityPrediction(Prediction[ViscosityCurves]):
         ]
 
     @staticmethod
-    def simulated(simulation: Simulation, temperature_degF: float) -> Mapping[str, float]:
+    def is_simulated(simulation: Simulation) -> bool:
+        """Ask for the liberation."""
+        return bool(simulation.dl)
+
+    @staticmethod
+    def simulated(simulation: Simulation) -> Mapping[str, float]:
         """Return ln(1 + viscosity), at Psat and of the dead oil."""
-        at_psat, dead = np.exp(_correlated_w(simulation, temperature_degF)[[0, -1]]).tolist()
+        at_psat, dead = np.exp(_correlated_w(simulation, np.array([1.0, 0.0]))).tolist()
         return {"viscosity_sat": at_psat, "viscosity_dead": dead}
 
     @staticmethod
-    def residuals(lab: Accepted, study: Derived, simulation: Simulation) -> Mapping[str, float | None]:
+    def residuals(lab: Accepted, study: Derived, simulation: Simulation, earlier: Corrections) -> Residuals:
         """Fit the straight line above Psat, and then the residuals of W from Psat down."""
         baseline = simulation.baseline
         psat = lab.psat_psia or (baseline.psat_psia if baseline.matched else None)
         if not (study.viscosity_curves and psat):
             return {}
         pressure, measured = (column_of(study.viscosity_curves, name) for name in ("pressure_psia", "viscosity_cp"))
-        found: dict[str, float | None] = {}
+        found: dict[str, float | Fitted | None] = {}
         rise_per_psi, above = RISE_PER_PSI, pressure >= (1 - _AT_PSAT) * psat
         if above.any() and np.ptp(pressure[above]) > 300:
             line = np.polynomial.polynomial.polyfit(pressure[above] - psat, measured[above], 1, w=1 / measured[above])
@@ -135,35 +189,38 @@ class ViscosityPrediction(Prediction[ViscosityCurves]):
                 rise_per_psi = line[1] / line[0]
                 found["viscosity_slope"] = float(np.log(rise_per_psi / RISE_PER_PSI))
         saturated = measured / (1 + rise_per_psi * np.maximum(pressure - psat, 0))
-        correlated, share = _correlated_w(simulation, study.key.temperature_degF), share_of(pressure, psat)
-        design = {name: SmoothStages.at(share, shape) for name, shape in _shapes(correlated).items()}
-        return found | fitted(design, _w(saturated) - SmoothStages.at(share, correlated), READING_ERROR)
+        correlated, share = _correlated_w(simulation), share_of(pressure, psat)
+        design = {name: along(share, SHARES, shape) for name, shape in _shapes(correlated).items()}
+        return found | fitted(design, _w(saturated) - along(share, SHARES, correlated), READING_ERROR)
 
     @staticmethod
     def is_complete(study: Derived) -> bool:
         """Ask for four points or more."""
         return len(study.viscosity_curves) >= _FEWEST_IN_FULL_TEST
 
-    @staticmethod
-    def measurements(target: Target) -> Measured | None:
-        """Return ln(viscosity) at the oil's own points. A point at Psat, or a lone one, is taken as exact."""
+    @classmethod
+    def measurements(cls, target: Target) -> list[Measured]:
+        """Return ln(viscosity) at the oil's own points. One at either end of the curve, or a lone one, is exact."""
         study = target.study
-        if not study.viscosity_curves or ViscosityPrediction.is_hidden(target):
-            return None
+        if not study.viscosity_curves or cls.is_hidden(target):
+            return []
         pressure, measured = (column_of(study.viscosity_curves, name) for name in ("pressure_psia", "viscosity_cp"))
-        psat = target.baseline.psat_psia * exp(target.misses.get("psat", target.misses.get("correlation_psat", 0)))
-        correlated = _correlated_w(target.simulation, study.key.temperature_degF)
-        exact = np.full(len(pressure), len(pressure) == 1)
-        nearest = np.abs(pressure - psat).argmin()
-        exact[nearest] |= abs(pressure[nearest] / psat - 1) < _AT_PSAT
-        return Measured(
-            lambda residuals: np.log(ViscosityCurves(psat, correlated, residuals).at(pressure)),
-            np.log(measured),
-            np.where(exact, 1e-7, READING_ERROR),
-        )
+        psat, correlated = study.summary.psat_psia or np.inf, _correlated_w(target.simulation)
+        exact, nearest = np.full(len(pressure), len(pressure) == 1), np.abs(pressure - psat).argmin()
+        exact[-1] |= pressure[-1] < ATMOSPHERIC_PSIA
+        if abs(pressure[nearest] / psat - 1) < _AT_PSAT:
+            exact[nearest], pressure[nearest] = True, psat
+        pressure[-1] = STANDARD_PSIA if pressure[-1] < ATMOSPHERIC_PSIA else pressure[-1]
 
-    @staticmethod
-    def own_data_notes(target: Target) -> list[str]:
+        def ln_viscosity(residuals: Corrections) -> Floats:
+            return np.log(_curves(target.simulation, SHARES, correlated, residuals).at(pressure))
+
+        return [
+            Measured(ln_viscosity, np.log(measured), np.where(exact, 100 * EXACT, READING_ERROR), ("psat", *PRIORS))
+        ]
+
+    @classmethod
+    def own_data_notes(cls, target: Target) -> list[str]:
         """Say whether this is a blind check, or how many points were used."""
         if ViscosityPrediction.is_hidden(target):
             return ["Blind check: this oil's own viscosities were hidden."]
@@ -171,18 +228,35 @@ class ViscosityPrediction(Prediction[ViscosityCurves]):
         return [f"The prediction uses this oil's {count} measured viscosity point(s)."] if count else []
 
     @cached_property
+    def _points(self) -> list[ViscosityRow]:
+        return [] if self.is_hidden(self.target) else self.target.study.viscosity_curves
+
+    @cached_property
+    def _shares(self) -> Floats:
+        psat = CceCurves(self.target.baseline, self.estimate.expected).psat_psia
+        shares = stage_shares(column_of(self._points, "pressure_psia"), psat)
+        return shares_with(shares[shares < 1 - _AT_PSAT])
+
+    @cached_property
     def _correlated_w(self) -> Floats:
-        return _correlated_w(self.simulation, self.temperature_degF)
+        return _correlated_w(self.simulation, self._shares)
+
+    @cached_property
+    def _own(self) -> OwnViscosity | None:
+        if not self._points:
+            return None
+        measured, shares = self.target.simulation, self._shares
+        return OwnViscosity.of(
+            self._points, _curves(measured, shares, _correlated_w(measured, shares), self.estimate.expected)
+        )
 
     def curves_for(self, corrections: Corrections) -> ViscosityCurves:
         """Correct the correlation."""
-        return ViscosityCurves(
-            CceCurves(self.simulation.baseline, corrections).psat_psia, self._correlated_w, corrections
-        )
+        return replace(_curves(self.simulation, self._shares, self._correlated_w, corrections), own=self._own)
 
     def tables_at(self, pressure_psia: Floats | None) -> list[Table]:
         """Tabulate the viscosity."""
-        pressure = depletion_grid(self.psat_psia) if pressure_psia is None else pressure_psia
+        pressure = depletion_grid(self.psat_psia, self._shares) if pressure_psia is None else pressure_psia
         return [Table("viscosity", "", pressure, self.with_bands(lambda curves: {"viscosity_cp": curves.at(pressure)}))]
 
     @property
@@ -200,9 +274,7 @@ class ViscosityPrediction(Prediction[ViscosityCurves]):
             "viscosity_sat_cp": nearest.viscosity_cp
             if nearest and abs(nearest.pressure_psia / psat - 1) < _AT_PSAT
             else None,
-            "viscosity_dead_cp": rows[-1].viscosity_cp
-            if rows and rows[-1].pressure_psia < 1.2 * STANDARD_PSIA
-            else None,
+            "viscosity_dead_cp": rows[-1].viscosity_cp if rows and rows[-1].pressure_psia < ATMOSPHERIC_PSIA else None,
         }
 
     def candidates(self) -> list[Candidate[ViscosityCurves]]:

@@ -1,0 +1,98 @@
+"""A study's lab results against each of its simulations, as rows of residuals."""
+
+from collections.abc import Mapping, Sequence
+from math import hypot, isfinite, log
+
+import numpy as np
+
+from pvtstore.fluid_types import FluidType
+from pvtstore.lab import Sample
+from pvtstore.model.derived.covariates import covariates
+from pvtstore.model.derived.inferred_composition import FLASH_AXES, IMPURITIES
+from pvtstore.model.derived.residuals import Fitted, Residuals, values_of
+from pvtstore.model.derived.rows import CompositionSlope, Derived, ResidualRow, residual_column
+from pvtstore.model.inference.inferred import InferenceEffects
+from pvtstore.model.properties import predicted_tests
+from pvtstore.physics.constants import SLATE
+from pvtstore.physics.simulated import Simulation
+from pvtstore.qc.accepted import Accepted
+
+_DECIMALS = 9  # far inside any lab's error, and a shorter row
+
+
+def residual_rows(
+    lab: Accepted, study: Derived, simulations: Sequence[Simulation], alternatives: Mapping[str, Simulation]
+) -> list[ResidualRow]:
+    """Return a row for each residual and covariate. `alternatives` are those of `composition_slopes`."""
+    by_column: dict[str, Residuals] = {}
+    for simulation in simulations:
+        baseline = simulation.baseline
+        untuned = [
+            other
+            for other in simulations
+            if other.baseline.inferred == baseline.inferred and not other.baseline.matched
+        ]
+        by_impurities = _by_impurities(study, simulation, alternatives)
+        found = dict[str, float | Fitted | None](
+            covariates(study.type, lab.flash, simulation, untuned[0].baseline if untuned else None, by_impurities)
+        )
+        for test in predicted_tests(study.type).values():
+            if test.is_simulated(simulation):
+                found |= test.residuals(lab, study, simulation, values_of(found))
+        if baseline.inferred and not study.summary.inferred_from:  # what its typical fluid cannot know of
+            found |= {gas: _fraction(study.simulation, gas) - _fraction(simulation, gas) for gas in IMPURITIES}
+        by_column[residual_column(inferred=baseline.inferred, matched=baseline.matched)] = found
+    own = by_column[residual_column(inferred=study.baseline.inferred, matched=study.baseline.matched)]
+    values = {
+        column: {n: round(v, _DECIMALS) for n, v in values_of(found).items() if isfinite(v)}
+        for column, found in by_column.items()
+    }
+    names = sorted({name for found in values.values() for name in found})
+    of_inference = InferenceEffects(study, names, values_of(own)).standard_errors()
+    rows = []
+    for name, inference_error in zip(names, of_inference.tolist(), strict=True):
+        error = hypot(fit.error if isinstance(fit := own.get(name), Fitted) else 0, inference_error)
+        columns = {column: values.get(column, {}).get(name) for column in ResidualRow._fields[1:-1]}
+        rows.append(ResidualRow(name, **columns, error=round(error, _DECIMALS) or None))
+    return rows
+
+
+def composition_slopes(
+    fluid_type: FluidType, flash: Sample, own: Simulation, alternatives: Mapping[str, Simulation]
+) -> list[CompositionSlope]:
+    """Return how each simulated quantity moves between an inferred composition and each alternative to it."""
+    here, slopes = _ln_values(fluid_type, flash, own) if alternatives else {}, dict[str, dict[str, float]]()
+    for axis, other in alternatives.items():
+        there = _ln_values(fluid_type, flash, other)
+        step = (
+            1.0
+            if axis == "separator_basis"
+            else there[axis] - here[axis]
+            if axis in FLASH_AXES
+            else _fraction(other, axis) - _fraction(own, axis)
+        )
+        for name in here.keys() & there.keys() if abs(step) > 1e-6 else ():
+            slopes.setdefault(name, {})[axis] = round((there[name] - here[name]) / step, _DECIMALS)
+    return [CompositionSlope(name, **by_axis) for name, by_axis in sorted(slopes.items())]
+
+
+def _ln_values(fluid_type: FluidType, flash: Sample, simulation: Simulation) -> dict[str, float]:
+    """Return the logarithm of what each residual is a factor on. A covariate moves the other way, as a residual does."""
+    tests = [test for test in predicted_tests(fluid_type).values() if test.is_simulated(simulation)]
+    simulated = {name: log(value) for test in tests for name, value in test.simulated(simulation).items() if value > 0}
+    others = values_of(covariates(fluid_type, Sample(gas_gravity=flash.gas_gravity), simulation, None, 0.0))
+    return {name: -value for name, value in others.items() if np.isfinite(value)} | simulated
+
+
+def _fraction(simulation: Simulation, gas: str) -> float:
+    return float(simulation.slate.z[SLATE.index(gas.upper())])
+
+
+def _by_impurities(study: Derived, simulation: Simulation, alternatives: Mapping[str, Simulation]) -> float:
+    """Return how much the stated impurities add to ln(Psat), against a typical gas's."""
+    slopes = next((row for row in study.composition_slopes if row.quantity == "psat"), None)
+    # An impurity that is near its usual amount was stepped up, and adds next to nothing.
+    changes = {
+        gas: _fraction(simulation, gas) - _fraction(alternatives[gas], gas) for gas in IMPURITIES if gas in alternatives
+    }
+    return sum((getattr(slopes, gas, None) or 0.0) * max(change, 0) for gas, change in changes.items())

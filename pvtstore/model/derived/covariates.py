@@ -1,0 +1,123 @@
+"""Covariates: what is known of a fluid before any test, as departures from its simulation. They steer its residuals.
+
+Correlations were fitted to many real fluids, so they know what a cubic does not. Each covariate is a logarithm.
+
+=====================  =================================================================================================
+gor, sto_sg,           The lab's single flash over the simulated. These three are residuals too, for a fluid that
+gas_gravity, sto_mw    lacks them.
+psat_tuning            The matched Psat over the untuned.
+dew_tuning             The same, of a gas. All of it steers the dropout.
+curvature              The simulated Tait C over the handbook's. It grows as an oil nears its critical point.
+stiffness              How far the curvature is below a black oil's. A cubic makes a cold, heavy oil stiffer than water.
+thermal_expansion      The oil's volume with a real dead oil's thermal expansion, over that with the simulated one.
+swelling               Not a logarithm: the share of the oil's volume that its gas adds.
+correlation_psat       The mean of Velarde's and Valko and McCain's Psat over an inferred composition's.
+correlation_density    The density that Al-Marhoun's Bo implies, over the simulated.
+correlation_viscosity  Glaso's dead oil over Beggs and Robinson's, in ln(1 + viscosity).
+=====================  =================================================================================================
+"""
+
+from math import exp, hypot, isnan
+from typing import NamedTuple
+
+import numpy as np
+
+from pvtstore.fluid_types import OIL, FluidType
+from pvtstore.lab import Sample
+from pvtstore.model.derived.residuals import gor_residual, ln_ratio
+from pvtstore.physics.constants import STANDARD_DEGF, api_gravity, specific_gravity
+from pvtstore.physics.correlations import CORRELATIONS
+from pvtstore.physics.expansion import dead_oil_volume
+from pvtstore.physics.simulated import Baseline, Simulation
+from pvtstore.physics.tait import HANDBOOK_C
+from pvtstore.physics.viscosity import glaso_dead_oil, saturated_oil
+
+
+class UsualSize(NamedTuple):
+    """A covariate's standard deviation among fluids with a measured composition, and with an inferred one."""
+
+    measured: float
+    inferred: float
+
+
+USUAL_SIZES = {
+    "gor": UsualSize(0.04, 0.04),
+    "sto_sg": UsualSize(0.005, 0.005),
+    "gas_gravity": UsualSize(0.025, 0.15),
+    "sto_mw": UsualSize(0.02, 0.1),
+    "psat": UsualSize(0.1, 0.2),
+    "psat_tuning": UsualSize(0.05, 0.05),
+    "dew_tuning": UsualSize(0.12, 0.18),
+    "curvature": UsualSize(0.25, 0.25),
+    "stiffness": UsualSize(0.2, 0.2),
+    "thermal_expansion": UsualSize(0.02, 0.02),
+    "swelling": UsualSize(0.2, 0.2),
+    "correlation_psat": UsualSize(0.15, 0.15),
+    "correlation_density": UsualSize(0.03, 0.03),
+    "correlation_viscosity": UsualSize(0.25, 0.25),
+}
+EXPANSION_SCALE = "expansion_scale"
+"""Not a covariate: how far an oil's density can be off, against one whose Bo is 1.5. It goes with (Bo - 1) / Bo."""
+
+_PSAT_CORRELATIONS = ("velarde", "valko-mccain")
+_BO_CORRELATION = "al-marhoun"
+_LEAST_CORRELATED_GOR_SCF_STB = 10  # of the oils that they were fitted to
+_MOST_CORRELATED_GOR_SCF_STB = 2300
+_HEAVIEST_API = 7  # Glaso's correlation grows without limit towards 1 API
+_LEAST_BLACK_OIL_CURVATURE = -0.6
+_DEAD_OIL_SHARE = 0.07  # in the scale: even a dead oil's density is off a little
+
+
+def covariates(
+    fluid_type: FluidType, flash: Sample, simulation: Simulation, untuned: Baseline | None, ln_psat_by_impurities: float
+) -> dict[str, float | None]:
+    """Return those that a study has. `untuned` is the same composition's baseline before matching."""
+    baseline = simulation.baseline
+    tuning = ln_ratio(baseline.psat_psia, untuned.psat_psia) if baseline.matched and untuned else None
+    own = oil_covariates(flash, simulation, ln_psat_by_impurities) if fluid_type is OIL else {"dew_tuning": tuning}
+    return own | {
+        "gor": gor_residual(flash.gor_scf_stb, baseline.gor_scf_stb),
+        "sto_sg": ln_ratio(flash.api and specific_gravity(flash.api), baseline.sto_sg),
+        "gas_gravity": ln_ratio(flash.gas_gravity, baseline.gas_gravity),
+        "sto_mw": ln_ratio(flash.sto_mw, baseline.sto_mw),
+        "psat_tuning": tuning,
+    }
+
+
+def oil_covariates(
+    flash: Sample, simulation: Simulation, ln_psat_by_impurities: float = 0.0
+) -> dict[str, float | None]:
+    """Return an oil's others. The correlations are for sweet oils, so the simulated part of any impurities is kept."""
+    baseline, temperature = simulation.baseline, max(simulation.temperature_degF, STANDARD_DEGF)
+    api, gor, bo = api_gravity(baseline.sto_sg), baseline.gor_scf_stb, baseline.flash_bo
+    oil = {"api": api, "gas_gravity": flash.gas_gravity or baseline.gas_gravity, "temperature_degF": temperature}
+    correlated_bo = CORRELATIONS[_BO_CORRELATION].bo(pressure_psia=baseline.psat_psia, rs_scf_stb=gor, **oil)
+    glaso, beggs = glaso_dead_oil(max(api, _HEAVIEST_API), temperature), saturated_oil(api, temperature, np.zeros(()))
+
+    def trusted(departure: float | None) -> float | None:
+        """Fade a correlation out past the most gas that it was fitted to."""
+        return departure and departure * min(_MOST_CORRELATED_GOR_SCF_STB / max(gor, 1), 1) ** 3
+
+    curvature = ln_ratio(baseline.tait_c, HANDBOOK_C)
+    found = {
+        "curvature": curvature,
+        "stiffness": curvature and max(_LEAST_BLACK_OIL_CURVATURE - curvature, 0),
+        "correlation_density": trusted(ln_ratio(bo, float(correlated_bo))),
+        "correlation_viscosity": ln_ratio(float(np.log1p(glaso)), float(np.log1p(beggs))),
+        EXPANSION_SCALE: None if isnan(bo) else 3 * hypot(1 - 1 / bo, _DEAD_OIL_SHARE),
+    }
+    if simulation.dl:
+        found |= {"thermal_expansion": thermal_expansion(simulation), "swelling": 1 - simulation.dl[-1].bod / bo}
+    if baseline.inferred and not baseline.matched and gor > _LEAST_CORRELATED_GOR_SCF_STB:
+        psats = [CORRELATIONS[name].psat(gor_scf_stb=gor, **oil) for name in _PSAT_CORRELATIONS]
+        found["correlation_psat"] = trusted(
+            ln_ratio(float(np.mean(psats)), baseline.psat_psia * exp(-ln_psat_by_impurities))
+        )
+    return found
+
+
+def thermal_expansion(simulation: Simulation) -> float:
+    """Return ln(1 + (a real dead oil's Bod - the simulated one's) / the simulated Bod at Psat)."""
+    saturated, *_, dead = simulation.dl
+    real = dead_oil_volume(simulation.baseline.sto_sg, simulation.temperature_degF)
+    return float(np.log1p((real - dead.bod) / saturated.bod))

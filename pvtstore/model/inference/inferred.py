@@ -1,0 +1,97 @@
+"""What follows for the residuals from the way in which a composition was inferred.
+
+A fluid that lacks some of its single flash's GOR and gravities t has them estimated from other results k, such as its
+Psat or a well test. With J the slopes of the simulation with t, W the results' weights and L the prior precision of t,
+
+    S = (Jk' W Jk + L)^-1        a departure d of the results moves t by S Jk' W d
+
+Its neighbours' typical fluids were made from their own flashes. To compare like with like, each is moved to where the
+same inference would have put it, and its residuals move by -J times as much. So a field's GOR can be learnt from its
+Psat, and a missing gas gravity from the neighbours'.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from pvtstore.arrays import Floats
+from pvtstore.model.bands import Z_90
+from pvtstore.model.derived.inferred_composition import EVIDENCE_SDS, FLASH_AXES, IMPURITIES
+from pvtstore.model.derived.rows import Derived
+
+
+class Moves(NamedTuple):
+    """For each neighbour, a row: how far it moves along each axis, and the variance of that."""
+
+    along: Floats
+    variance: Floats
+
+
+class InferenceEffects:
+    """The effects on one study's `residuals`. For a measured composition, or a whole flash, they are all zero."""
+
+    FLASH = FLASH_AXES
+
+    def __init__(self, study: Derived, residuals: Sequence[str], measured: Collection[str]) -> None:
+        self._slopes, self._residuals = {row.quantity: row for row in study.composition_slopes}, residuals
+        self.axes, self.impurities = self._having(FLASH_AXES), self._having(IMPURITIES)
+        """The parts of the flash that were estimated, and the impurities that were stated."""
+        self.evidence = [name for name in EVIDENCE_SDS if self.axes and study.is_inferred_from(name)]
+        self.evidence = [name for name in self.evidence if name in measured and name in self._slopes]
+        self._sds = np.array([EVIDENCE_SDS[name] for name in self.evidence])
+        self._usual_sds = np.array([study.type.usual_flash[axis].spread for axis in self.axes])
+
+    def _having(self, axes: Sequence[str]) -> list[str]:
+        return [axis for axis in axes if any(getattr(row, axis) is not None for row in self._slopes.values())]
+
+    def slopes(self, names: Sequence[str], axes: Sequence[str]) -> Floats:
+        """Return J, with a row for each of some quantities. One that is not simulated has no slope."""
+        rows = [[getattr(self._slopes.get(name), axis, None) or 0.0 for axis in axes] for name in names]
+        return np.array(rows).reshape(len(names), len(axes))
+
+    @cached_property
+    def _posterior(self) -> Floats:
+        """S."""
+        weighted = self.slopes(self.evidence, self.axes) / self._sds[:, None]
+        return np.linalg.inv(weighted.T @ weighted + np.diag(self._usual_sds**-2.0))
+
+    @cached_property
+    def _by_evidence(self) -> Floats:
+        """S Jk' W."""
+        return np.asarray(self._posterior @ self.slopes(self.evidence, self.axes).T / self._sds**2)
+
+    @cached_property
+    def gain(self) -> Floats:
+        """How far each residual moves with a departure of each result in `evidence`: J S Jk' W."""
+        return np.asarray(self.slopes(self._residuals, self.axes) @ self._by_evidence)
+
+    def covariance(self, direct: Mapping[str, Floats]) -> Floats:
+        """Return the residuals' covariance from the error in t: that of each result, and what none of them tells.
+
+        A result's own error reaches a residual in two ways: through t, and by the prior's `direct` slopes on it.
+        """
+        of_results = np.array([direct[name] for name in self.evidence]).reshape(self.gain.T.shape).T - self.gain
+        left_open = self.slopes(self._residuals, self.axes) @ self._posterior / self._usual_sds
+        parts = np.hstack([of_results * self._sds, left_open])
+        return np.asarray(parts @ parts.T)
+
+    def standard_errors(self) -> Floats:
+        """Return how far each simulated value may be off for the error in t: the root of the diagonal of J S J'."""
+        slopes = self.slopes(self._residuals, self.axes)
+        return np.asarray(np.sqrt((slopes @ self._posterior * slopes).sum(1)))
+
+    @property
+    def by_basis(self) -> Floats:
+        """The standard deviations with which the bands just reach a usual separator's answer."""
+        return np.asarray(self.slopes(self._residuals, ["separator_basis"])[:, 0] / Z_90)
+
+    def moves(self, departures: Floats, flash_offsets: Floats) -> Moves:
+        """Infer each neighbour again. `departures` are its results' less the target's, and `flash_offsets` its t's.
+
+        A blank departure is taken as none, and leaves the move uncertain.
+        """
+        towards_prior = flash_offsets / self._usual_sds**2 @ self._posterior
+        along = np.nan_to_num(departures) @ self._by_evidence.T - towards_prior
+        return Moves(along, np.isnan(departures) * self._sds**2 @ self._by_evidence.T**2)

@@ -1,0 +1,281 @@
+"""The curves of a differential liberation, which obey its mass balance by construction.
+
+With k = 2.18e-4 g/cm3 for each scf/stb of a gas of gravity 1, the oil's mass for each cm3 of residual oil is
+
+    mass = residual oil's density + k sum(gas gravity x fall in Rsd, over the steps below)
+    Bod at Psat = mass at Psat / saturated density        density = mass / Bod
+
+So the residuals are of Rsd, the gravities, the two densities, and the shape of Bod. Curves are compared at an equal share
+s = (P - 14.696) / (Psat - 14.696). Source: Whitson and Brule, chapter 6.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import exp
+from typing import Self
+
+import numpy as np
+
+from pvtstore.arrays import Floats
+from pvtstore.model.bands import column_of
+from pvtstore.model.derived.rows import DlRow
+from pvtstore.model.inference.estimate import Corrections
+from pvtstore.model.properties.cce import CceCurves
+from pvtstore.model.properties.pressures import LAST_STEP, SHARES, along, share_of, shares_with, stage_shares
+from pvtstore.model.properties.shapes import LabShape, monotone_cubic, progress, tilted
+from pvtstore.physics import viscosity
+from pvtstore.physics.constants import GAS_G_CM3, WATER_G_CM3, ideal_bg_ft3_scf
+from pvtstore.physics.expansion import dead_oil_volume
+from pvtstore.physics.simulated import LIBERATION_GRID, Simulation
+
+HIGH_SHARE, MIDDLE_SHARE, LOW_SHARE = 0.7, 0.4, 0.15
+_LEAST_SWELLING = 0.25  # of the simulated
+
+
+def gravity_shapes(share: Floats) -> dict[str, Floats]:
+    """Return how each residual adds to ln(gas gravity): in a line in ln(s), through a high share and a low one."""
+    high = np.log(np.maximum(share, 0.05) / LOW_SHARE) / np.log(HIGH_SHARE / LOW_SHARE)
+    return {"dl_gravity_high": high, "dl_gravity_low": 1 - high}
+
+
+def z_shapes(share: Floats) -> dict[str, Floats]:
+    """Return how each residual adds to ln(Z): a parabola through three shares, which fades where the gas is ideal."""
+    nodes = {"gas_z_high": HIGH_SHARE, "gas_z_middle": MIDDLE_SHARE, "gas_z_low": LOW_SHARE}
+    fading = np.sqrt(np.clip(share / LOW_SHARE, 0, 1))
+    return {
+        name: fading * np.prod([(share - other) / (node - other) for other in nodes.values() if other != node], 0)
+        for name, node in nodes.items()
+    }
+
+
+@dataclass(frozen=True, eq=False)
+class SimulatedDl:
+    """A simulated liberation at some falling shares, between whose stages it is a monotone cubic in sqrt(s)."""
+
+    simulation: Simulation
+    shares: Floats = field(default_factory=lambda: SHARES)
+    last_step: float = LAST_STEP
+    """The share from which the rest of the gas is freed in one step."""
+
+    @cached_property
+    def columns(self) -> dict[str, Floats]:
+        """Bod, Rsd, and the gravity and Z of the gas."""
+        names = ("bod", "rsd_scf_stb", "gas_gravity", "gas_z")
+        stages = [column_of(self.simulation.dl, name)[::-1] for name in names]
+        return dict(
+            zip(names, monotone_cubic(np.sqrt(LIBERATION_GRID[::-1]), stages, np.sqrt(self.shares)), strict=True)
+        )
+
+    @cached_property
+    def gas_left(self) -> Floats:
+        """The progress of Rsd."""
+        return progress(self.columns["rsd_scf_stb"])
+
+    @cached_property
+    def volume_left(self) -> Floats:
+        """The progress of Bod."""
+        return progress(self.columns["bod"])
+
+    @cached_property
+    def mass_left(self) -> Floats:
+        """The progress of the dissolved gas's mass."""
+        return progress(self.dissolved_mass(self.gas_left, self.columns["gas_gravity"], self.last_gas_gravity))
+
+    @cached_property
+    def in_last_step(self) -> Floats:
+        """1 for each share below the start of the last step, and otherwise 0."""
+        return np.asarray(self.shares < self.last_step - 1e-9, float)
+
+    @cached_property
+    def last_gas_gravity(self) -> float:
+        """The mean gravity of the gas that is freed below the start of the last step."""
+        rsd, gravity = (column_of(self.simulation.dl, name) for name in ("rsd_scf_stb", "gas_gravity"))
+        freed = -np.diff(np.minimum(rsd, along(np.array(self.last_step), LIBERATION_GRID, rsd))) + 1e-12
+        return float(freed @ gravity[1:] / freed.sum())
+
+    @cached_property
+    def residual_oil_g_cm3(self) -> float:
+        """The residual oil's density at 60 F."""
+        return self.simulation.dl[-1].bod * self.simulation.dl[-1].oil_density_g_cm3
+
+    @cached_property
+    def dead_oil_bod(self) -> float:
+        """The residual oil's thermal expansion. It is a real oil's, as a cubic gives far too little."""
+        return dead_oil_volume(self.residual_oil_g_cm3 / WATER_G_CM3, self.simulation.temperature_degF)
+
+    @cached_property
+    def shapes(self) -> dict[str, dict[str, Floats]]:
+        """How the residuals add to the logarithm of each column of the gas."""
+        return {"gas_gravity": gravity_shapes(self.shares), "gas_z": z_shapes(self.shares)}
+
+    def dissolved_mass(self, rsd: Floats, gravity: Floats, last_gravity: float) -> Floats:
+        """Return k sum(gas gravity x fall in Rsd) over the steps below each share."""
+        freed = (rsd[:-1] - rsd[1:]) * (gravity + self.in_last_step * (last_gravity - gravity))[1:]
+        return np.asarray(np.append(np.cumsum(freed[::-1])[::-1], 0) * GAS_G_CM3)
+
+
+@dataclass(frozen=True, eq=False)
+class OwnDl:
+    """The shapes of the lab's own DL, which take the place of the estimated ones. A what-if keeps them."""
+
+    shares: Floats = field(default_factory=lambda: np.empty(0))
+    """Those of the lab's stages."""
+    gas_left: LabShape | None = None
+    volume_left: LabShape | None = None
+    factors: Mapping[str, tuple[Floats, Floats]] = field(default_factory=dict)
+    """For a column of the gas: the shares at which the lab measured it, and its value there over the model's."""
+
+    @classmethod
+    def of(cls, stages: Sequence[DlRow], simulation: Simulation, psat_psia: float) -> Self:
+        """Compare a DL with its own simulation. Its first stage counts as at Psat, where it found its own."""
+        stages = [stages[0]._replace(pressure_psia=psat_psia), *(s for s in stages[1:] if s.pressure_psia < psat_psia)]
+        pressure, bod, rsd = (column_of(stages, name) for name in ("pressure_psia", "bod", "rsd_scf_stb"))
+        shares, degf = stage_shares(pressure, psat_psia), simulation.temperature_degF
+        at_stages = SimulatedDl(simulation, np.append(shares, 0))
+        dead = bod[-1] if shares[-1] == 0 else at_stages.dead_oil_bod
+        z = column_of(stages, "gas_z")
+        z = np.where(np.isnan(z), column_of(stages, "bg_ft3_scf") / ideal_bg_ft3_scf(pressure, degf), z)
+        simulated = {name: values[:-1] for name, values in at_stages.columns.items()}
+        gravity = np.where(shares > 0, column_of(stages, "gas_gravity"), np.nan)
+        lab_or_simulated = (
+            np.where(np.isnan(lab), simulated[n], lab) for lab, n in ((gravity, "gas_gravity"), (z, "gas_z"))
+        )
+        correlated = viscosity.gas(next(lab_or_simulated), degf, pressure, next(lab_or_simulated))
+        ratios = {
+            "gas_gravity": gravity / simulated["gas_gravity"],
+            "gas_z": z / simulated["gas_z"],
+            "gas_viscosity_cp": column_of(stages, "gas_viscosity_cp") / correlated,
+        }
+        return cls(
+            shares,
+            LabShape.through(at_stages.gas_left[:-1], rsd / rsd[0]) if rsd[0] > 0 else None,
+            LabShape.through(at_stages.volume_left[:-1], (bod - dead) / (bod[0] - dead)) if bod[0] > dead else None,
+            {name: (shares[r > 0], r[r > 0]) for name, r in ratios.items() if (r > 0).sum() > 1},
+        )
+
+    def simulated(self, simulation: Simulation, more_shares: Floats | None = None) -> SimulatedDl:
+        """Return a simulation at the lab's stages too, and with the lab's last step."""
+        shares = self.shares if more_shares is None else more_shares
+        reaches_the_end = len(self.shares) > 1 and self.shares[-1] == 0
+        last_step = float(self.shares[-2]) if reaches_the_end else LAST_STEP
+        return SimulatedDl(simulation, shares_with(np.append(shares, last_step)) if len(shares) else SHARES, last_step)
+
+
+@dataclass(frozen=True)
+class DlCurves:
+    """A simulated liberation, corrected by its residuals. Each column runs from Psat down, at `shares`."""
+
+    simulated: SimulatedDl
+    residuals: Corrections
+    own: OwnDl = field(default_factory=OwnDl)
+
+    @property
+    def shares(self) -> Floats:
+        """Where the columns stand."""
+        return self.simulated.shares
+
+    @cached_property
+    def cce(self) -> CceCurves:
+        """Psat, the density there, and the compression above it."""
+        return CceCurves(self.simulated.simulation.baseline, self.residuals)
+
+    @cached_property
+    def endpoints(self) -> Mapping[str, float]:
+        """Psat, and Bod and Rsd there."""
+        return {"psat_psia": self.cce.psat_psia, "bod_sat": self.bod_sat, "rsd_sat_scf_stb": float(self.rsd_scf_stb[0])}
+
+    @cached_property
+    def gas_left(self) -> Floats:
+        """Rsd over its value at Psat."""
+        simulated = self.simulated.gas_left
+        return self.own.gas_left(simulated) if self.own.gas_left else tilted(simulated, self.residuals["rsd_shape"])
+
+    @cached_property
+    def rsd_scf_stb(self) -> Floats:
+        """The gas that is still dissolved."""
+        return np.asarray(self.simulated.simulation.dl[0].rsd_scf_stb * exp(self.residuals["rsd_sat"]) * self.gas_left)
+
+    def _of_gas(self, name: str) -> Floats:
+        if name in self.own.factors:
+            return np.asarray(self.simulated.columns[name] * along(self.shares, *self.own.factors[name]))
+        correction = sum(shape * self.residuals[residual] for residual, shape in self.simulated.shapes[name].items())
+        return np.asarray(self.simulated.columns[name] * np.exp(correction))
+
+    @cached_property
+    def gas_gravity(self) -> Floats:
+        """The gravity of the gas that is in equilibrium with the oil."""
+        return self._of_gas("gas_gravity")
+
+    @cached_property
+    def last_gas_gravity(self) -> float:
+        """The gravity of all the gas that the last step frees."""
+        return self.simulated.last_gas_gravity * exp(self.residuals["last_gas_gravity"])
+
+    @cached_property
+    def gas_z(self) -> Floats:
+        """The gas's Z factor."""
+        return self._of_gas("gas_z")
+
+    @cached_property
+    def gas_viscosity_factor(self) -> Floats:
+        """The lab's gas viscosity over Lee, Gonzalez and Eakin's, or 1."""
+        own = self.own.factors.get("gas_viscosity_cp")
+        return along(self.shares, *own) if own else np.ones(len(self.shares))
+
+    @cached_property
+    def mass_g_cm3(self) -> Floats:
+        """The oil's mass for each cm3 of residual oil."""
+        residual_oil = self.simulated.residual_oil_g_cm3 * exp(self.residuals["residual_oil_density"])
+        return residual_oil + self.simulated.dissolved_mass(self.rsd_scf_stb, self.gas_gravity, self.last_gas_gravity)
+
+    @cached_property
+    def bod_sat(self) -> float:
+        """Bod at Psat."""
+        return float(self.mass_g_cm3[0] / self.cce.rho_sat_g_cm3)
+
+    @cached_property
+    def volume_by_mass(self) -> Floats:
+        """The progress that Bod would have if each mass of gas took up as much room as it does in the simulation."""
+        simulated = self.simulated
+        return np.interp(progress(self.mass_g_cm3), simulated.mass_left[::-1], simulated.volume_left[::-1])
+
+    @cached_property
+    def bod(self) -> Floats:
+        """The oil's volume, from Psat down to the dead oil's."""
+        saturated, *_, dead = self.simulated.simulation.dl
+        expanded = 1 + (self.simulated.dead_oil_bod - 1) * exp(self.residuals["dead_oil_expansion"])
+        if self.own.volume_left:
+            left = self.own.volume_left(self.simulated.volume_left)
+        else:
+            left = tilted(self.volume_by_mass, self.residuals["shrinkage_shape"])
+        # Dissolved gas takes up room, even in a heavy oil whose density is uncertain by more than that.
+        lowest = min(expanded, self.bod_sat - _LEAST_SWELLING * abs(saturated.bod - dead.bod))
+        return np.asarray(lowest + (self.bod_sat - lowest) * left)
+
+    @cached_property
+    def oil_density_g_cm3(self) -> Floats:
+        """The mass over the volume."""
+        return np.asarray(self.mass_g_cm3 / self.bod)
+
+    def at(self, pressure_psia: Floats) -> dict[str, Floats]:
+        """Return every column. Above Psat the oil follows the CCE, and there is no gas.
+
+        Bg = Z R T / (379.5 P), in ft3/scf, and the gas viscosity is Lee, Gonzalez and Eakin's unless it was measured.
+        """
+        psat, degf = self.cce.psat_psia, self.simulated.simulation.temperature_degF
+        share, volume = share_of(pressure_psia, psat), self.cce.tait.relative_volume(np.maximum(pressure_psia, psat))
+
+        def at(column: Floats) -> Floats:
+            return along(share, self.shares, column)
+
+        z, gravity = at(self.gas_z), at(self.gas_gravity)
+        return {
+            "bod": at(self.bod) * volume,
+            "rsd_scf_stb": at(self.rsd_scf_stb),
+            "oil_density_g_cm3": at(self.oil_density_g_cm3) / volume,
+            "gas_gravity": np.where(stage_shares(pressure_psia, psat) > 0, gravity, self.last_gas_gravity),
+            "gas_z": z,
+            "bg_ft3_scf": z * ideal_bg_ft3_scf(pressure_psia, degf),
+            "gas_viscosity_cp": viscosity.gas(gravity, degf, pressure_psia, z) * at(self.gas_viscosity_factor),
+        }

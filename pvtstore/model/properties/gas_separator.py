@@ -1,0 +1,107 @@
+"""A gas's separator test: its condensate-gas ratio, and the gravities at the surface, for any train."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pvtstore.model.derived.rows import Derived
+from pvtstore.model.inference.estimate import Corrections
+from pvtstore.model.inference.priors import Prior, Priors
+from pvtstore.model.properties.gas_cce import GasCcePrediction
+from pvtstore.model.properties.gas_curves import GasCceCurves
+from pvtstore.model.properties.prediction import Candidate, Score
+from pvtstore.model.properties.separator import SeparatorCurves, SeparatorPrediction
+from pvtstore.physics.constants import api_gravity
+from pvtstore.physics.simulated import DRY_GAS_GOR_SCF_STB
+
+PRIORS: Priors = {
+    "gor": Prior(spread=0.12, noise=0.04),
+    "sto_sg": Prior(spread=0.008, noise=0.0025),
+    "gas_gravity": Prior(spread=0.02, noise=0.008),
+    "rs_sat": Prior(spread=0.08, inferred=0.08, noise=0.025, slopes={"gor": 0.7}),
+    "separator_sto_sg": Prior(spread=0.006, inferred=0.005, noise=0.002, slopes={"sto_sg": 1.0}),
+    "separator_gas_gravity": Prior(spread=0.015, inferred=0.015, noise=0.007, slopes={"gas_gravity": 0.7}),
+}
+SCORES = {
+    "cgr": Score("Separator CGR", "cgr_stb_mmscf"),
+    "condensate_api": Score("Condensate API", "api"),
+    "dry_gas_gravity": Score("Gravity of the separator gas", "gas_gravity"),
+}
+SCF_PER_MMSCF = 1e6
+
+
+def _with_cgr(endpoints: Mapping[str, float | None]) -> dict[str, float | None]:
+    gor = endpoints.get("rs_sat_scf_stb")
+    return {**endpoints, "cgr_stb_mmscf": gor and SCF_PER_MMSCF / gor}
+
+
+@dataclass(frozen=True)
+class GasSeparatorCurves(SeparatorCurves):
+    """The same for a gas. Its Bo is the volume at the dew point that gives a stock-tank barrel, as an oil's is."""
+
+    cce: GasCceCurves
+
+    @cached_property
+    def bo_sat(self) -> float:
+        """Bo = (stock-tank density + k GOR x gas gravity) / the density at the dew point."""
+        return float(self.mass_g_cm3(self.products[0]) / self.cce.endpoints["rho_sat_g_cm3"])
+
+    @cached_property
+    def endpoints(self) -> Mapping[str, float]:
+        """The dew point, the CGR and GOR, the gravities and Bo. A dry gas has a CGR of 0, and no GOR or API."""
+        (gor, sto_sg, gas_gravity), is_dry = self.products, self.baseline.rs_sat_scf_stb > DRY_GAS_GOR_SCF_STB / 2
+        of_liquid = {"rs_sat_scf_stb": gor, "api": api_gravity(sto_sg), "bo_sat": self.bo_sat}
+        if is_dry or np.isinf(gor):
+            gor, of_liquid = np.inf, dict.fromkeys(of_liquid, np.nan)
+        return {
+            "psat_psia": self.cce.psat_psia,
+            "cgr_stb_mmscf": SCF_PER_MMSCF / gor,
+            "gas_gravity": gas_gravity,
+            **of_liquid,
+        }
+
+
+class GasSeparatorPrediction(SeparatorPrediction):
+    """The separator test of one gas, through one train."""
+
+    priors = PRIORS
+    needs = ("cce",)
+    weighed_by = {"rs_sat": "the CGR", "gor": "the CGR of a single flash"}  # noqa: RUF012
+    scores = SCORES
+
+    @staticmethod
+    def is_complete(study: Derived) -> bool:
+        """Ask for a measured GOR, from which the composition was not inferred."""
+        return any(test.rs_sat_scf_stb for test in study.separator_results) and not study.is_inferred_from("rs_sat")
+
+    @cached_property
+    def _cce(self) -> GasCcePrediction:
+        return self.as_test(GasCcePrediction)
+
+    def curves_for(self, corrections: Corrections) -> GasSeparatorCurves:
+        """Correct the simulation."""
+        return GasSeparatorCurves(
+            self.simulation.baseline, corrections, not self.separator, self._cce.curves_for(corrections)
+        )
+
+    def details(self) -> Mapping[str, object]:
+        """Give the stage pressures that give the most condensate."""
+        is_dry = not self.curves.endpoints["cgr_stb_mmscf"]
+        return {} if is_dry else {"best_stage_pressure_psia": [psia for psia, _ in self.best_train]}
+
+    @staticmethod
+    def measured(study: Derived) -> Mapping[str, float | None]:
+        """Return the lab's results for the gas's own train."""
+        return _with_cgr(SeparatorPrediction.measured(study))
+
+    @property
+    def lab_endpoints(self) -> Mapping[str, float | None]:
+        """The lab's results for the train that is asked about, if it ran that test."""
+        return _with_cgr(super().lab_endpoints)
+
+    def candidates(self) -> list[Candidate[SeparatorCurves]]:
+        """Offer the CGR of this train."""
+        is_dry = not self.curves.endpoints["cgr_stb_mmscf"]
+        return [] if is_dry else [Candidate("separator CGR", None, lambda c: c.endpoints["cgr_stb_mmscf"], 0.02)]
