@@ -58,6 +58,7 @@ _OF_THE_MASS = (
 )  # fmt: skip
 _MASS_ERROR = 0.002  # of a lab's density x Bod
 _BOD_ERROR = 0.002
+_STAGE_DENSITY_ERROR = 0.005  # a stage's mass carries the errors of every stage below it
 _LAST_GAS_ERROR = 0.03
 _BY_SIZE_OF_STEP = 0.12  # how far the last gas's gravity varies with where a lab starts its last step
 _FEWEST_FOR_A_SHAPE = 3
@@ -136,7 +137,7 @@ class DlPrediction(Prediction[DlCurves]):
 
     @classmethod
     def measurements(cls, target: Target) -> list[Measured]:
-        """Return the residuals of the oil's own liberation, its Bod at Psat, and the gravity of its last gas.
+        """Return the residuals of the oil's own liberation, its Bod at Psat, its last gas and its densities.
 
         A lab's columns balance only within their errors. Bod and Rsd are given back, and the rest close the balance.
         """
@@ -155,10 +156,18 @@ class DlPrediction(Prediction[DlCurves]):
             curves = DlCurves(simulated, residuals, own)
             return np.log([curves.bod_sat, curves.last_gas_gravity][: len(lab)])
 
+        weighed = [stage for stage in stages[1:] if stage.oil_density_g_cm3 and stage.pressure_psia > ATMOSPHERIC_PSIA]
+        shares = share_of(column_of(weighed, "pressure_psia"), stages[0].pressure_psia)
+
+        def ln_density(residuals: Corrections) -> Floats:
+            return np.log(along(shares, simulated.shares, DlCurves(simulated, residuals, own).oil_density_g_cm3))
+
         lab = np.log([value for value in (stages[0].bod, last_gas) if value])
+        densities = np.log(column_of(weighed, "oil_density_g_cm3"))
         return [
             Measured.directly(known, np.array([errors.get(name, EXACT) for name in known])),
             Measured(ln_bod_and_last_gas, lab, np.array([EXACT, _LAST_GAS_ERROR][: len(lab)]), _OF_THE_MASS),
+            Measured(ln_density, densities, np.full(len(weighed), _STAGE_DENSITY_ERROR), _OF_THE_MASS),
         ]
 
     @classmethod
