@@ -15,20 +15,24 @@ from pvtstore.model.derived.rows import BoRow, Derived
 from pvtstore.model.inference.estimate import Corrections
 from pvtstore.model.inference.priors import Priors
 from pvtstore.model.inference.target import Target
+from pvtstore.model.properties.cce import own_results
 from pvtstore.model.properties.dl import own_dl
 from pvtstore.model.properties.dl_curves import DlCurves, OwnDl, SimulatedDl
 from pvtstore.model.properties.prediction import Prediction, Score
 from pvtstore.model.properties.pressures import along, depletion_grid, pressures_at, share_of, stage_shares
 from pvtstore.model.properties.separator import SeparatorCurves, matching_test, separator_endpoints
-from pvtstore.model.properties.shapes import LabShape, progress
-from pvtstore.physics.simulated import Simulation
-from pvtstore.physics.simulation import Separator
-from pvtstore.physics.whitson_torp import Equilibria, liberated
+from pvtstore.model.properties.shapes import LabShape, progress, tilted
+from pvtstore.physics.simulated import LIBERATION_GRID, Simulation
+from pvtstore.physics.simulation import Separator, parse_separator
+from pvtstore.physics.whitson_torp import Equilibria, ideal_bg_rb_scf, liberated
 from pvtstore.qc.accepted import Accepted
 from pvtstore.qc.liberation import from_psat_down
 
 PRIORS: Priors = {}
 SCORES = {"bo": Score("Bo", "bo", "")}
+_RS_TILT_SD = 0.15  # as for the shape of Rsd
+_CCE_PATH_ERROR = 0.005  # in Vr: a CCE keeps the gas that a liberation takes away
+_LARGEST_VR = 2
 
 
 class Saturated(NamedTuple):
@@ -113,13 +117,14 @@ class FlashedBoCurves(BoCurves):
 
         Rs = Rs_sat G(Rsd / Rsd_sat)        Bo = (stock-tank density + k Rs x gas gravity) / the DL's oil density
 
-    G is the same relation in the simulation. Bo obeys the mass balance with one pair of surface gravities, as in a
-    simulator. A Bo table that the lab gave takes the place of both.
+    G is the same relation in the simulation, with a tilt if the lab ran a CCE. Bo obeys the mass balance with one pair
+    of surface gravities, as in a simulator. A Bo table that the lab gave takes the place of both.
     """
 
     flashes: Equilibria
     """The simulated oil and gas of each stage."""
     reported: ReportedBo | None = None
+    rs_tilt: float = 0.0
 
     @cached_property
     def saturated(self) -> Saturated:
@@ -131,7 +136,7 @@ class FlashedBoCurves(BoCurves):
             self.endpoints["rs_sat_scf_stb"],
         )
         stages_left = progress(column_of(simulated.simulation.dl, "rsd_scf_stb"))
-        rs = rs_sat * along(dl.gas_left, stages_left, self.flashes.rs_left)
+        rs = rs_sat * tilted(along(dl.gas_left, stages_left, self.flashes.rs_left), self.rs_tilt)
         if reported := self.reported:
             dead = reported.dead_over_saturated
             bo = bo_sat * (dead + (1 - dead) * reported.bo_left(simulated.volume_left))
@@ -140,6 +145,29 @@ class FlashedBoCurves(BoCurves):
             return Saturated(bo, rs, density * dl.cce.rho_sat_g_cm3 / density[0])
         volume = self.separator.mass_g_cm3(rs) / dl.oil_density_g_cm3
         return Saturated(bo_sat * volume / volume[0], rs, dl.oil_density_g_cm3)
+
+    def two_phase_volume(self, pressure_psia: Floats) -> Floats:
+        """Return the CCE's Vr below Psat, from the free gas G that each stock-tank barrel gives.
+
+            G = (Rs_sat - Rs) / (1 - Rs Rv)        Vr = ((1 - Rv G) Bo + G Bg) / Bo_sat
+
+        Rv and Bg are per scf of the gas that stays dry at the surface. Source: Whitson and Brule, chapter 7.
+        """
+        share, flashes = share_of(pressure_psia, self.endpoints["psat_psia"]), self.flashes
+        bo, rs, z = (along(share, self.dl.shares, column) for column in (*self.saturated[:2], self.dl.gas_z))
+        rv, dry_share = (along(share, LIBERATION_GRID, column) for column in (flashes.rv_stb_scf, flashes.dry_share))
+        bg = z * ideal_bg_rb_scf(pressure_psia, self.dl.simulated.simulation.temperature_degF) / dry_share
+        gas = (self.endpoints["rs_sat_scf_stb"] - rs) / (1 - rs * rv)
+        return np.asarray(((1 - rv * gas) * bo + gas * bg) / self.endpoints["bo_sat"])
+
+    def tilt_towards(self, pressure_psia: Floats, relative_volume: Floats) -> float:
+        """Return the likeliest tilt t of Rs, given a lab's CCE below Psat. Its points share one error e.
+
+        t = mean(J y) / (mean(J^2) + (e / sd)^2),    y = ln(lab's Vr / Vr without a tilt),    J = d ln Vr / dt
+        """
+        level, bent = (replace(self, rs_tilt=tilt).two_phase_volume(pressure_psia) for tilt in (0, -_RS_TILT_SD))
+        slopes, misfits = np.log(level / bent) / _RS_TILT_SD, np.log(relative_volume / level)
+        return float(np.mean(slopes * misfits) / (np.mean(slopes**2) + (_CCE_PATH_ERROR / _RS_TILT_SD) ** 2))
 
 
 def lab_bo(target: Target) -> list[BoRow]:
@@ -207,6 +235,19 @@ class BoPrediction(Prediction[BoCurves]):
     def _flashes(self) -> Equilibria:
         return liberated(self.simulation, self.separator or ())
 
+    @cached_property
+    def _rs_tilt(self) -> float:
+        """What the oil's own CCE shows of its free gas, through its own train. A what-if keeps it."""
+        study, measured = self.target.study, self.target.simulation
+        points = [point for point in own_results(self.target).points if 1 < point.relative_volume <= _LARGEST_VR]
+        if not (points and self._uses_own_shapes and "psat" in study.own_residuals) or self._reported:
+            return 0.0
+        train, residuals = parse_separator(study.summary.separator), self.estimate.expected
+        dl = DlCurves(self.own_dl.simulated(measured), residuals | {"psat": study.own_residuals["psat"]}, self.own_dl)
+        flashes = self._flashes if self.simulation is measured else liberated(measured, train)
+        curves = FlashedBoCurves(dl, SeparatorCurves(measured.baseline, residuals, is_flash=not train), flashes)
+        return curves.tilt_towards(*(column_of(points, name) for name in ("pressure_psia", "relative_volume")))
+
     @property
     def measured_shares(self) -> Floats:
         """The shares of the rows of the lab's Bo table, or else of its DL."""
@@ -220,7 +261,7 @@ class BoPrediction(Prediction[BoCurves]):
         separator = SeparatorCurves(self.simulation.baseline, dl.residuals, is_flash=not self.separator)
         if self.basis == "conventional":
             return BoCurves(dl, separator)
-        return FlashedBoCurves(dl, separator, self._flashes, reported)
+        return FlashedBoCurves(dl, separator, self._flashes, reported, self._rs_tilt)
 
     def details(self) -> Mapping[str, object]:
         """Name the basis, for a method that has one. A learner's is that of the curves it was fitted to."""
