@@ -101,7 +101,7 @@ class ModellingArchive(PredictingArchive):
         if field is not None:
             if fluid_ids is not None:
                 raise ExportError("Choose either some fluids or a field.")
-            fluid_ids = self._answerable(field, with_gases=file_format == "e300")
+            fluid_ids = self._answerable(field)
         if file_format != "equil" and not model.depths_ft and (model.depth_ft is not None or not model.corrected):
             raise ExportError("A depth, and its correction, are for a gradient. Give its range with --depths.")
         writers = {"e300": self._e300, "equil": self._equilibration, "well-tables": self._well_tables}
@@ -170,7 +170,7 @@ class ModellingArchive(PredictingArchive):
         return gradient(eos, model.depth_ft, samples, model.depths_ft)
 
     @reading
-    def _answerable(self, field: str, *, with_gases: bool) -> list[str]:
+    def _answerable(self, field: str) -> list[str]:
         """Return the ids of a field's samples, and warn of each that is rejected or has no estimate."""
         from pvtstore.model.field import is_rejected
 
@@ -179,8 +179,7 @@ class ModellingArchive(PredictingArchive):
         kept = []
         for fluid_id in ids:
             try:
-                flags = self._model_sample(fluid_id, {}).flags if with_gases else self.summary(fluid_id).study.qc_flags
-                if is_rejected(flags):
+                if is_rejected(self.summary(fluid_id).study.qc_flags):
                     raise PredictionError("An engineer rejected its study.")
                 kept.append(fluid_id)
             except PredictionError as why:
@@ -201,26 +200,13 @@ class ModellingArchive(PredictingArchive):
         return tuned_eos(samples, model.components, {name: weights[name] for name in weights.keys() - dropped})
 
     def _model_sample(self, fluid: str | Fluid, conditions: dict[str, Any]) -> ModelSample:
-        """Take a sample at every temperature of its tests. No lab has tested a what-if, and a gas takes none."""
-        from pvtstore.model.model_samples import gas_sample, is_a_gas, oil_sample
-        from pvtstore.model.targets import each_fluid, lab_data
+        """Take a sample at every temperature of its tests. No lab has tested a what-if."""
+        from pvtstore.model.model_samples import ModelSample
 
-        separator = conditions.get("separator")
-        try:
-            main = self.summary(fluid, **conditions)
-        except PredictionError:
-            ((_, studies),) = each_fluid(self.snapshot, [fluid], "Reading", self.progress)
-            changes = [
-                value for name, value in conditions.items() if name not in ("separator", "reservoir_pressure_psia")
-            ]
-            if any(changes) or not (studies and is_a_gas(studies[0])):
-                raise
-            return gas_sample(
-                lab_data(self.snapshot, fluid), studies, separator, conditions.get("reservoir_pressure_psia")
-            )
+        main, separator = self.summary(fluid, **conditions), conditions.get("separator")
         others = [] if main.cce.target.what_if else main.fluid.temperatures
         others = [degF for degF in others if not same_temperature(degF, main.cce.temperature_degF)]
-        return oil_sample([main, *(self.summary(fluid, temperature_degF=degF, separator=separator) for degF in others)])
+        return ModelSample([main, *(self.summary(fluid, temperature_degF=t, separator=separator) for t in others)])
 
 
 def _id_of(fluid: str | Fluid) -> str:

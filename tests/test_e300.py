@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from helpers import changed, made_of, only, untested
+from helpers import changed, made_of, untested
 
 from pvtstore.errors import PvtstoreError
 from pvtstore.export.e300 import PoorMatch
@@ -209,12 +209,16 @@ def test_a_real_oil_and_a_real_condensate_share_one_model(empty, shared):
     assert_matches(empty.export([fluid.fluid_id for fluid in fluids], "e300"), *fluids)
 
 
-def test_a_gas_is_regressed_to_its_dew_point_and_needs_a_composition(empty):
+def test_a_gas_is_regressed_to_its_dew_point_with_or_without_a_composition(empty):
     dew_point = Saturation(psat_psia=4500, dew_point=True)
     gas = made_of("gas", 250, (140, 0.79), C1=80, C2=8, C3=4, nC4=3).adding(dew_point)
     assert Deck(empty.export([gas], "e300")).psat == pytest.approx(4500, rel=0.005)
-    with pytest.raises(PvtstoreError, match="gas gas cannot be modelled"):
-        empty.export([only(gas, Sample, Saturation)], "e300")
+    described = Fluid("gas", (Sample(temperature_degF=250, gor_scf_stb=14_000, api=52, gas_gravity=0.72), dew_point))
+    deck = Deck(text := empty.export([described], "e300"))
+    assert "composition is inferred" in text.replace("\n--", "")
+    assert (deck.psat, deck.separator(())[1]) == (pytest.approx(4500, rel=0.005), pytest.approx(14_000, rel=0.05))
+    cooler = empty.summary(gas, temperature_degF=200).cce.psat_psia
+    assert Deck(empty.export([gas], "e300", temperature_degF=200)).psat == pytest.approx(cooler, rel=0.005)
 
 
 def test_a_black_oil_deck_says_on_the_screen_what_it_misses(small, oils):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from pvtstore.export.deck_text import Check
+from pvtstore.export.deck_text import DeckResult
 
 LIMITS = {
     "Psat": 0.005, "Dew point": 0.005, "Density at Psat": 0.02, "Separator Bo": 0.02, "Separator GOR": 0.05,
@@ -15,19 +15,19 @@ LIMITS = {
 _OF_THE_LARGEST = ("Rs", "CCE liquid", "CVD liquid", "CVD produced")  # these fall to nothing, and their errors do not
 
 
-def past_limits(fluid_id: str, checks: Iterable[Check]) -> str:
+def past_limits(fluid_id: str, checks: Iterable[DeckResult]) -> str:
     """Name the worst point of each measured result that a deck misses by more than its limit."""
-    curves: dict[str, list[Check]] = {}
+    curves: dict[str, list[DeckResult]] = {}
     for check in checks:
         if check.basis == "measured" and check.target:
             curves.setdefault(max(filter(check.quantity.startswith, LIMITS), key=len), []).append(check)
     misses = []
     for name, curve in curves.items():
         largest = max(one.target for one in curve) if name in _OF_THE_LARGEST else None
-        miss, where = max(
+        error, where = max(
             (((one.deck - one.target) / (largest or one.target), one.quantity) for one in curve),
             key=lambda pair: abs(pair[0]),
         )
-        if not abs(miss) <= LIMITS[name]:
-            misses.append(f"{where} by {100 * miss:+.1f}% (limit {100 * LIMITS[name]:g}%)")
+        if not abs(error) <= LIMITS[name]:
+            misses.append(f"{where} by {100 * error:+.1f}% (limit {100 * LIMITS[name]:g}%)")
     return f"The black-oil deck of fluid {fluid_id} misses the measured {'; '.join(misses)}." if misses else ""

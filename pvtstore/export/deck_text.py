@@ -22,6 +22,9 @@ _RESULTS = {
     "rs_at_psat": "Rs at Psat",
     "viscosity_at_psat": "viscosity at Psat",
     "bo_below_psat": "Bo below Psat",
+    "z": "Z at Psat",
+    "dropout": "liquid dropout",
+    "cgr": "CGR",
 }
 
 
@@ -37,7 +40,7 @@ def comment(*paragraphs: str) -> list[str]:
 
 
 def about(estimate: BestEstimate, system: System) -> list[str]:
-    """Return the paragraphs of a header, for `comment`: which oil this is, and how much of it was measured."""
+    """Return the paragraphs of a header, for `comment`: which fluid this is, and how much of it was measured."""
     cce, basis = estimate.cce, estimate.basis
     listed = {
         kind: ", ".join(_RESULTS[name] for name in basis if basis[name] == kind) for kind in ("measured", "predicted")
@@ -46,7 +49,9 @@ def about(estimate: BestEstimate, system: System) -> list[str]:
         f"Fluid {cce.fluid_id} at {with_unit('_degF', cce.temperature_degF, system)}.",
         f"Method {cce.method}, archive version {cce.archive_version}.",
         f"Tier {cce.tier.number}: {estimate.cce.tier.meaning}.",
-        SYNTHETIC if cce.synthetic else "Neither this oil nor any neighbour is marked as synthetic.",
+        SYNTHETIC
+        if cce.synthetic
+        else f"Neither this {estimate.study.type.name} nor any neighbour is marked as synthetic.",
         *(f"{kind.capitalize()}: {results}." for kind, results in listed.items() if results),
         *(sentence_in(note, system) for note in estimate.cautions),
     ]
@@ -71,7 +76,7 @@ def row(values: Sequence[float] | Floats) -> str:
     return " ".join(f"{value:13.7g}" for value in values)
 
 
-class Check(NamedTuple):
+class DeckResult(NamedTuple):
     """One result, as the lab or the prediction has it and as the deck gives it, in the deck's units."""
 
     quantity: str
@@ -80,10 +85,10 @@ class Check(NamedTuple):
     basis: str = "measured"
 
 
-def check_table(checks: Iterable[Check], title: str = "Deck against lab") -> list[str]:
+def check_table(checks: Iterable[DeckResult], title: str = "Deck against lab") -> list[str]:
     """Write a table of checks as comment lines.
 
-    >>> check_table([Check("Psat", 2000, 2010)])[-1].split()
+    >>> check_table([DeckResult("Psat", 2000, 2010)])[-1].split()
     ['--', 'Psat', '2000', '2010', '+0.50', 'measured']
     """
     lines = ["--", f"-- {title:<34}{'target':>12}{'deck':>12}{'%':>8}  target is"]

@@ -8,7 +8,7 @@ import numpy as np
 
 from pvtstore.arrays import Floats, slices
 from pvtstore.export import e300_checks
-from pvtstore.export.deck_text import comment, printed
+from pvtstore.export.deck_text import about, comment, printed
 from pvtstore.messages import sentence_in
 from pvtstore.model.gradient import Gradient
 from pvtstore.model.tuned_eos import TunedEos
@@ -65,7 +65,7 @@ def _samples(eos: TunedEos, system: System, *, is_lumped: bool) -> tuple[list[st
         title = f"Sample {number + 1}." if len(eos.samples) > 1 else ""
         lines += [
             "--",
-            *comment(title, *e300_checks.sample_words(sample, system), e300_checks.movement_words(movement)),
+            *comment(title, *about(sample.estimate, system), e300_checks.movement_words(movement)),
         ]
         lines += e300_checks.check_tables(own, system)
     return list(filter(None, cautions)), lines

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from pvtstore.export.deck_text import Check, about, check_table, comment
+from pvtstore.export.deck_text import DeckResult, check_table, comment
 from pvtstore.messages import Message, sentence_in
 from pvtstore.model.model_samples import ModelSample
 from pvtstore.model.tuned_eos import Comparison, Misfit, Movement, misfits
 from pvtstore.physics.constants import SLATE
 from pvtstore.physics.observation import Observation, grouped
-from pvtstore.report.words import SYNTHETIC, separator_words, with_unit
+from pvtstore.report.words import separator_words, with_unit
 from pvtstore.units import System, converted, shown
 
 _QUANTITIES = {
@@ -46,14 +46,6 @@ _CONTRADICTIONS = (
 )  # fmt: skip
 
 
-def sample_words(sample: ModelSample, system: System) -> list[str]:
-    """Say which sample this is, and how much of it was measured."""
-    if sample.estimate:
-        return about(sample.estimate, system)
-    whose = f"Fluid {sample.fluid_id} at {with_unit('_degF', sample.temperature_degF, system)}."
-    return [whose, *[SYNTHETIC] * sample.synthetic, *sample.cautions]
-
-
 def movement_words(movement: Movement) -> str:
     """Say how far a sample's composition is from the one that the regression started with."""
     change = 100 * (movement.z - movement.lab_z)
@@ -72,7 +64,7 @@ def check_tables(comparisons: Sequence[Comparison], system: System) -> list[str]
     simulated, lines = dict(comparisons), []
     for heading, observations in grouped(list(simulated), lambda one: _heading(one, system)).items():
         checks = [
-            Check(
+            DeckResult(
                 quantity=_name(one, system),
                 target=converted(one.quantity, one.value, system),
                 deck=converted(one.quantity, simulated[one], system),
@@ -89,7 +81,7 @@ def warning(
     sample: ModelSample, comparisons: Sequence[Comparison], system: System, *, is_lumped: bool, is_shared: bool
 ) -> str:
     """Name the measured results of one sample that are past their limits, and any QC flag that may be the cause."""
-    misses = [_miss_words(one, sample, system) for one in misfits(comparisons) if one.is_past_limit]
+    misses = [_misfit_words(one, sample, system) for one in misfits(comparisons) if one.is_past_limit]
     if not misses:
         return ""
     fluid_id = sample.fluid_id
@@ -104,9 +96,7 @@ def warning(
 
 
 def _causes(sample: ModelSample, system: System) -> Iterator[str]:
-    flags = [
-        flag for flag in sample.flags if flag.check_code in _CONTRADICTIONS and not (flag.blocks and sample.estimate)
-    ]
+    flags = [flag for flag in sample.estimate.study.qc_flags if flag.check_code in _CONTRADICTIONS and not flag.blocks]
     if not flags:
         yield "No physical Peng-Robinson fluid was found that gives all the results together."
         return
@@ -114,7 +104,7 @@ def _causes(sample: ModelSample, system: System) -> Iterator[str]:
     yield from (sentence_in(Message.from_wordings(flag.message, flag.metric_message), system) for flag in flags)
 
 
-def _miss_words(misfit: Misfit, sample: ModelSample, system: System) -> str:
+def _misfit_words(misfit: Misfit, sample: ModelSample, system: System) -> str:
     one, where = misfit.observation, []
     if one.test == "separator":
         where.append(f"through {separator_words(one.separator, system)}")
@@ -124,9 +114,9 @@ def _miss_words(misfit: Misfit, sample: ModelSample, system: System) -> str:
         where.append(f"at {with_unit('_psia', one.pressure_psia, system)}")
     if one.charge.temperature_degF != sample.temperature_degF:
         where.append(f"at {with_unit('_degF', one.charge.temperature_degF, system)}")
-    miss = f"{100 * misfit.miss:.1f}%" if one.has_limit_on_mean else f"{100 * misfit.miss:+.1f}%"
-    miss += " of its largest value" * (one.scale != one.value) + " on average" * one.has_limit_on_mean
-    return f"{' '.join([_QUANTITIES[one.quantity], *where])} by {miss} (limit {100 * (one.limit or 0):.2g}%)"
+    size = f"{100 * misfit.miss:.1f}%" if one.has_limit_on_mean else f"{100 * misfit.miss:+.1f}%"
+    size += " of its largest value" * (one.scale != one.value) + " on average" * one.has_limit_on_mean
+    return f"{' '.join([_QUANTITIES[one.quantity], *where])} by {size} (limit {100 * (one.limit or 0):.2g}%)"
 
 
 def _heading(one: Observation, system: System) -> str:

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from pvtstore.arrays import Floats, distinct
-from pvtstore.lab import CcePoint, CvdPoint, Fluid, Point, SeparatorTest, Study, SwellingStep
+from pvtstore.fluid_types import OIL
+from pvtstore.lab import CvdPoint, Point, SwellingStep
 from pvtstore.model.bands import Z_90, Interval
 from pvtstore.model.best_estimate import BestEstimate
 from pvtstore.model.derived.residuals import corrected_gor
@@ -27,7 +28,7 @@ T = TypeVar("T")
 
 
 class Tolerance(NamedTuple):
-    """How near a physical model can be expected to come to a lab's result, and the miss at which it does not match."""
+    """How near a physical model can be expected to come to a lab's result, and the misfit that is no match."""
 
     error: float
     limit: float
@@ -81,6 +82,8 @@ _CVD_QUANTITIES: tuple[Quantity, ...] = ("liquid_pct_of_vsat", "produced_mol_pct
 _ABOVE_PSAT_PSI = np.array([3000.0, 1000.0])
 _TWO_PHASE_SHARES_OF_PSAT = np.array([0.8, 0.6, 0.4])
 _STAGE_SHARES_OF_PSAT = np.array([0.8, 0.6, 0.4, 0.2, 0.08])
+_ABOVE_DEW_POINT_PSI, _DRY_GAS_PSIA = np.array([3000.0, 1500.0, 100.0]), np.array([8000.0, 5000.0, 2500.0, 1000.0])
+_DROPOUT_SHARES_OF_PSAT = np.array([0.9, 0.75, 0.5, 0.25])
 _MOST_ABOVE_PSAT, _MOST_BELOW_PSAT = 3, 20
 
 
@@ -134,14 +137,12 @@ class _Observer:
                 )
 
 
-def oil_observations(estimates: Sequence[BestEstimate], sample: int) -> list[Observation]:
-    """Observe an oil at each of its temperatures. Only at the first do predictions stand in for the lab's results."""
-    return _joined([_of_an_oil(_Observer(Charge(sample, one.cce.temperature_degF)), one) for one in estimates])
-
-
-def gas_observations(fluid: Fluid, temperatures_degF: Sequence[float], sample: int) -> list[Observation]:
-    """Observe a gas's lab rows at each of some temperatures."""
-    return _joined([_of_a_gas(_Observer(Charge(sample, degF)), fluid) for degF in temperatures_degF])
+def observations(estimates: Sequence[BestEstimate], sample: int) -> list[Observation]:
+    """Observe a fluid at each of its temperatures. Only at the first do predictions stand in for the lab's results."""
+    by_type = {"oil": _of_an_oil, "gas": _of_a_gas}
+    return _joined(
+        [by_type[one.study.type.name](_Observer(Charge(sample, one.cce.temperature_degF)), one) for one in estimates]
+    )
 
 
 def _joined(by_temperature: Sequence[Iterator[Observation]]) -> list[Observation]:
@@ -177,38 +178,38 @@ def _of_an_oil(observer: _Observer, estimate: BestEstimate) -> Iterator[Observat
     yield from observer.observed("saturation", "psat_psia", [_endpoint(cce, "psat_psia")])
     yield from observer.observed("saturation", "rho_sat_g_cm3", [_endpoint(cce, "rho_sat_g_cm3")])
     yield from _oil_cce(observer, cce)
-    yield from _dl(observer, tests["dl"])
     if not cce.target.what_if:
-        yield from _cvd(observer, estimate.fluid.study(cce.temperature_degF), cce.psat_psia)
-    yield from _separators(observer, tests["separator"])
-    yield from _viscosities(observer, tests["viscosity"])
+        rows, below_psat = estimate.fluid.study(cce.temperature_degF).all(CvdPoint), _UNDER_PSAT * cce.psat_psia
+        stages = [one for one in rows if _LOWEST_STAGE_PSIA < one.pressure_psia < below_psat]
+        for quantity in _CVD_QUANTITIES:
+            yield from observer.observed("cvd", quantity, _column(stages, quantity))
+    for name, observe in (("dl", _dl), ("separator", _separators), ("viscosity", _viscosities)):
+        if name in tests:
+            yield from observe(observer, tests[name])
 
 
-def _of_a_gas(observer: _Observer, fluid: Fluid) -> Iterator[Observation]:
-    """A gas with no dew point has only its Z, and what it gives at the surface."""
-    study = fluid.study(observer.charge.temperature_degF)
-    points = study.all(CcePoint)
-    dew_psia = study.saturation.psat_psia or next((one.pressure_psia for one in points if one.relative_volume == 1), 0)
-    one_phase = [point for point in points if point.pressure_psia >= _UNDER_PSAT * dew_psia]
-    two_phase = [point for point in points if point not in one_phase]
-    yield from observer.observed("saturation", "psat_psia", [_Value(dew_psia)], _DEW_POINT)
-    yield from observer.observed("cce", "gas_z", _column(one_phase, "gas_z"))
-    yield from observer.observed("cce", "relative_volume", _column(two_phase, "relative_volume"))
-    yield from observer.observed("cce", "liquid_pct_of_vsat", _column(two_phase, "liquid_pct_of_vsat"))
-    yield from _cvd(observer, study, dew_psia)
-    surface = {(): (fluid.sample.gor_scf_stb, fluid.sample.api)}
-    for train, (gor, api) in (surface | {t.stages: (t.gor_scf_stb, t.api) for t in study.all(SeparatorTest)}).items():
-        results: dict[Quantity, float | None] = {"gor_scf_stb": gor, "sto_sg": api and specific_gravity(api)}
-        for quantity, value in results.items():
-            if value and (gor or 0) < _DRY_GOR_SCF_STB:
-                tolerance = Tolerance(*(_LOOSE_SURFACE_TEST * part for part in TOLERANCES["separator", quantity]))
-                yield from observer.observed("separator", quantity, [_Value(value)], tolerance, train)
-
-
-def _cvd(observer: _Observer, study: Study, psat_psia: float) -> Iterator[Observation]:
-    stages = [one for one in study.all(CvdPoint) if _LOWEST_STAGE_PSIA < one.pressure_psia < _UNDER_PSAT * psat_psia]
-    for quantity in _CVD_QUANTITIES:
-        yield from observer.observed("cvd", quantity, _column(stages, quantity))
+def _of_a_gas(observer: _Observer, estimate: BestEstimate) -> Iterator[Observation]:
+    """A gas with no dew point has only its Z, and what it gives at the surface. Only a lab's viscosity is used."""
+    cce, tests = estimate.cce, estimate.tests
+    dew_psia = float(np.nan_to_num(cce.psat_psia))
+    one_phase_psia = dew_psia + _ABOVE_DEW_POINT_PSI if dew_psia else _DRY_GAS_PSIA
+    z = _measured(cce, "gas_z", _UNDER_PSAT * dew_psia, np.inf)
+    yield from observer.observed("cce", "gas_z", z if len(z) > 1 else z + _predicted(cce, "gas_z", one_phase_psia))
+    if dew_psia:
+        yield from observer.observed("saturation", "psat_psia", [_endpoint(cce, "psat_psia")], _DEW_POINT)
+        curves: list[tuple[Test, Quantity]] = [("cce", "relative_volume"), ("cce", "liquid_pct_of_vsat")]
+        curves += [("cvd", quantity) for quantity in _CVD_QUANTITIES if "cvd" in tests]
+        for test, quantity in curves:
+            lab = _measured(tests[test], quantity, _LOWEST_STAGE_PSIA, _UNDER_PSAT * dew_psia)
+            # A prediction of a curve would only compete with what the lab measured of the same depletion.
+            is_needed = not lab and not (test == "cvd" and tests[test].lab.used.any())
+            values = _predicted(tests[test], quantity, dew_psia * _DROPOUT_SHARES_OF_PSAT) if is_needed else lab
+            yield from observer.observed(test, quantity, values)
+    if "separator" in tests:
+        yield from _separators(observer, tests["separator"])
+    points = [] if cce.target.what_if else estimate.study.viscosity_curves
+    viscosities = [_Value(one.viscosity_cp, None, one.pressure_psia) for one in points if one.pressure_psia > dew_psia]
+    yield from observer.observed("viscosity", "viscosity_cp", _spread_out(viscosities, _MOST_ABOVE_PSAT))
 
 
 def swelling_observations(steps: Sequence[SwellingStep], charge: Charge) -> Iterator[Observation]:
@@ -294,8 +295,11 @@ def _dl(observer: _Observer, dl: Prediction[Any]) -> Iterator[Observation]:
 
 
 def _separators(observer: _Observer, test: Prediction[Any]) -> Iterator[Observation]:
-    """Observe every train that the lab ran, its single flash, and the prediction for the train that is asked about."""
-    lab = {} if test.target.what_if else _lab_separators(test.target.study)
+    """Observe every train that the lab ran, its single flash, and the prediction for the train that is asked about.
+
+    A gas has no Bo of its own to observe, and nothing at all through a train that leaves it nearly dry.
+    """
+    lab, is_gas = {} if test.target.what_if else _lab_separators(test.target.study), test.target.study.type is not OIL
     api, asked = test.endpoints["api"], test.separator or ()
     predicted: dict[Quantity, Interval] = {
         "bo_sat": test.endpoints["bo_sat"],
@@ -303,10 +307,14 @@ def _separators(observer: _Observer, test: Prediction[Any]) -> Iterator[Observat
         "sto_sg": Interval(specific_gravity(api.value), low=specific_gravity(api.high), high=specific_gravity(api.low)),
     }
     values = {(asked, quantity): _Value.predicted(band) for quantity, band in predicted.items()}
+    values |= {key: _Value(value) for key, value in lab.items()}
     staged = {train for train, _ in lab if train}
-    for (train, quantity), one in (values | {key: _Value(value) for key, value in lab.items()}).items():
+    gors = {train: one.value for (train, quantity), one in values.items() if quantity == "gor_scf_stb"}
+    for (train, quantity), one in values.items():
+        if is_gas and (quantity == "bo_sat" or not gors.get(train, np.inf) < _DRY_GOR_SCF_STB):
+            continue
         error, limit = TOLERANCES["separator", quantity]
-        looseness = _LOOSE_SURFACE_TEST if staged and not train else 1
+        looseness = _LOOSE_SURFACE_TEST if is_gas or (staged and not train) else 1
         rounding = _SMALL_GOR_SCF_STB / one.value if quantity == "gor_scf_stb" and one.value else 0
         error *= looseness * sqrt(len(staged) if train in staged else 1)
         tolerance = Tolerance(hypot(error, rounding), hypot(looseness * limit, rounding))
