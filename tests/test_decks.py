@@ -59,6 +59,12 @@ def test_the_real_oils_match_their_labs(shared):
     assert wet == ["duvernay_04_12"]
 
 
+def test_a_real_volatile_oils_estimate_follows_the_densities_of_its_dl(shared, empty):
+    estimate = empty.summary(next(f for f in read_files([shared / "real"]).fluids if f.fluid_id == "duvernay_04_12"))
+    pressure, density = np.array([(s.pressure_psia, s.oil_density_g_cm3) for s in estimate.study.dl_curves[:-1]]).T
+    assert estimate.tests["dl"].curves.at(pressure)["oil_density_g_cm3"] == pytest.approx(density, rel=0.012)
+
+
 def test_oils_of_another_equation_of_state_match_their_labs(mixed, empty):
     for oil in list(mixed.values())[::50]:
         assert_sound(empty, oil)
@@ -101,7 +107,7 @@ def test_either_gas_keyword_can_be_asked_for(small, fluid, keyword):
 def test_thermopack_finds_the_swollen_oils_saturated(small):
     peer, estimate = pytest.importorskip("peer"), small.summary("10001")
     cce = estimate.cce
-    oil = liberated(cce.slate, cce.simulation.baseline, cce.temperature_degF, ()).oil
+    oil = liberated(cce.simulation, ()).oil
     stages, mixture = swollen(oil, (), cce.psat_psia * np.array([1.2, 1.5])), oil.mixture
     assert len(stages.pressure_psia) == 3
     for x, pressure in zip(stages.x.T, stages.pressure_psia, strict=True):
@@ -254,6 +260,28 @@ def test_low_and_high_cases_bracket_the_base_and_keep_their_mass(small, oils):
     assert "Low case (P90), ranked by stock-tank oil in place" in header(texts[0])
     assert texts[1].partition("\nPVTO")[2] == small.export([oil], "pvto").partition("\nPVTO")[2]
     assert all(Tables.of(text).least_total_compressibility() > 0 for text in texts)
+
+
+@pytest.mark.parametrize("psia", [15_000, 900])
+def test_the_cases_at_reservoir_pressure_are_percentiles_of_the_summarys_band(small, oils, psia):
+    """A 90% band ends 1.645 standard deviations out, and P90 and P10 stand at 1.282."""
+    oil = composition_only(oils[50])
+    (bo,) = (r for r in small.summary(oil, reservoir_pressure_psia=psia).results[6:] if r.quantity == "bo")
+    for case, end in (("low", bo.high), ("high", bo.low)):
+        text = small.export([oil], "pvto", case=case, reservoir_pressure_psia=psia)
+        tables, psat = Tables.of(text), checks(text)["Psat"][1]
+        rows = tables.undersaturated[np.abs(tables.oil[:, 1] / PASCAL_PER_PSI - psat).argmin()]
+        deck = np.interp(psia, rows[:, 0] / PASCAL_PER_PSI, rows[:, 1]) if psia > psat else tables.saturated(psia)["bo"]
+        assert rows[-1, 0] / PASCAL_PER_PSI > psia
+        assert np.log(deck / bo.value) / np.log(end / bo.value) == pytest.approx(1.282 / 1.645, abs=0.05)
+
+
+def test_the_header_says_when_the_cases_leave_out_an_uncertain_viscosity(small, oils):
+    def says_so(oil, **options):
+        return "use --rank-by mobility" in header(small.export([oil], "pvto", case="low", **options))
+
+    oil = untested(oils[50])
+    assert (says_so(oil), says_so(oil, rank_by="mobility"), says_so("10001")) == (True, False, False)
 
 
 def drawn(estimate, count=300):

@@ -7,26 +7,23 @@ out.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import ceil, exp, log
+from math import ceil, log
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from pvtstore.arrays import Floats
 from pvtstore.export.column_records import ColumnEnds, holding
-from pvtstore.export.deck_rules import Compressed, Record, broken_rule, invalid_tables, joining
-from pvtstore.export.free_gas import with_gas_of_the_cce
-from pvtstore.model.bands import column_of
+from pvtstore.export.deck_rules import Compressed, SaturatedRecord, broken_rule, invalid_tables, joining
 from pvtstore.model.best_estimate import BestEstimate
 from pvtstore.model.inference.estimate import Corrections
 from pvtstore.model.inference.swelling import simulated_psat
-from pvtstore.model.properties.anchors import ViscosityAnchors
 from pvtstore.model.properties.bo import FlashedBoCurves
-from pvtstore.model.properties.pressures import SmoothStages, single_phase_grid
+from pvtstore.model.properties.pressures import along, single_phase_grid
 from pvtstore.model.properties.viscosity import ViscosityCurves
 from pvtstore.physics import constants as c
 from pvtstore.physics import viscosity
-from pvtstore.physics.simulation import LIBERATION_GRID
+from pvtstore.physics.simulated import LIBERATION_GRID
 from pvtstore.physics.tait import Tait
 from pvtstore.physics.whitson_torp import Equilibria, ideal_bg_rb_scf, swollen
 
@@ -70,7 +67,7 @@ class _Gas(NamedTuple):
 class _Row(NamedTuple):
     """A record, and how its oil is compressed."""
 
-    record: Record
+    record: SaturatedRecord
     tait: Tait
 
 
@@ -84,7 +81,7 @@ def _rows_between(low: _Row, high: _Row) -> list[_Row] | None:
 
 def has_vaporised_oil(estimate: BestEstimate) -> bool:
     """Say whether the gas freed down to a fifth of Psat carries more than 2% of the oil with it."""
-    stages = estimate.bo_curves.flashes.stages
+    stages = estimate.bo_curves.flashes
     freed = -np.diff(stages.rs_scf_stb) * (LIBERATION_GRID[1:] > 0.15)
     return bool(freed @ stages.rv_stb_scf[1:] > _VAPORISED_OIL_MATTERS)
 
@@ -106,7 +103,7 @@ class BlackOil:
         return self._oil.endpoints["psat_psia"]
 
     @property
-    def records(self) -> list[Record]:
+    def records(self) -> list[SaturatedRecord]:
         """The saturated oil and gas, in order of rising pressure."""
         return [row.record for row in self._rows]
 
@@ -120,7 +117,7 @@ class BlackOil:
                 pressure = self._round_pressures[1:]
             elif record.pressure > top - _LAST_STEP_PSI:
                 pressure = np.array([top + _LAST_STEP_PSI])
-            rise = self._viscosity_above(pressure - record.pressure)
+            rise = self._viscosity.thickening(pressure - record.pressure)
             found.append(Compressed(pressure, record.bo * tait.relative_volume(pressure), record.oil_viscosity * rise))
         return found
 
@@ -142,13 +139,8 @@ class BlackOil:
     @property
     def left_out_psia(self) -> list[float]:
         """The pressures of the lab's stages that have no record."""
-        measured = np.isin(self._oil.lab.shares, self._oil.lab.measured_shares)
+        measured = np.isin(self._oil.dl.shares, self.estimate.bo.measured_shares)
         return sorted(set(self._oil.pressure_psia[measured].tolist()) - {record.pressure for record in self.records})
-
-    @property
-    def gas_follows_the_cce(self) -> bool:
-        """Whether the lab's CCE is all that measured the gas."""
-        return self.estimate.basis["two_phase_cce"] == "measured" and not np.isfinite(self._oil.lab.gas_z).any()
 
     def dry_share_at(self, pressure_psia: Floats) -> Floats:
         """Return the share of the reservoir gas's moles that the table counts as gas, up to Psat."""
@@ -172,35 +164,16 @@ class BlackOil:
         return cast(ViscosityCurves, self.estimate.tests["viscosity"].curves_for(self.residuals))
 
     @cached_property
-    def _viscosity_anchors(self) -> ViscosityAnchors:
-        return ViscosityAnchors.of(self.estimate.tests["viscosity"])
-
-    def _viscosity_above(self, rise_psi: Floats) -> Floats:
-        """Return the oil's viscosity at some distances above its bubble point, over that at the bubble point."""
-        at = np.append(0, rise_psi)
-        values = self._viscosity.at(self.psat_psia + at) * self._viscosity_anchors.above.factor(at)
-        return np.asarray(values[1:] / values[0])
-
-    @cached_property
     def _liberated_gas(self) -> _Gas:
-        """The gas from Psat down. Its Z is the lab's where it has one, or a Bg; otherwise it is the DL prediction's."""
-        oil, stages, lab = self._oil, self._oil.flashes.stages, self._oil.lab
+        """The gas from Psat down. It has the DL's Z and gravity, and the simulation's share of condensate."""
+        dl, stages = self._oil.dl, self._oil.flashes
         simulated = _Gas.of(stages, stages.pressure_psia)
-
-        def at_rows(column: Floats) -> Floats:
-            return np.interp(np.sqrt(lab.shares), np.sqrt(LIBERATION_GRID[::-1]), column[::-1])
-
-        # The fitted Z stands at shares of Psat. Where Psat has moved, the equation of state moves Z with it.
-        moved = self.residuals["psat"] - (lab.residuals["psat"] if np.isfinite(lab.gas_z).any() else 0)
-        z = SmoothStages.at(lab.shares, oil.dl.gas_z) * lab.gas_z_factors
-        z *= at_rows(stages.gas_z(stages.y, stages.pressure_psia * exp(moved)) / simulated.z)
-        # The fitted gravity of the last stages stands for one large step, and is too high for the gas at a pressure.
-        gravity = np.minimum(SmoothStages.at(lab.shares, oil.dl.gas_gravity), 1.2 * at_rows(simulated.gravity))
-        return _Gas(*map(at_rows, simulated)).with_(z, gravity)
+        at_rows = (along(np.sqrt(dl.shares), np.sqrt(LIBERATION_GRID), column) for column in simulated)
+        return _Gas(*at_rows).with_(dl.gas_z, dl.gas_gravity)
 
     def _gas_columns(self, gas: _Gas, pressure: Floats, viscosity_factor: Floats | float) -> dict[str, Floats]:
         """Return the gas's part of some records. With vaporised oil, Bg is per scf of the gas that stays dry."""
-        temperature = self._oil.dl.temperature_degF
+        temperature = self.estimate.cce.temperature_degF
         if not self.vaporised_oil:
             gas = _Gas(0 * gas.z, np.ones_like(gas.z), gas.z, gas.gravity, gas.z, gas.gravity)
         ideal = ideal_bg_rb_scf(pressure, temperature)
@@ -223,11 +196,6 @@ class BlackOil:
     @cached_property
     def _rows(self) -> list[_Row]:
         rows = [*self._liberated[:0:-1], *self._swollen, *self._continued]
-        if self.gas_follows_the_cce:
-            points = self.estimate.study.branch_points
-            lab = (column_of(points, name) for name in ("pressure_psia", "relative_volume"))
-            moved = with_gas_of_the_cce([row.record for row in rows], self.psat_psia, *lab)
-            rows = [row._replace(record=record) for row, record in zip(rows, moved, strict=True)]
         if not self.column:
             return rows
         records = holding([row.record for row in rows], self.psat_psia, self.column, is_gas=False)
@@ -237,16 +205,15 @@ class BlackOil:
     @cached_property
     def _liberated(self) -> list[_Row]:
         """The records from Psat down."""
-        oil, shares, compression = self._oil, self._oil.lab.shares, self._oil.flashes.stages.compression
+        oil, shares, compression = self._oil, self._oil.dl.shares, self._oil.flashes.compression
         records = _records(
             pressure=oil.pressure_psia,
             rs=oil.saturated.rs_scf_stb,
             bo=oil.saturated.bo,
-            oil_viscosity=SmoothStages.at(shares, self._viscosity.saturated_cp)
-            * self._viscosity_anchors.below.factor(shares),
-            **self._gas_columns(self._liberated_gas, oil.pressure_psia, self._oil.lab.gas_viscosity_factors),
+            oil_viscosity=self._viscosity.at(oil.pressure_psia),
+            **self._gas_columns(self._liberated_gas, oil.pressure_psia, self._oil.dl.gas_viscosity_factor),
         )
-        ratio = np.interp(shares, LIBERATION_GRID[::-1], compression[::-1]) / compression[0]
+        ratio = along(shares, LIBERATION_GRID, compression) / compression[0]
         first, *others, dead = map(_Row, records, self._taits(oil.pressure_psia, ratio))
         kept, lowest = [first], max(_LOW_SHARE * self.psat_psia, 2 * c.STANDARD_PSIA)
         for row in others:
@@ -258,7 +225,8 @@ class BlackOil:
                 return [*kept[:end], dead]
             if kept[end - 1].record.pressure > lowest:
                 break
-        if kept[-1].record.pressure > lowest or len(kept) < 2:
+        # A hot, rich oil may have no surface gas left well above atmospheric pressure. Its table ends there.
+        if (kept[-1].record.pressure > lowest and kept[-1].record.rs) or len(kept) < 2:
             refused = next(row for row in (*others, dead) if row.record.pressure < kept[-1].record.pressure)
             raise invalid_tables(self.estimate.cce.fluid_id, broken_rule(refused.record, kept[-1].record))
         return kept
@@ -272,7 +240,7 @@ class BlackOil:
     @cached_property
     def _swelling(self) -> Equilibria:
         """The simulated oil at Psat, and swollen until a real oil's Psat would be each of `_pressures_above`."""
-        stages, simulated = self._oil.flashes.stages, simulated_psat(self.psat_psia, self._pressures_above)
+        stages, simulated = self._oil.flashes, simulated_psat(self.psat_psia, self._pressures_above)
         return swollen(stages.oil, stages.separator, simulated * stages.pressure_psia[0] / self.psat_psia)
 
     def _gas_above(self, stages: Equilibria, pressure: Floats) -> dict[str, Floats]:
@@ -280,7 +248,7 @@ class BlackOil:
         simulated, own = _Gas.of(stages, pressure), self._liberated_gas
         bubble = _Gas.of(self._swelling.repeated(0, 1), np.array([self.psat_psia]))
         gas = simulated.with_(simulated.z * own.z[0] / bubble.z, simulated.gravity * own.gravity[0] / bubble.gravity)
-        return self._gas_columns(gas, pressure, self._oil.lab.gas_viscosity_factors[0])
+        return self._gas_columns(gas, pressure, self._oil.dl.gas_viscosity_factor[0])
 
     def _swollen_viscosity(self, rs: Floats) -> Floats:
         """Carry the viscosity on as a power of Rs + 100, as in Beggs and Robinson's correlation.
@@ -302,7 +270,7 @@ class BlackOil:
         pressure = np.append(self.psat_psia, self._pressures_above)[: len(stages.pressure_psia)]
         gas = self._gas_above(stages if self.vaporised_oil else stages.repeated(0, len(pressure)), pressure)
         more_gas = own.rs / stages.rs_scf_stb[0]
-        simulated_bg = ideal_bg_rb_scf(stages.pressure_psia, self._oil.dl.temperature_degF)
+        simulated_bg = ideal_bg_rb_scf(stages.pressure_psia, self.estimate.cce.temperature_degF)
         simulated_bg *= stages.gas_z(stages.y, stages.pressure_psia) / (stages.dry_share if self.vaporised_oil else 1)
         more_volume = more_gas * own.bg / simulated_bg[0]
         rs = more_gas * stages.rs_scf_stb
@@ -340,7 +308,7 @@ class BlackOil:
             room = (cells["bg"] - cells["rv"] * record.bo) / (1 - record.rs * cells["rv"])
             rs = record.rs + 1.5 * loss / room
             thinner = float(self._swollen_viscosity(np.array(rs)))
-            record = Record(pressure=psia, rs=rs, bo=record.bo + loss / 2, oil_viscosity=thinner, **cells)
+            record = SaturatedRecord(pressure=psia, rs=rs, bo=record.bo + loss / 2, oil_viscosity=thinner, **cells)
             rows.append(_Row(record, tait := replace(tait, psat_psia=psia)))
         return rows
 
@@ -354,5 +322,5 @@ def _leaner(gas: dict[str, float], most_rv: float) -> dict[str, float]:
     return gas | mixed | {"rv": most_rv}
 
 
-def _records(**columns: Floats) -> list[Record]:
-    return list(map(Record, *(columns[name].tolist() for name in Record._fields)))
+def _records(**columns: Floats) -> list[SaturatedRecord]:
+    return list(map(SaturatedRecord, *(columns[name].tolist() for name in SaturatedRecord._fields)))

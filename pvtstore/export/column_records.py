@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from pvtstore.arrays import Floats, distinct
-from pvtstore.export.deck_rules import Record
+from pvtstore.export.deck_rules import SaturatedRecord
 from pvtstore.model.bands import column_of
 from pvtstore.model.gradient import Gradient
 
@@ -43,13 +43,15 @@ class ColumnEnds(NamedTuple):
         return cls(oil[0] if oil else None, gas[-1] if gas else None)
 
 
-def holding(records: Sequence[Record], psat_psia: float, ends: ColumnEnds, *, is_gas: bool) -> list[Record]:
+def holding(
+    records: Sequence[SaturatedRecord], psat_psia: float, ends: ColumnEnds, *, is_gas: bool
+) -> list[SaturatedRecord]:
     """Return records that allow a column's richest oil and gas, and that keep the sample's own phase up to its Psat.
 
     Where a phase needs more than the records allow, it takes the properties that they have at a higher pressure. The
     change falls to nothing at the table's top, and at Psat for the sample's phase or else at the table's bottom.
     """
-    table = {name: column_of(records, name) for name in Record._fields}
+    table = {name: column_of(records, name) for name in SaturatedRecord._fields}
     old, moves = table["pressure"], {}
     for names, richest, is_own in ((_OIL, ends.oil, not is_gas), (_GAS, ends.gas, is_gas)):
         if richest and richest.pressure_psia > is_own * (1 + _APART) * psat_psia and table[names[0]].any():
@@ -64,14 +66,14 @@ def holding(records: Sequence[Record], psat_psia: float, ends: ColumnEnds, *, is
     pressure = distinct(
         old[(np.abs(old / corner - 1) > _APART) | (old == psat_psia)], [corner] * (abs(corner / psat_psia - 1) > _APART)
     )
-    columns = {name: _along(pressure, old, table, name) for name in Record._fields}
+    columns = {name: _along(pressure, old, table, name) for name in SaturatedRecord._fields}
     for names, (start, psia, needed_psia) in moves.items():
         higher = pressure + np.interp(pressure, [start, psia, old[-1]], [0, needed_psia - psia, 0])
         if names is _OIL:
             columns |= {name: _along(higher, old, table, name) for name in _OIL}
         else:
             columns |= _richer_gas(columns, _along(higher, old, table, "rv"))
-    return list(map(Record, *(columns[name].tolist() for name in Record._fields)))
+    return list(map(SaturatedRecord, *(columns[name].tolist() for name in SaturatedRecord._fields)))
 
 
 def _along(pressure: Floats, old: Floats, table: dict[str, Floats], name: str) -> Floats:

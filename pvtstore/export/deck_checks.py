@@ -6,7 +6,7 @@ import numpy as np
 
 from pvtstore.arrays import Floats
 from pvtstore.export.black_oil import BlackOil
-from pvtstore.export.deck_text import Check
+from pvtstore.export.deck_text import DeckResult
 from pvtstore.export.printed_tables import PrintedTables
 from pvtstore.model.bands import column_of
 from pvtstore.physics import constants as c
@@ -15,7 +15,7 @@ from pvtstore.physics.whitson_torp import ideal_bg_rb_scf
 _LARGEST_VR = 2
 
 
-def against_lab(oil: BlackOil, tables: PrintedTables, *, only_at_psat: bool = False) -> list[Check]:
+def against_lab(oil: BlackOil, tables: PrintedTables, *, only_at_psat: bool = False) -> list[DeckResult]:
     """Compare the values at Psat with the lab's, or else the predicted ones; and then every point of every test."""
     checks = list(_at_psat(oil, tables))
     if not (only_at_psat or oil.estimate.cce.target.what_if):
@@ -26,7 +26,7 @@ def against_lab(oil: BlackOil, tables: PrintedTables, *, only_at_psat: bool = Fa
 def density_misfit(oil: BlackOil, tables: PrintedTables) -> float:
     """Return the largest share by which the deck misses a measured oil density, from Psat down to a fifth of it."""
     estimate = oil.estimate
-    stages = [] if estimate.cce.target.what_if else estimate.bo_curves.lab.liberation
+    stages = [] if estimate.cce.target.what_if else estimate.study.dl_curves
     psia = np.append(oil.psat_psia, column_of(stages, "pressure_psia"))
     lab = np.append(estimate.cce.lab_endpoints.get("rho_sat_g_cm3") or np.nan, column_of(stages, "oil_density_g_cm3"))
     misfits = _density(tables, psia * tables.units.pressure) / tables.units.density / lab - 1
@@ -39,7 +39,7 @@ def _density(tables: PrintedTables, pressure: Floats) -> Floats:
     return (tables.oil_density + at["rs"] * tables.units.gas_per_oil * tables.gas_density) / at["bo"]
 
 
-def _at_psat(oil: BlackOil, tables: PrintedTables) -> Iterator[Check]:
+def _at_psat(oil: BlackOil, tables: PrintedTables) -> Iterator[DeckResult]:
     units, record, tests = tables.units, tables.records[tables.own], oil.estimate.tests
     air_density = c.GAS_G_CM3 * c.FT3_PER_BBL * units.density
     for quantity, test, endpoint, unit, deck in (
@@ -52,17 +52,17 @@ def _at_psat(oil: BlackOil, tables: PrintedTables) -> Iterator[Check]:
         ("Viscosity at Psat", "viscosity", "viscosity_sat_cp", 1, record.oil_viscosity),
     ):
         lab = tests[test].lab_endpoints.get(endpoint)
-        yield Check(
+        yield DeckResult(
             quantity, unit * (lab or tests[test].curves.endpoints[endpoint]), deck, "measured" if lab else "predicted"
         )
 
 
-def _points(quantity: str, pressure: Floats, lab: Floats, deck: Floats) -> Iterator[Check]:
+def _points(quantity: str, pressure: Floats, lab: Floats, deck: Floats) -> Iterator[DeckResult]:
     for row in np.flatnonzero(lab > 0):
-        yield Check(f"{quantity} at {pressure[row]:.6g}", lab[row], deck[row])
+        yield DeckResult(f"{quantity} at {pressure[row]:.6g}", lab[row], deck[row])
 
 
-def _cce(oil: BlackOil, tables: PrintedTables) -> Iterator[Check]:
+def _cce(oil: BlackOil, tables: PrintedTables) -> Iterator[DeckResult]:
     """Expand one surface volume of the oil: the free gas G and the liquid oil N keep its oil and its gas.
 
     N + Rv G = 1        N Rs + G = Rs_sat        Vr = (N Bo + G Bg) / Bo_sat
@@ -78,12 +78,12 @@ def _cce(oil: BlackOil, tables: PrintedTables) -> Iterator[Check]:
     yield from _points("CCE Vr", pressure, column_of(points, "relative_volume"), volume / own.bo)
 
 
-def _liberation(oil: BlackOil, tables: PrintedTables) -> Iterator[Check]:
+def _liberation(oil: BlackOil, tables: PrintedTables) -> Iterator[DeckResult]:
     """Free the gas stage by stage. The oil that each stage's gas carries off is lost to the next.
 
     The atmospheric stage is not compared, since its results depend on the size of the lab's last step.
     """
-    stages = [stage for stage in oil.estimate.bo_curves.lab.liberation if stage.pressure_psia > 2 * c.STANDARD_PSIA]
+    stages = [stage for stage in oil.estimate.study.dl_curves if stage.pressure_psia > 2 * c.STANDARD_PSIA]
     if not stages:
         return
     units, psia = tables.units, column_of(stages, "pressure_psia")
@@ -103,9 +103,9 @@ def _liberation(oil: BlackOil, tables: PrintedTables) -> Iterator[Check]:
     yield from _points("DL gas viscosity", pressure, column_of(stages, "gas_viscosity_cp"), at["gas_viscosity"])
 
 
-def _reported_bo(oil: BlackOil, tables: PrintedTables) -> Iterator[Check]:
+def _reported_bo(oil: BlackOil, tables: PrintedTables) -> Iterator[DeckResult]:
     """Compare a Bo table that the lab gave, if the deck is for the same separators."""
-    if not (oil.estimate.bo_curves.lab.reported and oil.estimate.bo.lab_endpoints.get("bo_sat")):
+    if not (oil.estimate.bo_curves.reported and oil.estimate.bo.lab_endpoints.get("bo_sat")):
         return
     lab = oil.estimate.bo.lab
     pressure = lab.pressure_psia * tables.units.pressure
@@ -114,7 +114,7 @@ def _reported_bo(oil: BlackOil, tables: PrintedTables) -> Iterator[Check]:
     yield from _points("Rs", pressure, lab.columns["rs_scf_stb"] * tables.units.rs, at["rs"])
 
 
-def _viscosity(oil: BlackOil, tables: PrintedTables) -> Iterator[Check]:
+def _viscosity(oil: BlackOil, tables: PrintedTables) -> Iterator[DeckResult]:
     highest = tables.compressed[tables.own].pressure[-1] / tables.units.pressure
     points = [point for point in oil.estimate.study.viscosity_curves if point.pressure_psia <= highest]
     pressure = column_of(points, "pressure_psia") * tables.units.pressure

@@ -12,7 +12,7 @@ _MARGIN = 2e-5  # between the values of two records, so that rounding cannot lev
 _SHORT_STEP = 1.25  # as a ratio of pressures; over a longer one, Bg is far from a straight line
 
 
-class Record(NamedTuple):
+class SaturatedRecord(NamedTuple):
     """The saturated oil and gas at one pressure, in any consistent units. Bg and Rv are per volume of surface gas."""
 
     pressure: float
@@ -35,7 +35,7 @@ class Compressed(NamedTuple):
     viscosity: Floats
 
 
-def total_compressibilities(low: Record, high: Record) -> list[float]:
+def total_compressibilities(low: SaturatedRecord, high: SaturatedRecord) -> list[float]:
     """Return those of the saturated oil and of its gas, at each end of the step between two records.
 
         oil: (-dBo/dP + dRs/dP (Bg - Rv Bo) / (1 - Rs Rv)) / Bo
@@ -54,7 +54,7 @@ def total_compressibilities(low: Record, high: Record) -> list[float]:
     return found
 
 
-def broken_rule(low: Record, high: Record, margin: float = 0.0) -> str | None:
+def broken_rule(low: SaturatedRecord, high: SaturatedRecord, margin: float = 0.0) -> str | None:
     """Name a rule that two neighbouring records break. What must rise must do so by `margin`, as a share."""
 
     def rises(a: float, b: float) -> bool:
@@ -83,13 +83,13 @@ def invalid_tables(fluid_id: str, rule: str | None) -> ExportError:
     )
 
 
-def joining(low: Record, high: Record) -> list[Record] | None:
+def joining(low: SaturatedRecord, high: SaturatedRecord) -> list[SaturatedRecord] | None:
     """Return the records to put between two so that every step keeps the rules, or None if there are none.
 
     Mostly that is an empty list. Near a critical point Bo is so steep that a line in 1 / Bo strays from a long step.
     """
     for steps in (1, 2, 4, 8):
-        between = [Record(*cells) for cells in np.linspace(low, high, steps + 1)[1:-1].tolist()]
+        between = [SaturatedRecord(*cells) for cells in np.linspace(low, high, steps + 1)[1:-1].tolist()]
         if not any(broken_rule(a, b, _MARGIN) for a, b in pairwise([low, *between, high])):
             return between
         if high.pressure > _SHORT_STEP * low.pressure:

@@ -38,6 +38,7 @@ _COLUMNS = {
 }
 _DENSITY_TOLERANCE = 0.02
 _SPARE_DRAWS = 20
+_LITTLE_OF_A_RANGE = 0.5
 
 
 class _Region(NamedTuple):
@@ -107,7 +108,7 @@ def _regions(
 
     if not options.realisations:
         case = cases.named(options.case) if options.case else cases.base
-        return [region(case)], case.words
+        return [region(case)], " ".join([case.words, *(_viscosity_words(cases) if options.case else ())])
     kept, refused = list[_Region](), list[ExportError]()
     for case in islice(cases.drawn(options.seed), 2 * options.realisations + _SPARE_DRAWS):
         try:
@@ -122,6 +123,17 @@ def _regions(
     if refused:
         words += f" {len(refused)} more draw(s) gave no valid table, and were passed over."
     return sorted(kept, key=lambda region: cases.ranked_value(region.case.residuals)), words
+
+
+def _viscosity_words(cases: Cases) -> Iterator[str]:
+    """Say so if the viscosity is predicted, and the low and high cases leave out most of its range."""
+    viscosity = next((one for one in reversed(cases.estimate.results) if one.quantity == "viscosity_cp"), None)
+    if viscosity and viscosity.basis == "predicted" and abs(share := cases.viscosity_correlation) < _LITTLE_OF_A_RANGE:
+        yield (
+            f"The viscosity at {viscosity.at} is uncertain (90% band {viscosity.low:.3g} to {viscosity.high:.3g} cP), "
+            f"but is much the same in the low, base and high cases, which span {100 * abs(share):.0f}% of its range. "
+            "For cases that differ in it, use --rank-by mobility."
+        )
 
 
 def _check(fluid_id: str, tables: PrintedTables) -> None:
@@ -171,14 +183,14 @@ def _described(regions: list[_Region], cases: str, first: int, system: System, o
 
 
 def _sources(estimate: BestEstimate) -> list[str]:
-    stages, points = estimate.bo_curves.lab, len(estimate.study.viscosity_curves)
-    below = "follow the lab's own table" if stages.reported else "are those of each DL stage's oil at the surface"
+    reported, points = estimate.bo_curves.reported, len(estimate.study.viscosity_curves)
+    below = "follow the lab's own table" if reported else "are those of each DL stage's oil at the surface"
 
     def measured(*names: str) -> bool:
-        return any(getattr(stage, name) for stage in stages.liberation for name in names)
+        return any(getattr(stage, name) for stage in estimate.study.dl_curves for name in names)
 
     return [
-        f"Below Psat, Bo and Rs {below}{'' if stages.reported else ' (Whitson and Torp)'}.",
+        f"Below Psat, Bo and Rs {below}{'' if reported else ' (Whitson and Torp)'}.",
         f"Oil viscosity: {f'through {points} measured point(s)' if points else 'predicted'}.",
         f"Gas Z: {'measured' if measured('gas_z', 'bg_ft3_scf') else 'predicted'}. Gas viscosity: "
         f"{'measured' if measured('gas_viscosity_cp') else viscosity.GAS_CORRELATION}.",

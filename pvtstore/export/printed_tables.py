@@ -7,7 +7,7 @@ import numpy as np
 
 from pvtstore.arrays import Floats
 from pvtstore.export.black_oil import BlackOil
-from pvtstore.export.deck_rules import Compressed, Record
+from pvtstore.export.deck_rules import Compressed, SaturatedRecord
 from pvtstore.export.deck_text import printed
 from pvtstore.model.bands import column_of
 from pvtstore.physics.constants import FT3_PER_BBL, LB_FT3_PER_G_CM3
@@ -38,7 +38,7 @@ class PrintedTables:
     """One region's oil and gas. `own` is the place of the record at the oil's own bubble point."""
 
     system: System
-    records: list[Record]
+    records: list[SaturatedRecord]
     compressed: list[Compressed]
     own: int
     oil_density: float
@@ -49,12 +49,12 @@ class PrintedTables:
         """Convert and round an oil's tables."""
         units = _UNITS[system]
         per_gas = dict.fromkeys(("rv", "bg", "dry_bg"), 1 / units.rs)
-        factors = dict.fromkeys(Record._fields, 1.0) | {"pressure": units.pressure, "rs": units.rs} | per_gas
-        records = printed(np.array(oil.records) * [factors[name] for name in Record._fields])
+        factors = dict.fromkeys(SaturatedRecord._fields, 1.0) | {"pressure": units.pressure, "rs": units.rs} | per_gas
+        records = printed(np.array(oil.records) * [factors[name] for name in SaturatedRecord._fields])
         densities = printed(units.density * np.array([oil.oil_density_g_cm3, oil.gas_density_g_cm3])).tolist()
         return cls(
             system=system,
-            records=[Record(*cells) for cells in records.tolist()],
+            records=[SaturatedRecord(*cells) for cells in records.tolist()],
             compressed=[
                 Compressed(printed(rows.pressure * units.pressure), printed(rows.bo), printed(rows.viscosity))
                 for rows in oil.compressed
@@ -82,7 +82,7 @@ class PrintedTables:
                 at, values = np.append(at, above.pressure), np.append(values, beyond)
             return np.asarray(np.interp(pressure, at, values**power) ** power)
 
-        return {name: along(name) for name in Record._fields} | {
+        return {name: along(name) for name in SaturatedRecord._fields} | {
             "bo": along("bo", above.bo, power=-1),
             "bg": along("bg", power=-1),
             "oil_viscosity": along("oil_viscosity", above.viscosity),

@@ -1,10 +1,17 @@
-"""Low and high cases, and random realisations, from the joint uncertainty of all of an oil's tests."""
+"""Low and high cases, and random realisations, of a fluid's joint estimate.
 
-from collections.abc import Callable, Iterator
+With S the covariance of the residuals r, and e the lab's errors in those that it measured,
+
+    r = mean + A u        A A' = S + diag(e^2)        u standard normal
+
+Every case obeys the mass balances, since the curves do so for any residuals.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
-from math import log, log1p
+from math import log1p
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -12,169 +19,129 @@ import numpy as np
 from pvtstore.arrays import Floats
 from pvtstore.model.best_estimate import BestEstimate
 from pvtstore.model.inference.estimate import Corrections, Estimate
-from pvtstore.model.properties import viscosity
-from pvtstore.model.properties.bo import BoCurves
-from pvtstore.physics.constants import specific_gravity, surface_mass_g_cm3
+from pvtstore.model.properties.viscosity import READING_ERROR
 
 CaseName = Literal["low", "base", "high"]
 Ranking = Literal["oil-in-place", "mobility", "gor", "psat"]
-RANKINGS: dict[Ranking, str] = {
-    "oil-in-place": "stock-tank oil in place (1 / Bo)",
-    "mobility": "the mobility of stock-tank oil (1 / Bo / viscosity)",
-    "gor": "Rs at Psat",
-    "psat": "Psat",
-}
 
-_Z_80 = 1.2815515655446004  # a tenth of a normal distribution lies this many standard deviations above its mean
-_BO_ERROR = 0.003
-# A lab's usual relative error in each measured value. Those of Bo and viscosity depend on the value.
+Z_80 = 1.2815515655446004
+"""A tenth of a normal distribution lies this many standard deviations above its mean."""
+# A lab's usual relative error in each measured value. The viscosity's residuals are not logarithms of it.
 _LAB_ERRORS = {
-    "psat": 0.002,
-    "rho_sat": 0.002,
-    "rs_sat": 0.01,
-    "separator_sto_sg": 0.001,
-    "separator_gas_gravity": 0.01,
-}
-# d(residual) / d ln(Rs). Psat's is the exponent in Standing's correlation, and the viscosity's is about Beggs and
-# Robinson's.
-_FOLLOWS_GOR = {"psat": 0.83, "rsd_sat": 1.0, "viscosity_sat": -0.4}
-_LARGEST_CORRELATION = 0.9
-_GRAVITIES = ("separator_sto_sg", "separator_gas_gravity")
-_BALANCE_ERROR = 0.001
-_TOLERATED_IMBALANCE = 0.01
-_FARTHEST_LAB_ERROR = 2.0  # standard deviations
-_FARTHEST_GRAVITY = 3.0  # standard deviations
+    "psat": 0.002, "rho_sat": 0.002, "gor": 0.01, "sto_sg": 0.001, "gas_gravity": 0.01, "rs_sat": 0.01,
+    "separator_sto_sg": 0.001, "separator_gas_gravity": 0.01,
+}  # fmt: skip
+_FARTHEST_LAB_ERROR = 2.0  # standard deviations: a result that was further off would have been run again
 
 
 class Case(NamedTuple):
-    """One whole, consistent set of residuals. `words` say what it is."""
+    """One value of every residual. `words` say what it is."""
 
     residuals: Corrections
     words: str = ""
 
 
+class _Results(NamedTuple):
+    """The results of one case, at reservoir pressure or else at Psat."""
+
+    estimate: BestEstimate
+    residuals: Corrections
+
+    def endpoint(self, name: str, test: str = "bo") -> float:
+        return float(self.estimate.tests[test].curves_for(self.residuals).endpoints[name])
+
+    def column(self, name: str, test: str = "bo") -> float:
+        curves = self.estimate.tests[test].curves_for(self.residuals)
+        columns = curves.at(np.array([self.estimate.reservoir_pressure_psia or curves.endpoints["psat_psia"]]))
+        return float((columns[name] if isinstance(columns, dict) else columns)[0])
+
+    @property
+    def viscosity_cp(self) -> float:
+        return self.column("viscosity_cp", "viscosity")
+
+
+class _Ranked(NamedTuple):
+    """A quantity that cases can be ranked by."""
+
+    words: str
+    value: Callable[[_Results], float]
+    changes_with_pressure: bool = True
+
+
+RANKINGS: Mapping[Ranking, _Ranked] = {
+    "oil-in-place": _Ranked("stock-tank oil in place (1 / Bo)", lambda case: 1 / case.column("bo")),
+    "mobility": _Ranked(
+        "the mobility of stock-tank oil (1 / Bo / viscosity)", lambda case: 1 / case.column("bo") / case.viscosity_cp
+    ),
+    "gor": _Ranked("Rs at Psat", lambda case: case.endpoint("rs_sat_scf_stb"), False),
+    "psat": _Ranked("Psat", lambda case: case.endpoint("psat_psia"), False),
+}
+
+
 @dataclass(frozen=True)
 class Cases:
-    """The cases of one oil. They are ranked at reservoir pressure, or at Psat if that is higher or not known."""
+    """The cases of one fluid. They are ranked at reservoir pressure, or at Psat if that is not known."""
 
     estimate: BestEstimate
     ranking: Ranking = "oil-in-place"
 
-    @cached_property
-    def _belief(self) -> Estimate:
-        """The residuals of every test, with the CCE's once."""
-        oil, flow = self.estimate.bo.estimate, self.estimate.tests["viscosity"].estimate
-        own = [flow.quantities.index(name) for name in viscosity.PRIORS]
-        parts = [
-            Estimate.certain(oil.named(oil.mean)).widened(oil.covariance),
-            Estimate.certain(dict(zip(viscosity.PRIORS, flow.mean[own], strict=True))).widened(
-                flow.covariance[np.ix_(own, own)]
-            ),
-        ]
-        return Estimate.joined(parts)
-
-    def _index(self, name: str) -> int:
-        return self._belief.quantities.index(name)
-
-    def _gradient(self, function: Callable[[Corrections], float]) -> Floats:
-        """Return a function's derivative with every residual, measured ones too."""
-        everything = self._belief.widened(np.eye(len(self._belief.quantities)))
-        return np.asarray(everything.linearised(lambda residuals: np.array([function(residuals)]))[1][0])
-
-    def _imbalance(self, residuals: Corrections) -> float:
-        """Return ln(mass of a stock-tank barrel and its gas / mass of the reservoir oil that gave them)."""
-        curves: BoCurves = self.estimate.bo.curves_for(residuals)
-        test = curves.separator.endpoints
-        surface = surface_mass_g_cm3(specific_gravity(test["api"]), test["rs_sat_scf_stb"], test["gas_gravity"])
-        return log(surface / (test["bo_sat"] * curves.dl.cce.rho_sat_g_cm3))
-
-    @cached_property
-    def _imbalance_gradient(self) -> Floats:
-        return self._gradient(self._imbalance)
-
-    @cached_property
-    def _base(self) -> Floats:
-        """The expected residuals, with the surface gravities moved within their doubt to close the mass balance.
-
-        A simulator finds the reservoir oil's density from these. A measured gravity has no doubt. It moves, within its
-        lab error, only if the lab's own results miss the balance by over 1%. A predicted density keeps its share
-        of the imbalance, since it may be what is wrong.
-        """
-        belief, free = self._belief, [self._index(name) for name in _GRAVITIES]
-        base, slope = belief.mean.copy(), self._imbalance_gradient[free]
-        doubts = np.sqrt(np.maximum(belief.covariance.diagonal()[free], 0))
-        lab_errors = np.array([_LAB_ERRORS[name] for name in _GRAVITIES])
-        density = self._index("rho_sat")
-        unexplained = belief.covariance[density, density] + _BALANCE_ERROR**2
-        for errors, tolerated in ((doubts, 0.0), (lab_errors, _TOLERATED_IMBALANCE)):
-            imbalance = self._imbalance(belief.named(base))
-            excess = imbalance - np.clip(imbalance, -tolerated, tolerated)
-            shift = -excess * errors**2 * slope / (errors**2 @ slope**2 + unexplained)
-            base[free] += np.clip(shift, -_FARTHEST_GRAVITY * errors, _FARTHEST_GRAVITY * errors)
-        return base
+    @property
+    def _joint(self) -> Estimate:
+        return self.estimate.cce.joint
 
     @property
     def base(self) -> Case:
         """The best estimate."""
-        return Case(self._belief.named(self._base))
+        return Case(self._joint.expected)
 
     @cached_property
-    def _spread(self) -> Floats:
-        """The matrix that turns independent standard normal numbers into deviations of the residuals.
-
-        It starts from each test's own covariance. An error in the GOR then carries over to Psat, the DL and the
-        viscosity, each measured value gets its lab error, and last only deviations that keep the mass balance remain.
-        The first half of its columns is for the doubt, and the second for the lab errors.
-        """
-        variances, axes = np.linalg.eigh(self._belief.covariance)
-        spread = (axes * np.sqrt(np.maximum(variances, 0))) @ axes.T
-        gor = spread[self._index("rs_sat")].copy()
-        for name, slope in _FOLLOWS_GOR.items():
-            spread = _tied(spread, self._index(name), slope * gor)
-        least = np.array([self._lab_errors.get(name, 0) for name in self._belief.quantities])
-        spread = np.hstack([spread, np.diag(np.sqrt(np.maximum(least**2 - (spread**2).sum(1), 0)))])
-        imbalance = self._imbalance_gradient @ spread
-        return np.asarray(spread - np.outer(spread @ imbalance, imbalance) / (imbalance @ imbalance))
+    def _root(self) -> Floats:
+        """The matrix A. The first half of its columns is the root of S, and the second half has the lab's errors."""
+        covariance = self._joint.covariance
+        variances, axes = np.linalg.eigh(covariance)
+        errors = np.array([self._lab_errors.get(name, 0) for name in self._joint.quantities])
+        not_yet_counted = np.sqrt(np.maximum(errors**2 - covariance.diagonal(), 0))
+        return np.hstack([(axes * np.sqrt(np.maximum(variances, 0))) @ axes.T, np.diag(not_yet_counted)])
 
     @cached_property
     def _lab_errors(self) -> dict[str, float]:
-        """The lab's errors, as errors of the residuals: those are of Bo - 1, and of ln(1 + viscosity)."""
-        bo, ends = self.estimate.bo.bo_sat, self.estimate.tests["viscosity"].curves.endpoints
+        """The lab's errors, as errors of the residuals. The viscosity's are of ln(ln(1 + viscosity))."""
+        ends = self.estimate.tests["viscosity"].curves.endpoints
+        viscosities = {name: ends[f"{name}_cp"] for name in ("viscosity_sat", "viscosity_dead")}
+        return _LAB_ERRORS | {name: READING_ERROR * cp / (1 + cp) / log1p(cp) for name, cp in viscosities.items()}
 
-        def of_viscosity(cp: float) -> float:
-            return viscosity.READING_ERROR * cp / (1 + cp) / log1p(cp)
-
-        return _LAB_ERRORS | {
-            "bo_sat": _BO_ERROR * bo / (bo - 1),
-            "viscosity_sat": of_viscosity(ends["viscosity_sat_cp"]),
-            "viscosity_dead": of_viscosity(ends["viscosity_dead_cp"]),
-        }
+    def _ln_slopes(self, function: Callable[[Corrections], float]) -> Floats:
+        """Return d ln(function) / du. Its length is the standard deviation of that logarithm."""
+        with_lab_errors = self._joint.widened(np.diag((self._root**2).sum(1)))
+        _, (slopes,) = with_lab_errors.linearised(lambda residuals: np.log([function(residuals)]))
+        return np.asarray(slopes @ self._root)
 
     @property
     def ranked_by(self) -> str:
         """The ranked quantity, in words."""
-        if self.ranking in ("gor", "psat"):
-            return RANKINGS[self.ranking]
-        undersaturated = (self.estimate.reservoir_pressure_psia or 0) > self.estimate.cce.psat_psia
-        return f"{RANKINGS[self.ranking]} at {'reservoir pressure' if undersaturated else 'Psat'}"
+        words, _, changes_with_pressure = RANKINGS[self.ranking]
+        if not changes_with_pressure:
+            return words
+        return f"{words} at {'reservoir pressure' if self.estimate.reservoir_pressure_psia else 'Psat'}"
 
     def ranked_value(self, residuals: Corrections) -> float:
         """Return the quantity by which cases are ranked."""
-        curves: BoCurves = self.estimate.bo.curves_for(residuals)
-        psat = curves.endpoints["psat_psia"]
-        pressure = np.array(max(self.estimate.reservoir_pressure_psia or psat, psat))
-        bo = curves.endpoints["bo_sat"] * float(curves.dl.cce.tait.relative_volume(pressure))
-        viscosity_cp = float(self.estimate.tests["viscosity"].curves_for(residuals).at(pressure))
-        values = {
-            "oil-in-place": 1 / bo,
-            "mobility": 1 / (bo * viscosity_cp),
-            "gor": curves.endpoints["rs_sat_scf_stb"],
-            "psat": psat,
-        }
-        return values[self.ranking]
+        return RANKINGS[self.ranking].value(_Results(self.estimate, residuals))
+
+    @cached_property
+    def _direction(self) -> Floats:
+        """The unit vector u along which the ranked quantity rises fastest."""
+        slopes = self._ln_slopes(self.ranked_value)
+        return np.asarray(slopes / np.linalg.norm(slopes))
+
+    @cached_property
+    def viscosity_correlation(self) -> float:
+        """That of the viscosity with the ranked quantity. It is the share of its own range that the cases span."""
+        slopes = self._ln_slopes(lambda residuals: _Results(self.estimate, residuals).viscosity_cp)
+        return float(slopes @ self._direction / np.linalg.norm(slopes))
 
     def _case(self, normal: Floats, words: str) -> Case:
-        residuals = self._belief.named(self._base + self._spread @ normal)
+        residuals = self._joint.named(self._joint.mean + self._root @ normal)
         change = 100 * (self.ranked_value(residuals) / self.ranked_value(self.base.residuals) - 1)
         return Case(residuals, f"{words} The ranked quantity is {change:+.2f}% from the base case's.")
 
@@ -182,25 +149,14 @@ class Cases:
         """Return the most likely case whose ranked quantity is at its 10th, 50th or 90th percentile."""
         if name == "base":
             return self.base._replace(words="Base case: the best estimate.")
-        direction: Floats = self._gradient(self.ranked_value) @ self._spread
-        steps, exceeded = {"low": (-_Z_80, 90), "high": (_Z_80, 10)}[name]
+        steps, exceeded = {"low": (-Z_80, 90), "high": (Z_80, 10)}[name]
         words = f"{name.capitalize()} case (P{exceeded}), ranked by {self.ranked_by}."
-        return self._case(steps * direction / np.linalg.norm(direction), words)
+        return self._case(steps * self._direction, words)
 
     def drawn(self, seed: int) -> Iterator[Case]:
         """Yield random realisations without end. A seed always gives the same ones."""
         random = np.random.default_rng(seed)
         for draw in count(1):
-            doubt, lab = random.standard_normal((2, len(self._spread)))
-            normal = np.append(doubt, np.clip(lab, -_FARTHEST_LAB_ERROR, _FARTHEST_LAB_ERROR))
+            predicted, lab = random.standard_normal((2, len(self._root)))
+            normal = np.append(predicted, np.clip(lab, -_FARTHEST_LAB_ERROR, _FARTHEST_LAB_ERROR))
             yield self._case(normal, f"Draw {draw} of seed {seed}.")
-
-
-def _tied(spread: Floats, row: int, cause: Floats) -> Floats:
-    """Make part of one residual's doubt come from a `cause`, keeping its size and its ties to its own test."""
-    size, caused = float(np.linalg.norm(spread[row])), float(np.linalg.norm(cause))
-    if min(size, caused) < 1e-6:
-        return spread
-    own, correlation = spread[row] / size, min(caused / size, _LARGEST_CORRELATION)
-    mixed = correlation * cause / caused + np.sqrt(1 - correlation**2) * own
-    return np.asarray(spread + np.outer(spread @ own, mixed - own))
