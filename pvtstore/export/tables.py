@@ -1,13 +1,13 @@
 """An export's tables, which the workbook, the CSV and the JSON all share."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from math import isnan
 from typing import Any
 
-from pvtstore.fluid_types import LAB_TESTS
 from pvtstore.model.best_estimate import BestEstimate
+from pvtstore.model.properties.cce import CcePrediction
 from pvtstore.model.properties.prediction import Prediction
 from pvtstore.physics.constants import SLATE
 from pvtstore.physics.experiments import STOCK_TANK
@@ -31,41 +31,43 @@ def tables(estimates: Iterable[BestEstimate], system: System) -> Iterator[dict[s
         yield found
 
 
-def _tables(estimate: BestEstimate, system: System) -> dict[str, Rows]:
-    cce, bo, sample, basis = estimate.cce, estimate.bo, estimate.fluid.sample, estimate.basis
+def _summary(estimate: BestEstimate, system: System) -> dict[str, Any]:
+    cce, sample = estimate.cce, estimate.fluid.sample
     summary = records.heading(cce) | {
-        "tier_meaning": estimate.cce.tier.meaning,
+        "tier_meaning": cce.tier.meaning,
         "units": system,
         "well": sample.well,
         "field": sample.field,
         "sampled_on": sample.sampled_on,
         "family": cce.family.kind,
     }
-    for test in LAB_TESTS:
-        for name, (value, low, high) in estimate.tests[test].endpoints.items():
-            summary |= {name: value, records.with_part(name, "low"): low, records.with_part(name, "high"): high}
-    summary |= {
-        "separator": separator_words(bo.separator or (), system),
+    for prediction in _lab_tests(estimate):
+        for name, endpoint in prediction.endpoints.items():
+            summary |= records.with_band(name, *endpoint)
+    return summary | {
+        "separator": separator_words(cce.separator or (), system),
         "what_if": cce.target.what_if is not None,
         "basis_of_composition": "inferred" if estimate.study.summary.inferred_from else "measured",
-        **{f"basis_of_{name}": words for name, words in basis.items()},
+        **{f"basis_of_{name}": words for name, words in estimate.basis.items()},
         "notes": " ".join(records.notes_of([cce], system)),
     }
-    steps = records.prediction_rows(cce)
-    for row in steps:
-        branch = basis["single_phase_cce" if row["pressure_psia"] >= cce.psat_psia else "two_phase_cce"]
-        row["basis"] = "fitted to the measured points" if branch == "measured" else branch
+
+
+def _lab_tests(estimate: BestEstimate) -> list[Prediction[Any]]:
+    return [prediction for test, prediction in estimate.tests.items() if test in estimate.study.type.lab_tests]
+
+
+def _tables(estimate: BestEstimate, system: System) -> dict[str, Rows]:
+    cce = estimate.cce
+    first, *others = (_of_a_test(prediction, estimate) for prediction in _lab_tests(estimate))
+    derived = [(estimate.bo_table.name, records.table_rows([estimate.bo_table]))] if "bo" in estimate.tests else []
     return {
-        "summary": [summary],
+        "summary": [_summary(estimate, system)],
         "composition": [
             {"component": component, "mol_pct": 100 * float(z), "mw": float(mw), "sg": float(sg)}
             for component, z, mw, sg in zip(SLATE, cce.slate.z, cce.slate.mw, cce.slate.sg, strict=True)
         ],
-        "cce": steps,
-        "bo": records.table_rows([estimate.bo_table]),
-        "dl": _beside_lab(estimate.tests["dl"]),
-        "separator_stages": _separator_stages(estimate.tests["separator"]),
-        "viscosity": _beside_lab(estimate.tests["viscosity"]),
+        **dict([first, *derived, *others]),
         "neighbours": [
             {"neighbour_id" if name == "fluid_id" else name: value for name, value in neighbour._asdict().items()}
             for neighbour in cce.neighbours
@@ -75,6 +77,22 @@ def _tables(estimate: BestEstimate, system: System) -> dict[str, Rows]:
             for flag in estimate.study.qc_flags
         ],
     }
+
+
+def _of_a_test(prediction: Prediction[Any], estimate: BestEstimate) -> tuple[str, Rows]:
+    """Name a test's table, and return its rows with what each rests on."""
+    if isinstance(prediction, CcePrediction):
+        return prediction.test, _both_branches(prediction, estimate.basis)
+    return prediction.tables[0].name, (_separator_stages if prediction.uses_separator else _beside_lab)(prediction)
+
+
+def _both_branches(cce: CcePrediction, basis: Mapping[str, str]) -> Rows:
+    """Return an oil's CCE, of which the lab may have measured only one side of Psat."""
+    rows = records.prediction_rows(cce)
+    for row in rows:
+        branch = basis["single_phase_cce" if row["pressure_psia"] >= cce.psat_psia else "two_phase_cce"]
+        row["basis"] = "fitted to the measured points" if branch == "measured" else branch
+    return rows
 
 
 def _beside_lab(prediction: Prediction[Any]) -> Rows:
@@ -108,7 +126,7 @@ def as_json(estimates: Iterable[BestEstimate], system: System) -> Iterator[str]:
         found = _tables(estimate, system)
         if number:
             yield ",\n"
-        yield json.dumps(records.in_units(found.pop("summary")[0] | found, system), indent=1)
+        yield json.dumps(records.in_units(found.pop("summary")[0] | found, system), indent=1, allow_nan=False)
     yield "]\n"
 
 

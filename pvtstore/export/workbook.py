@@ -3,42 +3,42 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from xlsxwriter import Workbook
 
 from pvtstore.errors import ExportError
 from pvtstore.export.tables import tables
+from pvtstore.fluid_types import GAS, FluidType
 from pvtstore.model.best_estimate import BestEstimate
 from pvtstore.report.chart import BLACK, BLUE, SKY
 from pvtstore.report.output import Rows
-from pvtstore.report.words import SYNTHETIC, columns, title, written
+from pvtstore.report.words import SYNTHETIC, columns, title, with_part, written
 from pvtstore.spool import Spool, scratch_file
 from pvtstore.units import System, converted
 
+
+class _Sheet(NamedTuple):
+    """A table's sheet. Each `charted` column is drawn with its band and the lab's points."""
+
+    title: str
+    charted: tuple[str, ...] = ()
+    of: FluidType | None = None
+
+
 _SHEETS = {
-    "summary": "Summary",
-    "composition": "Composition",
-    "cce": "CCE",
-    "bo": "Bo and Rs",
-    "dl": "DL",
-    "separator_stages": "Separator",
-    "viscosity": "Viscosity",
-    "neighbours": "Neighbours",
-    "qc_flags": "QC flags",
-}
-# Each chart's columns: the curve, its band's ends, and the lab's points.
-_CHARTS: dict[str, list[tuple[str, ...]]] = {
-    "cce": [
-        ("relative_volume", "relative_volume_low", "relative_volume_high", "lab_relative_volume"),
-        ("density_g_cm3", "density_low_g_cm3", "density_high_g_cm3"),
-    ],
-    "bo": [("bo", "bo_low", "bo_high"), ("rs_scf_stb", "rs_low_scf_stb", "rs_high_scf_stb")],
-    "dl": [
-        ("bod", "bod_low", "bod_high", "lab_bod"),
-        ("rsd_scf_stb", "rsd_low_scf_stb", "rsd_high_scf_stb", "lab_rsd_scf_stb"),
-    ],
-    "viscosity": [("viscosity_cp", "viscosity_low_cp", "viscosity_high_cp", "lab_viscosity_cp")],
+    "summary": _Sheet("Summary"),
+    "composition": _Sheet("Composition"),
+    "cce": _Sheet("CCE", ("relative_volume", "density_g_cm3")),
+    "bo": _Sheet("Bo and Rs", ("bo", "rs_scf_stb")),
+    "dl": _Sheet("DL", ("bod", "rsd_scf_stb")),
+    "gas_cce": _Sheet("Gas CCE", ("gas_z", "liquid_pct_of_vsat"), GAS),
+    "depletion": _Sheet("Bg and recovery", ("p_over_z_psia", "cgr_stb_mmscf"), GAS),
+    "cvd": _Sheet("CVD", ("liquid_pct_of_vsat", "produced_mol_pct"), GAS),
+    "separator_stages": _Sheet("Separator"),
+    "viscosity": _Sheet("Viscosity", ("viscosity_cp",)),
+    "neighbours": _Sheet("Neighbours"),
+    "qc_flags": _Sheet("QC flags"),
 }
 _FLUIDS_CHARTED = 10
 _FLUIDS_IN_MEMORY = 50
@@ -80,27 +80,30 @@ def report_workbook(estimates: Iterable[BestEstimate], system: System) -> Iterat
         )
         with new_workbook(content, is_large=len(summaries) > _FLUIDS_IN_MEMORY) as book:
             formats = _Formats(book, system)
-            for name, fluids in found.items():
-                _write_sheet(book, name, fluids, notice, formats)
+            for name in sorted(found, key=list(_SHEETS).index):
+                _write_sheet(book, name, found[name], notice, formats)
         content.seek(0)
         yield from iter(lambda: content.read(_BYTES_A_PIECE), b"")
 
 
 def _write_sheet(book: Any, name: str, fluids: Spool[Rows], notice: str, formats: "_Formats") -> None:
-    sheet = book.add_worksheet(_SHEETS[name])
+    about = _SHEETS[name]
+    sheet = book.add_worksheet(about.title)
     sheet.set_landscape()
     sheet.fit_to_pages(1, 0)
-    sheet.write_string(0, 0, f"pvtstore: {_SHEETS[name]}", book.add_format({"bold": True, "font_size": 14}))
+    sheet.write_string(0, 0, f"pvtstore: {about.title}", book.add_format({"bold": True, "font_size": 14}))
     sheet.write_string(1, 0, notice)
     names = list(columns(chain.from_iterable(fluids)))
+    titles = {column: title(column, formats.system, of=about.of) for column in names}
     if name == "summary" and len(fluids) == 1:
         ((summary,),) = fluids
-        _write_down(sheet, summary, names, formats)
+        _write_down(sheet, summary, titles, formats)
     else:
-        _write_across(sheet, chain.from_iterable(fluids), names, formats)
+        _write_across(sheet, chain.from_iterable(fluids), titles, formats)
     charted = [row for rows in islice(filter(None, fluids), _FLUIDS_CHARTED) for row in rows]
-    for position, plotted in enumerate(_CHARTS.get(name, ())):
-        _add_charts(book, sheet, charted, names, [one for one in plotted if one in names], position, formats.system)
+    for position, column in enumerate(about.charted):
+        plotted = (column, with_part(column, "low"), with_part(column, "high"), f"lab_{column}")
+        _add_charts(book, sheet, charted, titles, [one for one in plotted if one in names], position)
 
 
 class _Formats:
@@ -123,33 +126,33 @@ class _Formats:
             sheet.write_string(row, column, written(name, value, self.system))
 
 
-def _write_down(sheet: Any, row: dict[str, Any], names: list[str], formats: _Formats) -> None:
-    sheet.set_column(0, 1, 34)
-    for i, name in enumerate(names, _HEADER + 1):
-        sheet.write_string(i, 0, title(name, formats.system), formats.header)
+def _write_down(sheet: Any, row: dict[str, Any], titles: dict[str, str], formats: _Formats) -> None:
+    sheet.set_column(0, 1, 40)
+    for i, name in enumerate(titles, _HEADER + 1):
+        sheet.write_string(i, 0, titles[name], formats.header)
         formats.write(sheet, i, 1, name, row[name])
 
 
-def _write_across(sheet: Any, rows: Iterable[dict[str, Any]], names: list[str], formats: _Formats) -> None:
+def _write_across(sheet: Any, rows: Iterable[dict[str, Any]], titles: dict[str, str], formats: _Formats) -> None:
     sheet.freeze_panes(_HEADER + 1, 1)
     sheet.set_row(_HEADER, 32)
-    if not names:
+    if not titles:
         sheet.write_string(_HEADER, 0, "None.")
-    for j, name in enumerate(names):
+    for j, name in enumerate(titles):
         sheet.set_column(j, j, {"message": 100, "basis": 32}.get(name, 13))
-        sheet.write_string(_HEADER, j, title(name, formats.system), formats.header)
+        sheet.write_string(_HEADER, j, titles[name], formats.header)
     for i, row in enumerate(rows, _HEADER + 1):
-        for j, name in enumerate(names):
+        for j, name in enumerate(titles):
             formats.write(sheet, i, j, name, row.get(name))
 
 
-def _add_charts(
-    book: Any, sheet: Any, rows: Rows, names: list[str], plotted: list[str], position: int, system: System
-) -> None:
-    spans: dict[str, list[int]] = {}
+def _add_charts(book: Any, sheet: Any, rows: Rows, titles: dict[str, str], plotted: list[str], position: int) -> None:
+    """Chart some columns of each fluid that has a curve of the first."""
+    names, spans = list(titles), dict[str, list[int]]()
+    with_curves = {row["fluid_id"] for row in rows if plotted and row.get(plotted[0])}
     for i, row in enumerate(rows, _HEADER + 1):
         spans.setdefault(row["fluid_id"], []).append(i)
-    for first, *_, last in spans.values():
+    for first, last in ((span[0], span[-1]) for fluid_id, span in spans.items() if fluid_id in with_curves):
         chart = book.add_chart({"type": "scatter", "subtype": "straight"})
         for name in plotted:
             x, y = (
@@ -164,9 +167,9 @@ def _add_charts(
                     "line": {"none": True},
                     "marker": {"type": "circle", "size": 4, "fill": {"color": BLACK}, "border": {"none": True}},
                 }
-            chart.add_series({"name": title(name, system), "categories": x, "values": y, **style})
+            chart.add_series({"name": titles[name], "categories": x, "values": y, **style})
         chart.set_title({"name": [sheet.name, first, 0]})
-        chart.set_x_axis({"name": title("pressure_psia", system), "num_format": "0"})
-        chart.set_y_axis({"name": title(plotted[0], system)})
+        chart.set_x_axis({"name": titles["pressure_psia"], "num_format": "0"})
+        chart.set_y_axis({"name": titles[plotted[0]]})
         chart.set_legend({"position": "bottom"})
         sheet.insert_chart(first, len(names) + 1 + 8 * position, chart)

@@ -21,12 +21,15 @@ from pvtstore.report import records, summaries
 from pvtstore.report.output import Rows
 from pvtstore.report.records import endpoint_rows
 from pvtstore.report.validation import bo_score_rows, overall_rows, validation_rows
-from pvtstore.report.words import SYNTHETIC, with_unit
+from pvtstore.report.words import SYNTHETIC, with_part, with_unit
 from pvtstore.results import ByName, ByTest, Listing
 from pvtstore.store.audit import Overview
 from pvtstore.store.history import Changes, FluidHistory
 from pvtstore.store.importing import ImportResult
-from pvtstore.units import shown
+
+_PLACE_WORDS = {"Psat": "sat", "reservoir pressure": "reservoir"}
+"""What a column's name says of a quantity that stands at several places."""
+_PRESSURE_COLUMNS = {"reservoir pressure": "reservoir_pressure_psia", "abandonment": "abandonment_pressure_psia"}
 
 
 class Brief(NamedTuple):
@@ -46,7 +49,7 @@ def rows_of(result: Any) -> Rows:
 
 @singledispatch
 def listed(item: Any) -> Rows:
-    """Return the rows that stand for a result in a list of many: for an oil, one row."""
+    """Return the rows that stand for a result in a list of many: for a fluid, one row."""
     return [{"fluid_id": item}] if isinstance(item, str) else rows_of(item)
 
 
@@ -69,7 +72,7 @@ def _(values: ByName[Any]) -> Brief:
 # Predictions
 
 
-def _oil_and_temperature(prediction: Prediction[Any]) -> str:
+def _fluid_and_temperature(prediction: Prediction[Any]) -> str:
     return f"fluid {prediction.fluid_id} at {with_unit('_degF', prediction.temperature_degF, 'field')}"
 
 
@@ -83,10 +86,9 @@ def _origin(predictions: Sequence[Prediction[Any]]) -> list[str]:
 def _endpoints_with_bands(predictions: Sequence[Prediction[Any]]) -> Rows:
     row = records.heading(predictions[0])
     for prediction in predictions:
-        for name, endpoint in prediction.endpoints.items():
-            row.setdefault(name, endpoint.value)
-            row.setdefault(records.with_part(name, "low"), endpoint.low if prediction.has_bands else None)
-            row.setdefault(records.with_part(name, "high"), endpoint.high if prediction.has_bands else None)
+        for name, (value, low, high) in prediction.endpoints.items():
+            if name not in row:
+                row |= records.with_band(name, value, *((low, high) if prediction.has_bands else (None, None)))
     return [row]
 
 
@@ -103,7 +105,7 @@ def _(prediction: Prediction[Any]) -> Rows:
 
 @brief.register(Prediction)
 def _(prediction: Prediction[Any]) -> Brief:
-    heading = f"{prediction.title}: {_oil_and_temperature(prediction)}"
+    heading = f"{prediction.title}: {_fluid_and_temperature(prediction)}"
     return Brief(heading, _origin([prediction]), endpoint_rows(prediction, "field"))
 
 
@@ -123,7 +125,7 @@ def _(tests: ByTest[Prediction[Any]]) -> Brief:
     if not predictions:
         return Brief("No tests")
     rows = [{"test": test} | row for test, prediction in tests.items() for row in endpoint_rows(prediction, "field")]
-    return Brief(f"Tests of {_oil_and_temperature(predictions[0])}", _origin(predictions), rows)
+    return Brief(f"Tests of {_fluid_and_temperature(predictions[0])}", _origin(predictions), rows)
 
 
 @rows_of.register
@@ -141,13 +143,11 @@ def _(estimate: BestEstimate) -> Rows:
     row = records.heading(estimate.cce) | {"composition": records.provenance(estimate.cce)["composition"]}
     for result in estimate.results:
         name = result.quantity
-        if result.at != "Psat":
-            row["reservoir_pressure_psia"], name = result.pressure_psia, records.with_part(name, "reservoir")
-        elif name != "psat_psia":
-            name = records.with_part(name, "sat")
-        row[name], row[records.with_part(name, "low")] = result.value, result.low
-        row[records.with_part(name, "high")] = result.high
-        row[f"{name.removesuffix(shown(name, 'field').suffix)}_basis"] = result.basis
+        if pressure := _PRESSURE_COLUMNS.get(result.at):
+            row[pressure] = result.pressure_psia
+        if name != "psat_psia" and result.at in _PLACE_WORDS:
+            name = with_part(name, _PLACE_WORDS[result.at])
+        row |= summaries.result_columns(result, name)
     return [row]
 
 
@@ -155,7 +155,7 @@ def _(estimate: BestEstimate) -> Rows:
 def _(estimate: BestEstimate) -> Brief:
     tables = summaries.written_results(estimate, "field")
     rows = [{"where": caption} | row for caption, table in tables.items() for row in table]
-    return Brief(f"Best estimate: {_oil_and_temperature(estimate.cce)}", _origin(list(estimate.tests.values())), rows)
+    return Brief(f"Best estimate: {_fluid_and_temperature(estimate.cce)}", _origin(list(estimate.tests.values())), rows)
 
 
 @rows_of.register

@@ -10,8 +10,7 @@ from pvtstore.messages import Message
 from pvtstore.model.gradient import Gradient
 from pvtstore.report.chart import BLACK, BLUE, GREEN, GREY, ORANGE, RED, Chart, Series, band, spans_decades
 from pvtstore.report.output import Rows
-from pvtstore.report.records import with_part
-from pvtstore.report.words import title
+from pvtstore.report.words import title, with_part
 from pvtstore.units import System, shown
 
 Address = Callable[[str], str]

@@ -4,37 +4,41 @@ from collections.abc import Sequence
 from math import isnan
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from pvtstore.arrays import Floats, distinct
 from pvtstore.messages import sentence_in
-from pvtstore.model.bands import Table
+from pvtstore.model.bands import Interval, Table
 from pvtstore.model.evaluation.scoring import compare
 from pvtstore.model.neighbours.distances import NEIGHBOURS
 from pvtstore.model.neighbours.ranking import Neighbour
-from pvtstore.model.properties.prediction import Prediction
+from pvtstore.model.properties.prediction import Contribution, Prediction
 from pvtstore.physics.simulation import format_separator
 from pvtstore.report.output import Rows
-from pvtstore.report.words import title, written
-from pvtstore.units import System, converted, renamed, shown
+from pvtstore.report.words import plain_title, title, with_part, without_unit, written, written_band
+from pvtstore.units import System, converted, renamed
 
 if TYPE_CHECKING:
     from pvtstore.model.evaluation.advice import Measurement
 
 _TERMS_SHOWN = 10
 _SHOWN_ABOVE_PSAT_PSI = 2500
+_MOST_BRIEF_ROWS = 40
+_ROUND_STEPS_PSI = (100, 250, 500, 1000, 2500)
 
 
-def with_part(name: str, part: str) -> str:
-    """Put a word before a name's unit.
-
-    >>> with_part("p2_psia", "low"), with_part("bo", "low")
-    ('p2_low_psia', 'bo_low')
-    """
-    suffix = shown(name, "field").suffix
-    return f"{name.removesuffix(suffix)}_{part}{suffix}"
+def if_any(value: float | None) -> float | None:
+    """Give None for a value that does not exist, which the model has as NaN."""
+    return None if value is None or isnan(value) else value
 
 
 def _listed(values: Floats) -> list[float | None]:
     return [None if isnan(value) else value for value in values.tolist()]
+
+
+def with_band(name: str, value: float, low: float | None, high: float | None) -> dict[str, float | None]:
+    """Return the columns of one value and the ends of its band."""
+    return {name: if_any(value), with_part(name, "low"): if_any(low), with_part(name, "high"): if_any(high)}
 
 
 def table_columns(table: Table) -> dict[str, list[Any]]:
@@ -62,6 +66,7 @@ def heading(prediction: Prediction[Any]) -> dict[str, Any]:
     return {
         "fluid_id": prediction.fluid_id,
         "temperature_degF": prediction.temperature_degF,
+        "fluid_type": prediction.family.kind,
         "method": prediction.method,
         "archive_version": prediction.archive_version,
         "tier": prediction.tier.number,
@@ -70,10 +75,9 @@ def heading(prediction: Prediction[Any]) -> dict[str, Any]:
 
 
 def provenance(prediction: Prediction[Any]) -> dict[str, Any]:
-    """Return what every test of one oil shares: its place in the archive, and what is known of its composition."""
+    """Return what every test of one fluid shares: its place in the archive, and what is known of its composition."""
     target = prediction.target
-    record = {
-        "fluid_type": prediction.family.kind,
+    record: dict[str, Any] = {
         "family": prediction.family._asdict(),
         "tier_meaning": prediction.tier.meaning,
         "composition": "inferred" if target.study.summary.inferred_from else "measured",
@@ -91,17 +95,18 @@ def what_if_results(prediction: Prediction[Any]) -> dict[str, Any]:
 
 
 def notes_of(predictions: Sequence[Prediction[Any]], system: System = "field") -> list[str]:
-    """Return the notes of one oil's tests, each once."""
+    """Return the notes of one fluid's tests, each once."""
     return list(dict.fromkeys(sentence_in(note, system) for prediction in predictions for note in prediction.notes))
 
 
 def endpoint_values(predictions: Sequence[Prediction[Any]]) -> dict[str, Any]:
-    """Return the endpoints of one oil's tests, without their bands."""
-    return heading(predictions[0]) | {name: value for p in predictions for name, value in p.curves.endpoints.items()}
+    """Return the endpoints of one fluid's tests, without their bands."""
+    values = {name: if_any(value) for p in predictions for name, value in p.curves.endpoints.items()}
+    return heading(predictions[0]) | values
 
 
 def fluid_record(predictions: Sequence[Prediction[Any]], *, explain: bool = False) -> dict[str, Any]:
-    """Return some tests of one oil as they are written in JSON.
+    """Return some tests of one fluid as they are written in JSON.
 
     The results of them all stand together. So does the evidence for the first; the others' is under ``evidence``.
     """
@@ -137,23 +142,46 @@ def _evidence(prediction: Prediction[Any], *, explain: bool) -> dict[str, Any]:
             "mean_error_pct": {name: comparison.mape for name, comparison in errors.items()},
         }
     if explain:
-        record["explanation"] = [{"source": term.source, **term.endpoints} for term in prediction.explain()]
+        record["explanation"] = [
+            term_of | {name: if_any(value) for name, value in term.endpoints.items()}
+            for term_of, term in _terms(prediction)
+        ]
     return record
 
 
-def prediction_rows(prediction: Prediction[Any]) -> Rows:
+def round_pressures(low_psia: float, high_psia: float, most: int) -> Floats:
+    """Return at most so many round pressures in a range.
+
+    >>> round_pressures(14.7, 4358, 10).tolist()[:3]
+    [500.0, 1000.0, 1500.0]
+    """
+    step = next((step for step in _ROUND_STEPS_PSI if high_psia - low_psia <= most * step), _ROUND_STEPS_PSI[-1])
+    return np.arange(np.ceil(low_psia / step), np.floor(high_psia / step) + 1) * step
+
+
+def _shown_pressures(prediction: Prediction[Any], *, brief: bool) -> Floats:
+    lab, target, psat = prediction.lab, prediction.target, prediction.psat_psia
+    marked = distinct(lab.pressure_psia, [] if isnan(psat) else psat)
+    if len(lab.pressure_psia) > 2 and prediction.is_complete(target.study):
+        return marked
+    reservoir, grid = target.reservoir_pressure_psia, distinct(*(table.pressure_psia for table in prediction.tables))
+    top = np.fmax(psat + _SHOWN_ABOVE_PSAT_PSI, reservoir + 500 if reservoir else np.nan)
+    grid = grid[~(grid > top)]
+    if brief and len(grid) > _MOST_BRIEF_ROWS:
+        grid = round_pressures(grid[0], grid[-1], _MOST_BRIEF_ROWS * 3 // 4)
+    return distinct(marked, grid)
+
+
+def prediction_rows(prediction: Prediction[Any], *, brief: bool = False) -> Rows:
     """Return a test's rows in order of falling pressure, with the lab's value of its first column beside them.
 
     By default the pressures are the lab's if it ran the test in full. Otherwise they are any that it measured, and
-    the test's grid up to 2,500 psi above Psat, or past the reservoir's pressure.
+    the test's grid up to 2,500 psi above Psat, or past the reservoir's pressure. With `brief`, round pressures take
+    the place of a grid that is too long to read.
     """
     lab, tables = prediction.lab, prediction.tables
     if prediction.pressures_psia is None:
-        study = prediction.target.study
-        top = max(prediction.psat_psia + _SHOWN_ABOVE_PSAT_PSI, (study.summary.reservoir_pressure_psia or 0) + 500)
-        whole = len(lab.pressure_psia) > 2 and prediction.is_complete(study)
-        grid = [] if whole else [table.pressure_psia[table.pressure_psia <= top] for table in tables]
-        tables = prediction.tables_at(distinct(lab.pressure_psia, prediction.psat_psia, *grid))
+        tables = prediction.tables_at(_shown_pressures(prediction, brief=brief))
     name = next(iter(tables[0].columns))
     lab_rows = {pressure: row for row, pressure in enumerate(lab.pressure_psia.tolist())}
     rows, blind = table_rows(tables), prediction.is_hidden(prediction.target)
@@ -163,26 +191,32 @@ def prediction_rows(prediction: Prediction[Any]) -> Rows:
             row[f"lab_{name}"], row["error_pct"] = measured, 100 * (row[name] / measured - 1)
             row["remark"] = "failed QC" if not lab.used[i] else "used" if blind and not lab.hidden[i] else ""
         if row["pressure_psia"] == prediction.psat_psia:
-            row["remark"] = "Psat"
+            row["remark"] = plain_title("psat_psia", prediction.target.study.type)
     return rows
+
+
+def existing_endpoints(prediction: Prediction[Any]) -> dict[str, Interval]:
+    """Return the endpoints that a fluid has, and always Psat: that a gas has none is a result too."""
+    return {name: one for name, one in prediction.endpoints.items() if name == "psat_psia" or not isnan(one.value)}
 
 
 def endpoint_rows(prediction: Prediction[Any], system: System) -> Rows:
     """Write a test's endpoints with their bands and the lab's values, and then its further results."""
-    rows = []
-    for name, endpoint in prediction.endpoints.items():
-        low, high = written(name, endpoint.low, system), written(name, endpoint.high, system)
+    rows, fluid_type = [], prediction.target.study.type
+    for name, (value, low, high) in existing_endpoints(prediction).items():
+        lab = prediction.lab_endpoints.get(name)
         rows.append(
             {
-                "endpoint": title(name, system),
-                "value": written(name, endpoint.value, system),
-                "90% band": f"{low} to {high}" if endpoint.has_band else "measured" if prediction.has_bands else "",
-                "lab": written(name, prediction.lab_endpoints.get(name), system),
+                "endpoint": title(name, system, of=fluid_type),
+                "value": written(name, value, system),
+                "90% band": written_band(name, low, high, system)
+                or "measured" * (prediction.has_bands and lab is not None),
+                "lab": written(name, lab, system),
             }
         )
     for name, detail in prediction.details().items():
-        values = detail if isinstance(detail, list) else [detail]
-        rows.append({"endpoint": title(name, system), "value": ", ".join(written(name, v, system) for v in values)})
+        values = ", ".join(written(name, value, system) for value in (detail if isinstance(detail, list) else [detail]))
+        rows.append({"endpoint": title(name, system, of=fluid_type), "value": values})
     return rows
 
 
@@ -199,19 +233,33 @@ def heaviest_neighbours(prediction: Prediction[Any]) -> tuple[list[Neighbour], l
     return ordered[:NEIGHBOURS], ordered[NEIGHBOURS:]
 
 
+def _terms(prediction: Prediction[Any]) -> list[tuple[dict[str, Any], Contribution]]:
+    """Name each term of an explanation. A neighbour's has its temperature too, as each of its studies is a term."""
+    first, *theirs, last = prediction.explain()
+    return [
+        ({"source": first.source}, first),
+        *(
+            ({"source": term.source, "neighbour_temperature_degF": neighbour.temperature_degF}, term)
+            for neighbour, term in zip(prediction.neighbours, theirs, strict=False)
+        ),
+        ({"source": last.source}, last),
+    ]
+
+
 def explanation_rows(prediction: Prediction[Any]) -> Rows:
     """Return the terms of an explanation and their total. The neighbours after the ten heaviest are one term."""
-    terms = prediction.explain()
-    theirs = {term.source: term for term in terms[1:-1]}
-    heaviest, rest = heaviest_neighbours(prediction)
-    ordered = [theirs[neighbour.fluid_id] for neighbour in (*heaviest, *rest) if neighbour.fluid_id in theirs]
+    first, *theirs, last = every = _terms(prediction)
+    ordered = [theirs[i] for i in sorted(range(len(theirs)), key=lambda i: -abs(prediction.neighbours[i].weight))]
     listed, others = ordered[:_TERMS_SHOWN], ordered[_TERMS_SHOWN:]
-    groups = [(term.source, [term]) for term in (terms[0], *listed)]
-    groups += [(f"{len(others)} others", others), (terms[-1].source, terms[-1:]), ("prediction", terms)]
+    groups = [(one[0], [one]) for one in (first, *listed)]
+    groups += [({"source": f"{len(others)} others"}, others), (last[0], [last]), ({"source": "prediction"}, every)]
+    names = [name for name, value in prediction.curves.endpoints.items() if not isnan(value)]
     return [
-        {"source": source} | {name: sum(term.endpoints[name] for term in group) for name in terms[0].endpoints}
+        {"source": None, "neighbour_temperature_degF": None}
+        | source
+        | {name: sum(term.endpoints[name] for _, term in group) for name in names}
         for source, group in groups
-        if group
+        if group and names
     ]
 
 
@@ -219,7 +267,7 @@ def advice_row(option: "Measurement") -> dict[str, Any]:
     """Return a measurement that is advised, with a column for the narrowing of each endpoint's band."""
     row = option._asdict()
     by_endpoint = row.pop("by_endpoint_pct")
-    return row | {f"{name.removesuffix(shown(name, 'field').suffix)}_pct": pct for name, pct in by_endpoint.items()}
+    return row | {f"{without_unit(name).removesuffix('_pct')}_pct": pct for name, pct in by_endpoint.items()}
 
 
 def in_units(record: Any, system: System, *, keep_field: bool = False, name: str = "") -> Any:

@@ -20,7 +20,7 @@ from pvtstore.report.output import Rows
 from pvtstore.report.qc_charts import qc_charts
 from pvtstore.report.summaries import written_results
 from pvtstore.report.track_record import track_record_section
-from pvtstore.report.words import TERMS, separator_words, with_unit, written
+from pvtstore.report.words import separator_words, terms, with_unit, written
 from pvtstore.units import System
 
 _Z_80 = NormalDist().inv_cdf(0.9)
@@ -59,7 +59,7 @@ def summary_page(
         *(section for prediction in estimate.tests.values() for section in _test(prediction, estimate, system)),
         *_sources(estimate.fluid, tables, lineage, editions),
         *(Section(table.heading, rows=_without_ids(table.rows), titles=table.titles, level=3) for table in tables),
-        Section("Terms", rows=TERMS),
+        Section("Terms", rows=terms(study.type)),
     ]
     well = estimate.fluid.sample.well
     name = f"Well {well}, fluid {first.fluid_id}," if well and well != first.fluid_id else f"Fluid {first.fluid_id}"

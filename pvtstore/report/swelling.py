@@ -9,8 +9,8 @@ from pvtstore.arrays import Floats
 from pvtstore.model.swelling_test import SwellingTest
 from pvtstore.report.chart import BLACK, BLUE, Chart, Series, band
 from pvtstore.report.output import Rows
-from pvtstore.report.records import heading, with_part
-from pvtstore.report.words import title
+from pvtstore.report.records import heading
+from pvtstore.report.words import plain_title, title, with_part
 from pvtstore.units import System, shown
 
 _STEP = "gas_mol_pct_of_mixture"
@@ -51,6 +51,7 @@ def swelling_charts(test: SwellingTest, system: System) -> list[Chart]:
         series = [band(x, low, high, BLUE), Series("line", x, value, BLUE, "Predicted")]
         if name in test.lab:
             series.append(Series("points", x, test.lab[name] * unit.scale, BLACK, "Lab"))
-        words = title(name.removesuffix(shown(name, "field").suffix), system)
-        charts.append(Chart(words, "Gas in the mixture (mol %)", title(name, system), series, quantity=name))
+        charts.append(
+            Chart(plain_title(name), "Gas in the mixture (mol %)", title(name, system), series, quantity=name)
+        )
     return charts

@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from pvtstore.fluid_types import FluidType
 from pvtstore.model.evaluation.scoring import compare
 from pvtstore.model.properties.prediction import Prediction
 from pvtstore.report import records
@@ -32,16 +33,21 @@ def _printable(words: str) -> str:
 
 
 def show_table(
-    console: Console, rows: Rows, system: System = "field", caption: str = "", only: Sequence[str] = ()
+    console: Console,
+    rows: Rows,
+    system: System = "field",
+    caption: str = "",
+    only: Sequence[str] = (),
+    of: FluidType | None = None,
 ) -> None:
-    """Print rows as a table."""
+    """Print rows as a table, in the words of the type of fluid that they are `of`."""
     if caption:
         say(console, f"\n{caption}", "bold")
     names = columns(rows, only)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     cells = [[_printable(written(name, row.get(name), system)) for name in names] for row in rows]
     for i, (name, is_number) in enumerate(names.items()):
-        heading = "" if name == "remark" else title(name, system, "\n")
+        heading = "" if name == "remark" else title(name, system, "\n", of)
         # A number is never cut or folded, however narrow the terminal.
         longest = max(len(word) for words in (heading, *(row[i] for row in cells)) for word in words.split() or [""])
         table.add_column(heading, justify="right" if is_number else "left", min_width=min(longest, 24), overflow="fold")
@@ -61,14 +67,14 @@ def _fits(rows: Sequence[Sequence[str]], width: int) -> bool:
 def show_predictions(
     console: Console, predictions: Sequence[Prediction[Any]], system: System, *, explain: bool = False
 ) -> None:
-    """Print some tests of one oil."""
+    """Print some tests of one fluid."""
     _show_heading(console, predictions, system)
     for prediction in predictions:
         _show_test(console, prediction, system, explain=explain)
 
 
 def show_blind_check(console: Console, predictions: Sequence[Prediction[Any]]) -> None:
-    """Print the endpoints of some hidden tests of one oil beside the lab's, in one short table."""
+    """Print the endpoints of some hidden tests of one fluid beside the lab's, in one short table."""
     _show_title(console, predictions[0], "field")
     say(console, "Blind check: each test was hidden and predicted. Psat and one CCE point were kept.\n")
     rows = [
@@ -81,14 +87,23 @@ def show_blind_check(console: Console, predictions: Sequence[Prediction[Any]]) -
 
 
 def show_summary(console: Console, estimate: "BestEstimate", system: System) -> None:
-    """Print an oil's best estimate."""
-    from pvtstore.report.summaries import written_results
+    """Print a fluid's best estimate."""
+    from pvtstore.report import summaries
 
     _show_heading(console, list(estimate.tests.values()), system)
-    for caption, rows in written_results(estimate, system).items():
+    for caption, rows in summaries.written_results(estimate, system).items():
         show_table(console, rows, system, caption)
+    if rows := summaries.p_over_z_rows(estimate):
+        show_table(console, rows, system, summaries.P_OVER_Z_CAPTION, of=estimate.study.type)
+        if estimate.cce.psat_psia > 0:
+            say(console, summaries.P_OVER_Z_NOTE)
+    hints = []
     if estimate.reservoir_pressure_psia is None:
-        say(console, "\nFor results at reservoir pressure too, add --reservoir-pressure.")
+        hints.append("For results at reservoir pressure too, add --reservoir-pressure.")
+    if estimate.abandonment_pressure_psia is None and summaries.depletes(estimate):
+        hints.append("For the recovery with its band, add --abandonment-pressure.")
+    if hints:
+        say(console, f"\n{' '.join(hints)}")
 
 
 def _show_title(console: Console, prediction: Prediction[Any], system: System) -> None:
@@ -105,7 +120,7 @@ def _show_heading(console: Console, predictions: Sequence[Prediction[Any]], syst
         say(console, SYNTHETIC, "yellow")
     for note in records.notes_of(predictions, system):
         say(console, note)
-    say(console, f"Class: {first.family.kind}. Related oils among the nearest: {first.family.members}.")
+    say(console, f"Class: {first.family.kind}. Related fluids among the nearest: {first.family.members}.")
     if trains := [p.separator for p in predictions if p.uses_separator and p.separator is not None]:
         say(console, f"Separator: {separator_words(trains[0], system)}.")
 
@@ -114,12 +129,13 @@ def _show_test(console: Console, prediction: Prediction[Any], system: System, *,
     show_table(console, records.endpoint_rows(prediction, system), caption=f"{prediction.title}: endpoints")
     _show_neighbours(console, prediction, system)
     caption = f"{prediction.title}, with 90% bands" if prediction.has_bands else prediction.title
-    show_table(console, records.prediction_rows(prediction), system, caption, records.brief_columns(prediction))
+    rows, fluid_type = records.prediction_rows(prediction, brief=True), prediction.target.study.type
+    show_table(console, rows, system, caption, records.brief_columns(prediction), fluid_type)
     if errors := compare(prediction):
         means = ", ".join(f"{prediction.scores[name].title} {error.mape:.3f}%" for name, error in errors.items())
         say(console, f"Mean error against the lab: {means}.")
-    if explain:
-        show_table(console, records.explanation_rows(prediction), system, "Where each endpoint comes from")
+    if explain and (terms := records.explanation_rows(prediction)):
+        show_table(console, terms, system, "Where each endpoint comes from", of=fluid_type)
 
 
 def _show_neighbours(console: Console, prediction: Prediction[Any], system: System) -> None:

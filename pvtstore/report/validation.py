@@ -8,6 +8,7 @@ from itertools import cycle
 import numpy as np
 
 from pvtstore.arrays import Floats
+from pvtstore.fluid_types import FLUID_TYPES
 from pvtstore.model.evaluation.bo_scoring import SUSPECT_RESIDUAL, BoComparison
 from pvtstore.model.evaluation.scoring import Comparison
 from pvtstore.model.evaluation.validation import Split, Validation
@@ -16,7 +17,7 @@ from pvtstore.physics.forms import FORMS
 from pvtstore.report.chart import BLACK, GREY, LONG_PALETTE, RED, Chart, Series, lines, spans_decades
 from pvtstore.report.html import Section, report
 from pvtstore.report.output import Rows
-from pvtstore.report.words import TERMS, title
+from pvtstore.report.words import terms, title
 from pvtstore.units import System, shown
 
 _TEMPERATURE_RANGES = 4
@@ -141,10 +142,9 @@ def validation_page(validation: Validation, context: Sequence[Section], archive_
                     *_distributions(errors, "Mean error of a fluid (%)", "Fluids", colours),
                 ]
                 sections.append(Section(f"{score.title}, by {split}", _limits(score), by_tier, charts, _titles(score)))
-    terms = Section("Terms", rows=TERMS)
     return report(
         f"Validation of {archive_name}",
-        [_not_scored(validation), *sections, *context, terms],
+        [_not_scored(validation), *sections, *context, Section("Terms", rows=terms(*FLUID_TYPES.values()))],
         archive=f"version {validation.archive_version} of {archive_name}",
         synthetic=validation.synthetic,
     )

@@ -1,14 +1,17 @@
 """How each quantity is titled and rounded, in the terminal, on pages and in workbooks."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from math import isnan
 
+from pvtstore.fluid_types import FluidType
 from pvtstore.messages import sentence_in
 from pvtstore.physics.simulation import Separator
 from pvtstore.qc.accepted import NO_TEMPERATURE
+from pvtstore.report.output import Rows
 from pvtstore.units import System, converted, shown
 
-SYNTHETIC = "This archive holds synthetic oils, which no lab measured. Do not use these numbers for a real reservoir."
+SYNTHETIC = "This archive holds synthetic fluids, which no lab measured. Do not use these numbers for a real reservoir."
 
 _TERMS = {
     "lim": "The default method. It simulates each test with an equation of state, and corrects the result by how far "
@@ -17,52 +20,137 @@ _TERMS = {
     "Distance, weight": "How unlike this fluid a neighbour is, and its share in the correction.",
     "Psat": "The saturation pressure: an oil's bubble point, or a condensate's dew point.",
     "Vr": "Relative volume: the fluid's volume over its volume at Psat.",
-    "P2": "The pressure at which the fluid has twice its volume at Psat. It sums up the expansion below Psat, and is "
-    "not a percentile.",
-    "co": "The oil's compressibility.",
     "P90, P50, P10": "The values that are exceeded 9 times, 5 times and once in 10. So P90 is the low one.",
 }
-TERMS: list[dict[str, object]] = [{"term": term, "meaning": meaning} for term, meaning in _TERMS.items()]
-"""What a reader from outside needs to have explained."""
+_TERMS_OF_TYPE = {
+    "oil": {
+        "P2": "The pressure at which the oil has twice its volume at Psat. It sums up the expansion below Psat, and is "
+        "not a percentile.",
+        "co": "The oil's compressibility.",
+    },
+    "gas": {
+        "Z, two-phase Z": "P V / (n R T) of the gas, or of gas and liquid together, as in a CCE and in P/Z.",
+        "Bg": "The reservoir volume of a standard volume of the whole well stream. The dry-gas Bg is for the same "
+        "volume of separator gas, and so is larger.",
+        "cg": "The gas's compressibility.",
+        "CGR": "The condensate-gas ratio: stock-tank condensate for a standard volume of separator gas.",
+        "Dropout, liquid %": "The liquid that condenses in the cell, in percent of the volume at the dew point.",
+        "Recovery": "The share of what was in place that depletion produces. No water or condensate flows in the rock.",
+    },
+}
 
 _TITLES = {
     "fluid_id": "Fluid", "neighbour_id": "Neighbour", "temperature": "T", "neighbour_temperature": "Its T",
-    "relative_volume": "Vr", "lab_relative_volume": "Lab Vr", "error_pct": "Error %", "rho_sat": "Saturated density",
-    "co_sat": "co at Psat", "compressibility": "co", "p2": "P2", "lab_p2": "Lab P2", "bo_sat": "Bo at Psat",
+    "relative_volume": "Vr", "error_pct": "Error %", "rho_sat": "Saturated density",
+    "co_sat": "co at Psat", "compressibility": "co", "p2": "P2", "bo_sat": "Bo at Psat",
     "check_code": "Check", "table_name": "Table", "created_at": "When (UTC)", "author": "Who", "reason": "Why",
     "apre_pct": "APRE %", "aapre_pct": "AAPRE %", "rmse": "RMSE", "r2": "R2", "sd": "SD", "p95": "95th pct",
     "mae": "MAE", "peak_mb": "Peak MB", "mw": "Molar mass", "sg": "Gravity", "api": "API", "gor": "GOR",
     "qc_state": "QC", "with_cce": "With CCE", "with_bo": "With Bo", "failing_qc": "Failing QC", "mol_pct": "Mole %",
-    "predicted_bo": "Predicted Bo", "lab_bo": "Lab Bo", "lab_bod": "Lab Bod", "bod_sat": "Bod at Psat",
+    "predicted_bo": "Predicted Bo", "bod_sat": "Bod at Psat",
     "rs_sat": "Rs at Psat", "rsd_sat": "Rsd at Psat", "gas_z": "Gas Z", "viscosity_sat": "Viscosity at Psat",
     "viscosity_dead": "Dead-oil viscosity", "best_stage_pressure": "Stage pressures for the most stock-tank oil",
-    "best_stage_bo_sat": "Bo at Psat with those stages", "rho_sat_pct": "Saturated density %",
-    "co_sat_pct": "co at Psat %", "p90": "P90", "p50": "P50", "p10": "P10",
+    "best_stage_bo_sat": "Bo at Psat with those stages",
+    "p90": "P90", "p50": "P50", "p10": "P10",
     "c1_mol_pct": "Methane mol %", "c7_plus_mol_pct": "C7+ mol %", "gor_error_before_pct": "GOR error before %",
-    "gor_error_after_pct": "GOR error after %",
+    "gor_error_after_pct": "GOR error after %", "cgr": "CGR", "p_over_z": "P/Z", "two_phase_z": "Two-phase Z",
+    "liquid_pct_of_vsat": "Liquid %", "produced_mol_pct": "Produced %", "produced_c7_plus_mol_pct": "C7+ mol %",
+    "max_liquid_pct": "Largest dropout %", "max_cvd_liquid_pct": "Largest CVD liquid %", "dry_gas_bg": "Dry-gas Bg",
+    "gas_z_sat": "Z at the dew point", "bg_sat": "Bg at the dew point", "cg_sat": "cg at the dew point",
+    "fluid_type": "Type",
 }  # fmt: skip
+_TITLES_OF_TYPE = {
+    "gas": {
+        "psat": "Dew point", "compressibility": "cg", "gas_z": "Z", "rho_sat": "Density at the dew point",
+        "viscosity_sat": "Viscosity at the dew point", "rs_sat": "GOR", "bo_sat": "Volume factor of the condensate",
+        "gas_viscosity": "Viscosity", "best_stage_pressure": "Stage pressures for the most condensate",
+    },
+}  # fmt: skip
+_SYMBOLS = ("Psat", "Vr", "Bo", "Bod", "Bg", "Rs", "Rsd")
+_PERCENTS = ("_mol_pct", "_pct_of_vsat", "_pct")
 # The formats in field and in metric units, by the ending of a quantity's name.
 _FORMATS = {
     "_psia": (".1f", ".2f"), "_per_psi": (".3e", ".3e"), "_degF": (".1f", ".1f"), "_g_cm3": (".4f", ".1f"),
     "_scf_stb": (".1f", ".2f"), "mol_pct": (".3f",) * 2, "_pct": (".2f",) * 2, "percentile": (".1f",) * 2,
-    "weight": (".3f",) * 2, "distance": (".2f",) * 2, "_ft": (".1f",) * 2,
+    "weight": (".3f",) * 2, "distance": (".2f",) * 2, "_ft": (".1f",) * 2, "_pct_of_vsat": (".2f",) * 2,
+    "_z": (".4f",) * 2,
 }  # fmt: skip
 
 
-def title(name: str, system: System, joint: str = " ") -> str:
-    """Title a quantity, with its unit.
+def terms(*fluid_types: FluidType) -> Rows:
+    """List what a reader from outside needs to have explained, on a page about some types of fluid."""
+    own = [term for fluid_type in fluid_types for term in _TERMS_OF_TYPE.get(fluid_type.name, {}).items()]
+    return [{"term": term, "meaning": meaning} for term, meaning in (*_TERMS.items(), *own)]
 
-    >>> title("rs_low_scf_stb", "metric")
-    'Rs low (Sm3/Sm3)'
+
+def without_unit(name: str) -> str:
+    """Take the unit off a quantity's name. A percent sign stays, as it is part of the title."""
+    return name.removesuffix(shown(name, "field").suffix)
+
+
+def with_part(name: str, part: str) -> str:
+    """Put a word before a name's unit.
+
+    >>> with_part("p2_psia", "low"), with_part("bo", "low"), with_part("max_liquid_pct", "low")
+    ('p2_low_psia', 'bo_low', 'max_liquid_low_pct')
     """
-    stem = name.removesuffix(shown(name, "field").suffix)
-    base, _, part = stem.rpartition("_")
-    if part in ("low", "high") and base:
-        words = f"{title(base, system)} {part}"
-    else:
-        words = _TITLES.get(stem) or stem.replace("_pct", " %").replace("_", " ").capitalize()
-    unit = shown(name, system).label
+    suffix = shown(name, "field").suffix or next((end for end in _PERCENTS if name.endswith(end)), "")
+    return f"{name.removesuffix(suffix)}_{part}{suffix}"
+
+
+def _whole_of(name: str) -> tuple[str, str]:
+    """Undo `with_part` for the end of a band. Any other name has no part."""
+    for part in ("low", "high"):
+        if with_part(whole := name.replace(f"_{part}", "", 1), part) == name:
+            return whole, part
+    return name, ""
+
+
+def title(name: str, system: System, joint: str = " ", of: FluidType | None = None) -> str:
+    """Title a quantity, with its unit. Some have their own words for the type of fluid that they are `of`.
+
+    >>> from pvtstore.fluid_types import GAS
+    >>> title("rs_low_scf_stb", "metric"), title("psat_psia", "field", of=GAS)
+    ('Rs low (Sm3/Sm3)', 'Dew point (psia)')
+    """
+    words, unit = plain_title(name, of), shown(name, system).label
     return f"{words}{joint}({unit})" if unit else words
+
+
+def plain_title(name: str, of: FluidType | None = None) -> str:
+    """Title a quantity, without its unit."""
+    (whole, part), stem = _whole_of(name), without_unit(name)
+    if words := (of and _TITLES_OF_TYPE.get(of.name, {}).get(stem)) or _TITLES.get(stem):
+        return words
+    if part:
+        return f"{plain_title(whole, of)} {part}"
+    if stem.startswith("lab_") and stem != "lab_":
+        return f"Lab {in_a_sentence(plain_title(stem.removeprefix('lab_'), of))}"
+    if stem.endswith("_pct"):
+        return f"{plain_title(stem.removesuffix('_pct'), of)} %"
+    return stem.replace("_pct", " %").replace("_", " ").capitalize()
+
+
+def in_a_sentence(words: str) -> str:
+    """Take the capital off a title, unless it starts with a symbol.
+
+    >>> in_a_sentence("Gas Z"), in_a_sentence("Rsd at Psat")
+    ('gas Z', 'Rsd at Psat')
+    """
+    first = words.partition(" ")[0]
+    return words if first in _SYMBOLS or not first[1:].islower() else words[0].lower() + words[1:]
+
+
+def titles(rows: Rows, system: System, of: FluidType) -> dict[str, str]:
+    """Title each column of some rows, which are of one type of fluid."""
+    return {name: title(name, system, of=of) for name in columns(rows)}
+
+
+@cache
+def _formats(name: str) -> tuple[str, ...]:
+    default = (".4f",) * 2 if "volume" in name or {"bo", "bod"} & set(name.split("_")) else (".4g",) * 2
+    whole = _whole_of(name)[0].removesuffix("_sat")
+    return next((found for ending, found in _FORMATS.items() if whole.endswith(ending)), default)
 
 
 def written(name: str, value: object, system: System) -> str:
@@ -79,10 +167,14 @@ def written(name: str, value: object, system: System) -> str:
         return ("yes" if value else "no") if isinstance(value, bool) else str(value)
     if isnan(value):  # such as the dew point of a gas that has none
         return "none"
-    default = (".4f",) * 2 if "volume" in name or {"bo", "bod"} & set(name.split("_")) else (".4g",) * 2
-    formats = next((found for ending, found in _FORMATS.items() if name.endswith(ending)), default)
-    number, spec = converted(name, value, system), formats[system == "metric"]
+    number, spec = converted(name, value, system), _formats(name)[system == "metric"]
     return format(number, "z.0f" if spec == ".4g" and 1000 <= abs(number) < 1e12 else f"z{spec}")
+
+
+def written_band(name: str, low: float | None, high: float | None, system: System) -> str:
+    """Write the ends of a band. It is blank if there is none, or if it has no width."""
+    is_wide = low is not None and high is not None and high - low > 1e-6 * high
+    return f"{written(name, low, system)} to {written(name, high, system)}" if is_wide else ""
 
 
 def quantity_in(column: str, row: Mapping[str, object]) -> str:

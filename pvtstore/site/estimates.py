@@ -8,6 +8,7 @@ from pvtstore.model.properties.prediction import Prediction
 from pvtstore.report import records
 from pvtstore.report.fluid_charts import prediction_charts
 from pvtstore.report.summary_page import about, result_tables
+from pvtstore.report.words import terms
 from pvtstore.site.pages import Context
 from pvtstore.site.place import Place
 
@@ -19,17 +20,17 @@ def shown_estimate(estimate: BestEstimate, tests: Iterable[Prediction[Any]], pla
         "about": about(estimate, place.units),
         "results": result_tables(estimate, place.units),
         "notes": notes,
+        "terms": terms(estimate.study.type),
         "tests": [_test(prediction, estimate, notes, place) for prediction in tests],
     }
 
 
 def _test(prediction: Prediction[Any], estimate: BestEstimate, said: list[str], place: Place) -> Context:
     heaviest, others = records.heaviest_neighbours(prediction)
-    by_id = {neighbour.fluid_id: neighbour for neighbour in reversed([*heaviest, *others])}
 
     def link_of_term(column: str, row: Mapping[str, Any]) -> str | None:
-        neighbour = by_id.get(row["source"]) if column == "source" else None
-        return place.fluid(neighbour.fluid_id, neighbour.temperature_degF) if neighbour else None
+        temperature = row["neighbour_temperature_degF"]
+        return place.fluid(row["source"], temperature) if column == "source" and temperature is not None else None
 
     return {
         "prediction": prediction,

@@ -87,7 +87,6 @@ def _page(template: str, build: Callable[[Archive, Place, Request], Context]) ->
             "sentence": partial(sentence_in, system=place.units),
             "joined": Message.joined,
             "renamed": partial(renamed, system=place.units),
-            "terms": words.TERMS,
         }
         page = await datasette.render_template(template, helpers | context, request=request)
         return Response.html(page, status=context.get("status_code", 200))
