@@ -3,15 +3,32 @@
 import shutil
 import subprocess
 import sys
+import tempfile
 from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
 
 import httpx
 import pytest
-from helpers import PVTSTORE
+from helpers import PVTSTORE, ROOT
+
+from pvtstore import Archive
 
 MARKUP = '<img src=x onerror="alert(1)">'
 FORMULA = "=1+1"
 PASSWORD = "a long password"
+GASES = {"30001": "rich", "30033": "rich-2", "30111": "rich-3", "30003": "lean", "30006": "lean-2", "30002": "wet"}
+
+
+@cache
+def gases():
+    """Return a few of the benchmark's gases, by name. The rich ones are of one field, and "wet" has no dew point."""
+    with tempfile.TemporaryDirectory() as folder, Archive(":memory:") as archive:
+        for file in (ROOT / "benchmarks" / "gas").glob("*.csv"):
+            header, *lines = file.read_text(encoding="utf-8").splitlines()
+            kept = [GASES[line[:5]] + line[5:] for line in lines if line[:5] in GASES]
+            (Path(folder) / file.name).write_text("\n".join([header, *kept]), encoding="utf-8")
+        return {fluid.fluid_id: fluid for fluid in archive.read([Path(folder)]).fluids}
 
 
 @contextmanager

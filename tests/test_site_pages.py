@@ -139,9 +139,9 @@ def test_qc_history_has_duplicates_and_retractions(client):
     assert events("leaked", "tait_outlier") == [(1, "raised"), (3, "fluid retracted")]
 
 
-def test_what_is_not_an_oil_has_no_tier_and_no_temperature_is_blank(client):
+def test_what_cannot_be_predicted_has_no_tier_and_no_temperature_is_blank(client):
     listed = {row["fluid_id"]: row for row in rows(client, "/field/fluids")}
-    assert (listed["half"]["temperature_degF"], listed["half"]["tier"], listed["condensate"]["tier"]) == (None,) * 3
+    assert (listed["half"]["temperature_degF"], listed["half"]["tier"], listed["condensate"]["tier"]) == (None, None, 6)
     (row_page,) = {a.removeprefix("/field") for a in links_of(client.get("/field/studies")) if "/studies/half" in a}
     tables = ("/fluids", "/studies", "/studies.csv", "/qc_flags", "/open_flags", "/qc_history")
     for page in (*tables, row_page, "/-/fluid/half"):

@@ -1,0 +1,117 @@
+"""What the commands, frames, plots and reports show of a gas."""
+
+import csv
+import io
+import json
+import re
+from dataclasses import replace
+
+import openpyxl
+import pytest
+from helpers import changed, untested
+from site_helpers import gases
+
+from pvtstore import Archive
+from pvtstore.lab import CcePoint, Sample, Saturation
+from pvtstore.report.records import explanation_rows
+
+DRY_GAS = ("--temperature", 180, "--gas-gravity", 0.65)
+DEAD_OIL = ("--temperature", 150, "--gor", 0, "--api", 20)
+FLUIDS = {
+    "gas condensate": ("--fluid", "rich"),
+    "wet gas": ("--fluid", "wet"),
+    "dry gas": DRY_GAS,
+    "dead oil": DEAD_OIL,
+}
+
+
+@pytest.fixture(scope="module")
+def archive(tmp_path_factory, oils):
+    """Six gases and two oils."""
+    with Archive(tmp_path_factory.mktemp("gases") / "gases.db", create=True) as archive:
+        archive.add([*gases().values(), *(changed(oil, Sample, lambda _: {"synthetic": None}) for oil in oils[:2])])
+        yield archive
+
+
+@pytest.fixture
+def ask(run, archive):
+    return lambda *words, **options: run(*words, "--db", archive.path, **options)
+
+
+@pytest.mark.parametrize("kind", FLUIDS)
+@pytest.mark.parametrize(
+    "command", [("predict", "--test", "all", "--explain"), ("bo",), ("summary",)], ids=lambda c: c[0]
+)
+def test_every_kind_of_fluid_is_answered_in_every_format_and_never_with_nan(ask, kind, command):
+    asked = (*command, *FLUIDS[kind])
+    (record,) = ask(*asked, "--format", "json")
+    assert record["fluid_type"] == kind
+    assert (record["psat_psia"] is None) == (kind in ("wet gas", "dry gas"))
+    table, rows = ask(*asked), list(csv.DictReader(io.StringIO(ask(*asked, "--format", "csv"))))
+    assert {row["fluid_type"] for row in rows} == {kind}
+    assert not {cell for row in rows for cell in row.values()} & {"nan", "inf"}
+    assert not re.search(r"\bnan\b|\binf\b|none psia|none to", table)
+    assert ("Dew point (psia)" in table, "Psat (psia)" in table) == ("gas" in kind, "oil" in kind)
+    assert "oil" in kind or not re.search(r"\bco\b|\boils?\b", table)
+
+
+@pytest.mark.parametrize("fluid_id", ["rich", "wet"])
+def test_a_gas_has_its_own_keys_in_json(ask, fluid_id):
+    (record,) = ask("predict", "--fluid", fluid_id, "--test", "all", "--units", "metric", "--format", "json")
+    assert record["gas_cce"].keys() >= {"pressure_psia", "gas_z", "relative_volume", "liquid_pct_of_vsat"}
+    assert record["cvd"].keys() >= {"produced_mol_pct", "gas_z", "two_phase_z", "produced_c7_plus_mol_pct"}
+    assert record["cgr_sm3_msm3"] == pytest.approx(5.6146 * record["cgr_stb_mmscf"], rel=1e-4)
+    if fluid_id == "wet":
+        assert [record[name] for name in ("psat_interval_psia", "max_liquid_pct", "max_liquid_interval_pct")] == [
+            None
+        ] * 3
+    else:
+        low, high = record["max_liquid_interval_pct"]
+        assert low < record["max_liquid_pct"] < high
+
+
+def test_a_gas_summary_has_each_place_and_a_p_over_z_table_that_agrees_with_it(ask):
+    asked = (
+        "summary",
+        "--fluid",
+        "rich",
+        "--reservoir-pressure",
+        400,
+        "--abandonment-pressure",
+        55,
+        "--units",
+        "metric",
+    )
+    table, (record,) = ask(*asked), ask(*asked, "--format", "json")
+    captions = (
+        "At the dew point",
+        "At reservoir pressure, 400.00 bara",
+        "At the surface",
+        "pressure, 55.00 bara",
+        "P/Z",
+    )
+    assert [caption for caption in captions if caption not in table] == []
+    assert re.search(r"Viscosity \(cP\) .* correlation", table)
+    assert "psia" not in table
+    steps = record["p_over_z"]
+    assert steps["p_over_z_bara"][-1] == pytest.approx(400 / record["at_reservoir_pressure"]["gas_z"])
+    at_the_end = steps["pressure_psia"].index(record["at_abandonment"]["pressure_psia"])
+    assert steps["gas_recovery_pct"][at_the_end] == pytest.approx(record["at_abandonment"]["gas_recovery_pct"])
+
+
+def test_a_neighbour_with_two_temperatures_is_two_terms_of_an_explanation(empty, oils):
+    hotter = [replace(row, temperature_degF=300.0) for row in oils[1].records if isinstance(row, CcePoint | Saturation)]
+    empty.add([oils[0], untested(oils[1]).adding(*hotter), *oils[2:4]])
+    *terms, total = explanation_rows(prediction := empty.predict("10001"))
+    assert len({term["neighbour_temperature_degF"] for term in terms if term["source"] == "10002"}) == 2
+    assert sum(term["p2_psia"] for term in terms) == pytest.approx(total["p2_psia"]) == prediction.p2_psia
+
+
+def test_a_workbook_has_the_sheets_of_its_oils_and_of_its_gases(archive):
+    book = openpyxl.load_workbook(io.BytesIO(archive.export(["rich", "10001", "wet"], "xlsx")))
+    holders = {name: {row[0] for row in book[name].iter_rows(min_row=4, values_only=True)} for name in ("CCE", "CVD")}
+    assert holders == {"CCE": {"10001"}, "CVD": {"rich", "wet"}}
+    assert [len(book[name]._charts) for name in ("Gas CCE", "Bg and recovery")] == [3, 4]
+    rich, wet = json.loads(archive.export(["rich", "wet"], "json"))
+    assert (rich["psat_psia"], wet["psat_psia"]) == (4358, None)
+    assert [row["lab_produced_mol_pct"] for row in rich["cvd"][:2]] == [0, 6.897]
