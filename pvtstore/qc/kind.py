@@ -18,6 +18,7 @@ from pvtstore.physics.slate import Slate
 from pvtstore.qc.surface import Surface
 
 _EITHER_C7_PLUS = (0.09, 0.16)
+_CRITICAL_LN_K, _NEAR_CRITICAL_LN_K = 0.15, 0.7  # of the middle part of C12+
 _EITHER_GOR_SCF_STB = (3000.0, 8000.0)
 # The GOR above which a gas is the likelier, at two API gravities. A heavier liquid keeps its bubble point for longer.
 _LIKELIER_GAS = {38.0: 8000.0, 50.0: 3200.0}
@@ -69,7 +70,10 @@ def _by_composition(slate: Slate, temperature_degF: float) -> Kind:
     if not leanest < heavy < richest:
         return Kind(GAS if heavy <= leanest else OIL)
     fluid = SaturatedFluid.of(characterise(Slate.batch([slate])), np.array([temperature_degF]))
-    return Kind(GAS if fluid.is_dew_point or fluid.is_one_phase else OIL, near_critical=True)
+    # At the critical point every K is 1. Nearer to it than the equation of state can tell, a gas's tests suit either.
+    apart = float(np.abs(np.nan_to_num(fluid.ln_k[-2], nan=np.inf)).item())
+    is_gas = fluid.is_dew_point or fluid.is_one_phase or apart < _CRITICAL_LN_K
+    return Kind(GAS if is_gas else OIL, near_critical=apart < _NEAR_CRITICAL_LN_K)
 
 
 def _by_surface_data(fluid: Fluid, study: Study) -> Kind:

@@ -9,15 +9,16 @@ psat_tuning            The matched Psat over the untuned.
 dew_tuning             The same, of a gas. All of it steers the dropout.
 curvature              The simulated Tait C over the handbook's. It grows as an oil nears its critical point.
 stiffness              How far the curvature is below a black oil's. A cubic makes a cold, heavy oil stiffer than water.
+paraffinicity          Not a logarithm: the Watson factor of a measured C7+, less 12.
 thermal_expansion      The oil's volume with a real dead oil's thermal expansion, over that with the simulated one.
 swelling               Not a logarithm: the share of the oil's volume that its gas adds.
-correlation_psat       The mean of Velarde's and Valko and McCain's Psat over an inferred composition's.
+correlation_psat       Two correlations' Psat over an inferred composition's.
 correlation_density    The density that Al-Marhoun's Bo implies, over the simulated.
 correlation_viscosity  Glaso's dead oil over Beggs and Robinson's, in ln(1 + viscosity).
 =====================  =================================================================================================
 """
 
-from math import exp, hypot, isnan
+from math import exp, hypot, isnan, log
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +26,8 @@ import numpy as np
 from pvtstore.fluid_types import OIL, FluidType
 from pvtstore.lab import Sample
 from pvtstore.model.derived.residuals import gor_residual, ln_ratio
-from pvtstore.physics.constants import STANDARD_DEGF, api_gravity, specific_gravity
+from pvtstore.physics.characterisation import watson_k
+from pvtstore.physics.constants import HEPTANES, STANDARD_DEGF, api_gravity, specific_gravity
 from pvtstore.physics.correlations import CORRELATIONS
 from pvtstore.physics.expansion import dead_oil_volume
 from pvtstore.physics.simulated import Baseline, Simulation
@@ -50,6 +52,7 @@ USUAL_SIZES = {
     "dew_tuning": UsualSize(0.12, 0.18),
     "curvature": UsualSize(0.25, 0.25),
     "stiffness": UsualSize(0.2, 0.2),
+    "paraffinicity": UsualSize(0.3, 0.3),
     "thermal_expansion": UsualSize(0.02, 0.02),
     "swelling": UsualSize(0.2, 0.2),
     "correlation_psat": UsualSize(0.15, 0.15),
@@ -63,6 +66,7 @@ _PSAT_CORRELATIONS = ("velarde", "valko-mccain")
 _BO_CORRELATION = "al-marhoun"
 _LEAST_CORRELATED_GOR_SCF_STB = 10  # of the oils that they were fitted to
 _MOST_CORRELATED_GOR_SCF_STB = 2300
+_USUAL_WATSON_K = 12.0
 _HEAVIEST_API = 7  # Glaso's correlation grows without limit towards 1 API
 _LEAST_BLACK_OIL_CURVATURE = -0.6
 _DEAD_OIL_SHARE = 0.07  # in the scale: even a dead oil's density is off a little
@@ -106,14 +110,26 @@ def oil_covariates(
         "correlation_viscosity": ln_ratio(float(np.log1p(glaso)), float(np.log1p(beggs))),
         EXPANSION_SCALE: None if isnan(bo) else 3 * hypot(1 - 1 / bo, _DEAD_OIL_SHARE),
     }
+    if not baseline.inferred:
+        plus = simulation.slate.lump(HEPTANES)
+        found["paraffinicity"] = float(watson_k(plus.mw, plus.sg)) - _USUAL_WATSON_K
     if simulation.dl:
         found |= {"thermal_expansion": thermal_expansion(simulation), "swelling": 1 - simulation.dl[-1].bod / bo}
     if baseline.inferred and not baseline.matched and gor > _LEAST_CORRELATED_GOR_SCF_STB:
-        psats = [CORRELATIONS[name].psat(gor_scf_stb=gor, **oil) for name in _PSAT_CORRELATIONS]
-        found["correlation_psat"] = trusted(
-            ln_ratio(float(np.mean(psats)), baseline.psat_psia * exp(-ln_psat_by_impurities))
-        )
+        sweet_psia = baseline.psat_psia * exp(-ln_psat_by_impurities)
+        found["correlation_psat"] = trusted(ln_ratio(_correlated_psat(gor, **oil), sweet_psia))
     return found
+
+
+def _correlated_psat(gor_scf_stb: float, **oil: float) -> float:
+    """Return the mean of Velarde's and Valko and McCain's Psat, times exp(g (0.35 + 0.6 r) + 0.07 r^2).
+
+    g = ln(gas gravity / 0.9), and r = ln(GOR / 500 scf/stb) within -2 to 1, where most of the 606 real oils lie that set
+    the factor. In an oil with much gas, a heavy gas lowers Psat less than both correlations say.
+    """
+    psats = [CORRELATIONS[name].psat(gor_scf_stb=gor_scf_stb, **oil) for name in _PSAT_CORRELATIONS]
+    g, r = log(oil["gas_gravity"] / 0.9), min(max(log(gor_scf_stb / 500), -2), 1)
+    return float(np.mean(psats)) * exp(g * (0.35 + 0.6 * r) + 0.07 * r**2)
 
 
 def thermal_expansion(simulation: Simulation) -> float:

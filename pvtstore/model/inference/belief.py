@@ -48,10 +48,14 @@ class Belief:
         )
 
     def slope_sds(self, name: str) -> Floats:
-        """Return the standard deviation of a residual's slope on each known covariate, which neighbours may correct."""
+        """Return the standard deviation of a residual's slope on each known covariate, which neighbours may correct.
+
+        A result that set the composition has said all that it can, and has none.
+        """
         unforeseen = [_UNFORESEEN_SLOPE * self.spread[self.place[name]] / self.sizes[other] for other in self.known]
         slopes = self.priors[name].slopes
-        return np.asarray(np.hypot(unforeseen, [_SLOPE_SD * slopes.get(other, 0) for other in self.known]))
+        sds = np.hypot(unforeseen, [_SLOPE_SD * slopes.get(other, 0) for other in self.known])
+        return np.where([other in self.effects.evidence for other in self.known], 0, sds)
 
     def scale(self, prior: Prior) -> float:
         """Return the target's factor on a prior's spread and noise."""

@@ -18,7 +18,7 @@ import numpy as np
 
 from pvtstore.arrays import Floats
 from pvtstore.model.bands import Z_90
-from pvtstore.model.derived.inferred_composition import EVIDENCE_SDS, FLASH_AXES, IMPURITIES
+from pvtstore.model.derived.inferred_composition import EVIDENCE_SDS, FLASH_AXES, IMPURITIES, PSAT_BY_CORRELATION
 from pvtstore.model.derived.rows import Derived
 
 
@@ -52,15 +52,22 @@ class InferenceEffects:
         return np.array(rows).reshape(len(names), len(axes))
 
     @cached_property
+    def _of_evidence(self) -> Floats:
+        """Jk. The Psat that is expected of an oil moves with the correlations' too, whose slope is stored negated."""
+        is_psat = np.array([[name == "psat"] for name in self.evidence]).reshape(-1, 1)
+        by_correlations = PSAT_BY_CORRELATION * self.slopes(["correlation_psat"], self.axes)
+        return np.asarray(self.slopes(self.evidence, self.axes) - is_psat * by_correlations)
+
+    @cached_property
     def _posterior(self) -> Floats:
         """S."""
-        weighted = self.slopes(self.evidence, self.axes) / self._sds[:, None]
+        weighted = self._of_evidence / self._sds[:, None]
         return np.linalg.inv(weighted.T @ weighted + np.diag(self._usual_sds**-2.0))
 
     @cached_property
     def _by_evidence(self) -> Floats:
         """S Jk' W."""
-        return np.asarray(self._posterior @ self.slopes(self.evidence, self.axes).T / self._sds**2)
+        return np.asarray(self._posterior @ self._of_evidence.T / self._sds**2)
 
     @cached_property
     def gain(self) -> Floats:
