@@ -82,15 +82,18 @@ def recombined(flash: FlashData) -> Slate:
     return Slate(z=z / z.sum(0), mw=cuts.mw, sg=cuts.sg)
 
 
-def stock_tank_molar_mass(sto_sg: Floats) -> Floats:
-    """Return an oil's molar mass from its gravity, by inverting K = 4.5579 M^0.15178 SG^-0.84573.
+def watson_factor(mw: Floats, sg: Floats) -> Floats:
+    """Return K = 4.5579 M^0.15178 SG^-0.84573 (Whitson, SPE Journal, August 1983). It is high for paraffins."""
+    return np.asarray(4.5579 * mw**0.15178 * sg**-0.84573)
 
-    That is Whitson's relation for the Watson factor (SPE Journal, August 1983), used here with `WATSON_K`.
+
+def stock_tank_molar_mass(sto_sg: Floats) -> Floats:
+    """Return an oil's molar mass from its gravity: the one whose `watson_factor` is `WATSON_K`.
 
     >>> stock_tank_molar_mass(np.array([0.8, 0.9])).round()
     array([152., 293.])
     """
-    return np.asarray((WATSON_K * sto_sg**0.84573 / 4.5579) ** (1 / 0.15178))
+    return np.asarray((WATSON_K / watson_factor(np.ones(()), sto_sg)) ** (1 / 0.15178))
 
 
 def _light_gas(moles: Floats, mass: Floats, stated: Mapping[str, Floats]) -> Floats:

@@ -7,6 +7,8 @@ gor, sto_sg,           The lab's single flash over the simulated. These three ar
 gas_gravity, sto_mw    lacks them.
 psat_tuning            The matched Psat over the untuned.
 dew_tuning             The same, of a gas. All of it steers the dropout.
+richness               A gas's largest simulated dropout over a tenth of the cell.
+heavy_tail             Its C12+ over its C7 to C11, in moles, against a third.
 curvature              The simulated Tait C over the handbook's. It grows as an oil nears its critical point.
 stiffness              How far the curvature is below a black oil's. A cubic makes a cold, heavy oil stiffer than water.
 paraffinicity          Not a logarithm: the Watson factor of a measured C7+, less 12.
@@ -26,7 +28,7 @@ import numpy as np
 from pvtstore.fluid_types import OIL, FluidType
 from pvtstore.lab import Sample
 from pvtstore.model.derived.residuals import gor_residual, ln_ratio
-from pvtstore.physics.characterisation import watson_k
+from pvtstore.physics.recombination import watson_factor
 from pvtstore.physics.constants import HEPTANES, STANDARD_DEGF, api_gravity, specific_gravity
 from pvtstore.physics.correlations import CORRELATIONS
 from pvtstore.physics.expansion import dead_oil_volume
@@ -50,6 +52,8 @@ USUAL_SIZES = {
     "psat": UsualSize(0.1, 0.2),
     "psat_tuning": UsualSize(0.05, 0.05),
     "dew_tuning": UsualSize(0.12, 0.18),
+    "richness": UsualSize(1.0, 1.0),
+    "heavy_tail": UsualSize(0.5, 0.5),
     "curvature": UsualSize(0.25, 0.25),
     "stiffness": UsualSize(0.2, 0.2),
     "paraffinicity": UsualSize(0.3, 0.3),
@@ -61,7 +65,10 @@ USUAL_SIZES = {
 }
 EXPANSION_SCALE = "expansion_scale"
 """Not a covariate: how far an oil's density can be off, against one whose Bo is 1.5. It goes with (Bo - 1) / Bo."""
+DROPOUT_SCALE = "dropout_scale"
+"""The same of a gas's dropout. A lean gas's is the small difference between what it holds and what stays vaporised."""
 
+_RICH_DROPOUT, _TRACE_OF_LIQUID = 0.1, 0.002
 _PSAT_CORRELATIONS = ("velarde", "valko-mccain")
 _BO_CORRELATION = "al-marhoun"
 _LEAST_CORRELATED_GOR_SCF_STB = 10  # of the oils that they were fitted to
@@ -78,13 +85,27 @@ def covariates(
     """Return those that a study has. `untuned` is the same composition's baseline before matching."""
     baseline = simulation.baseline
     tuning = ln_ratio(baseline.psat_psia, untuned.psat_psia) if baseline.matched and untuned else None
-    own = oil_covariates(flash, simulation, ln_psat_by_impurities) if fluid_type is OIL else {"dew_tuning": tuning}
+    own = (
+        oil_covariates(flash, simulation, ln_psat_by_impurities)
+        if fluid_type is OIL
+        else _gas_covariates(simulation, tuning)
+    )
     return own | {
         "gor": gor_residual(flash.gor_scf_stb, baseline.gor_scf_stb),
         "sto_sg": ln_ratio(flash.api and specific_gravity(flash.api), baseline.sto_sg),
         "gas_gravity": ln_ratio(flash.gas_gravity, baseline.gas_gravity),
         "sto_mw": ln_ratio(flash.sto_mw, baseline.sto_mw),
         "psat_tuning": tuning,
+    }
+
+
+def _gas_covariates(simulation: Simulation, tuning: float | None) -> dict[str, float | None]:
+    liquid, z = max((step.liquid_volume for step in simulation.dropout[1:]), default=0), simulation.slate.z
+    return {
+        "dew_tuning": tuning,
+        "richness": ln_ratio(liquid + _TRACE_OF_LIQUID, _RICH_DROPOUT),
+        "heavy_tail": None if simulation.baseline.inferred else ln_ratio(3 * float(z[-1]), float(z[HEPTANES:-1].sum())),
+        DROPOUT_SCALE: ((liquid + _TRACE_OF_LIQUID) / _RICH_DROPOUT) ** -0.2,
     }
 
 
@@ -112,7 +133,7 @@ def oil_covariates(
     }
     if not baseline.inferred:
         plus = simulation.slate.lump(HEPTANES)
-        found["paraffinicity"] = float(watson_k(plus.mw, plus.sg)) - _USUAL_WATSON_K
+        found["paraffinicity"] = float(watson_factor(plus.mw, plus.sg)) - _USUAL_WATSON_K
     if simulation.dl:
         found |= {"thermal_expansion": thermal_expansion(simulation), "swelling": 1 - simulation.dl[-1].bod / bo}
     if baseline.inferred and not baseline.matched and gor > _LEAST_CORRELATED_GOR_SCF_STB:

@@ -7,6 +7,7 @@ import numpy as np
 
 from pvtstore.arrays import Floats, distinct
 from pvtstore.model.bands import LabTable, Table, column_of
+from pvtstore.model.derived.covariates import DROPOUT_SCALE
 from pvtstore.model.derived.residuals import Fitted, Residuals, fitted_curve, ln_ratio
 from pvtstore.model.derived.rows import Derived, GasCceRow, ViscosityRow
 from pvtstore.model.inference.estimate import Corrections, Measured
@@ -29,10 +30,21 @@ from pvtstore.qc.accepted import Accepted
 from pvtstore.qc.cce import AT_PSAT
 
 
-def _dropout(spread: float, by_tuning: float, **correlation: float) -> Prior:
-    """Matching a dew point by one parameter moves the whole dropout, when it was only the heaviest tail that differed."""
+def _dropout(mean: float, spread: float, by_tuning: float, **correlation: float) -> Prior:
+    """Return the prior of one node. A real gas's liquid starts more slowly than the simulated.
+
+    Matching a dew point by one parameter moves the whole dropout, when it was only the heaviest tail that differed.
+    """
     slopes = {"dew_tuning": by_tuning, "gor": -0.5}
-    return Prior(spread=spread, inferred=0.6 * spread, noise=0.25 * spread, slopes=slopes, correlation=correlation)
+    return Prior(
+        mean=mean,
+        spread=spread,
+        inferred=0.6 * spread,
+        noise=0.25 * spread,
+        slopes=slopes,
+        correlation=correlation,
+        scale=DROPOUT_SCALE,
+    )
 
 
 # docs/priors.md says which real gases set each number.
@@ -42,10 +54,10 @@ PRIORS: Priors = {
     "z_high": Prior(spread=0.018, inferred=0.008, noise=0.005),
     "cell_z_low": Prior(spread=0.012, inferred=0.005, noise=0.003, correlation={"cell_z_high": 0.6}),
     "cell_z_high": Prior(spread=0.008, inferred=0.004, noise=0.002),
-    "dropout_low": _dropout(0.2, -0.3, dropout_middle=0.9, dropout_high=0.7, dropout_near_dew=0.45),
-    "dropout_middle": _dropout(0.22, -0.6, dropout_high=0.85, dropout_near_dew=0.6),
-    "dropout_high": _dropout(0.3, -1.0, dropout_near_dew=0.85),
-    "dropout_near_dew": _dropout(0.55, -2.0),
+    "dropout_low": _dropout(-0.05, 0.2, -0.3, dropout_middle=0.9, dropout_high=0.7, dropout_near_dew=0.45),
+    "dropout_middle": _dropout(-0.08, 0.22, -0.6, dropout_high=0.85, dropout_near_dew=0.6),
+    "dropout_high": _dropout(-0.35, 0.3, -2.0, dropout_near_dew=0.85),
+    "dropout_near_dew": _dropout(-1.2, 0.7, -2.0),
 }
 SCORES = {
     "z": Score("Z of the gas", "gas_z", "gas_cce"),

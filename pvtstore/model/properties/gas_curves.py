@@ -32,6 +32,7 @@ Z_NODES_PSIA = {"z_low": 2500.0, "z_high": 6000.0}
 
 _TABULATED_PSIA = np.append(np.arange(0.0, 13_000, 100), np.arange(13_000, c.HIGHEST_PSIA + 1000, 500)) + 1
 _HALF_DENSE_PSIA = 3000.0
+_RICH_LIQUID = 0.5  # the dropout at which none of it is left
 _STEP_PSI = 100.0
 _S = DEPLETION_GRID
 _DROPOUT_SHAPES = hats(_S, DROPOUT_NODES)
@@ -70,9 +71,20 @@ class SimulatedGas:
 
     @cached_property
     def _ln_z(self) -> Floats:
+        """The cubic's Z, moved towards the correlation's.
+
+        Below the dew point of a rich gas the correlation has no data, and the move there only fades away.
+        """
         correlated = correlated_z(self.simulation.slate, self.simulation.temperature_degF, _TABULATED_PSIA)
-        towards_correlation = np.nan_to_num(np.log(correlated / self._cubic_z))
-        return np.asarray(np.log(self._cubic_z) + self.correlation_weight * towards_correlation)
+        move = np.nan_to_num(np.log(correlated / self._cubic_z))
+        if steps := self.simulation.dropout:
+            psat, richness = (
+                steps[0].pressure_psia,
+                min(max(step.liquid_volume for step in steps[1:]) / _RICH_LIQUID, 1),
+            )
+            fading = np.interp(psat, _TABULATED_PSIA, move) * _TABULATED_PSIA / psat
+            move += richness * (_TABULATED_PSIA < psat) * (fading - move)
+        return np.asarray(np.log(self._cubic_z) + self.correlation_weight * move)
 
     def z(self, pressure_psia: Floats) -> Floats:
         """Return Z of the whole fluid as one phase, below its dew point too."""
