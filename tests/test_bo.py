@@ -1,5 +1,7 @@
 """Measured and predicted Bo, and the learners."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from helpers import changed, composition_only, fresh, made_of, only, untested
@@ -35,7 +37,7 @@ def test_measured_bo_is_adjusted_to_the_separator(archive, oils):
 def test_without_a_separator_test_the_basis_is_differential(oils):
     (study,) = fresh([only(oils[0], Sample, Component, Saturation, DlPoint)]).studies(["10001"])
     assert {row.basis for row in study.bo_curves} == {"differential"}
-    assert study.own_residuals.bo_sat is None
+    assert study.own_residuals.get("bo_sat") is None
 
 
 @pytest.mark.parametrize("keep", [untested, composition_only, lambda oil: oil])
@@ -62,7 +64,9 @@ def test_a_fluids_own_curve_is_left_out_but_a_lone_separator_test_is_honoured(ar
     (test,) = oils[55].all(SeparatorTest)
     with_test = archive.bo(untested(oils[55]).adding(test))
     assert with_test.bo_sat == pytest.approx(test.bo_sat, rel=1e-4)
-    blind = archive.bo(untested(oils[55]), separator=test.stages)
+    psat = oils[55].all(Saturation)[0].psat_psia
+    kept = min(oils[55].all(CcePoint), key=lambda point: abs(point.pressure_psia - psat - 1000))
+    blind = archive.bo(untested(oils[55]).adding(replace(kept, density_g_cm3=None)), separator=test.stages)
     assert archive.bo(oils[55], blind=True).bo_sat == pytest.approx(blind.bo_sat, rel=1e-7)
     assert archive.bo(oils[55]).table.bo.value == pytest.approx(archive.summary(oils[55]).bo.table.bo.value)
 

@@ -18,7 +18,7 @@ from click.testing import CliRunner
 from helpers import BENCHMARK_ARCHIVE, PVTSTORE, untested, write_csv_files
 
 from pvtstore.cli import cli
-from pvtstore.errors import PredictionError
+from pvtstore.errors import ArchiveError
 from pvtstore.model.predictor import Predictor
 from pvtstore.units import PSI_PER_BAR
 
@@ -232,7 +232,7 @@ def test_all_holds_one_oil_at_a_time_and_prints_nothing_if_it_fails(small, run, 
 
     def counted(*arguments):
         if len(counts) == 10:
-            raise PredictionError("The eleventh oil fails.")
+            raise ArchiveError("The archive is gone.")
         answer = real(*arguments)
         alive[len(counts)] = answer["cce"]
         gc.collect()

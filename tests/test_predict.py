@@ -13,8 +13,7 @@ from pvtstore.errors import PredictionError
 from pvtstore.lab import CcePoint, Component, DlPoint, Fluid, Sample, Saturation, SeparatorTest
 from pvtstore.model.evaluation.scoring import compare
 from pvtstore.model.inference.differences import broad_kernel, centred
-from pvtstore.model.inference.kriging import Component as Difference
-from pvtstore.model.inference.kriging import krige
+from pvtstore.model.inference.kriging import VarianceTerm, krige
 
 CCE_METHODS = ("lim", "lim-paper", "eos")
 
@@ -248,7 +247,7 @@ def test_a_gas_condensate_is_named(archive):
 
 
 def kriged(offsets, values):
-    noise, trend = Difference(np.eye(len(values)), 0.005, 0.7), Difference(centred(broad_kernel, offsets), 0.012, 1)
+    noise, trend = VarianceTerm(np.eye(len(values)), 0.005, 0.7), VarianceTerm(centred(broad_kernel, offsets), 0.012, 1)
     return krige(values, 0.03, noise, [trend], np.zeros(len(values)))
 
 

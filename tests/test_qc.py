@@ -24,7 +24,7 @@ from pvtstore.lab import (
     ViscosityPoint,
 )
 from pvtstore.model.derivation import derive
-from pvtstore.physics.simulation import Case, simulate
+from pvtstore.physics.simulation import Run, simulate
 from pvtstore.physics.tait import Tait, fit_tait
 from pvtstore.qc.checks import CHECKS, TOLERANCES
 from pvtstore.qc.review import Review
@@ -99,7 +99,7 @@ def review_of(fluid):
 def accepted(fluid, simulated_as=None):
     """Run the checks; `simulated_as` lends its composition, as if that had been inferred."""
     review, slate = review_of(fluid), review_of(simulated_as or fluid).slate
-    return review.finish(simulate([Case(slate, review.study.temperature_degF)])[0]), review.flags
+    return review.finish(simulate([Run(slate, review.study.temperature_degF)])[0]), review.flags
 
 
 SM3_AS_SCF = 1 / 5.615

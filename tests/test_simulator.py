@@ -27,13 +27,14 @@ from pvtstore.physics.forms import FORMS, Form, Pure
 from pvtstore.physics.interactions import Interactions
 from pvtstore.physics.saturation import matching_offset
 from pvtstore.physics.sensitivities import sensitivities
-from pvtstore.physics.simulation import Case, simulate
+from pvtstore.physics.simulation import Run, simulate
 from pvtstore.physics.slate import Amount, Slate, to_slate
 from pvtstore.physics.solvers import falling_root, fixed_point
 from pvtstore.physics.stability import stability
 
 ORACLE = json.loads((DATA / "eos_oracle.json").read_text())
 PA, RTOL, DEGF = ORACLE["Pa_per_psi"], ORACLE["suggested_rtol"], np.array([float(ORACLE["T_F"])])
+EVERY_EXPERIMENT = ("cce and sensitivities", "dl", "dropout", "cvd")
 ORACLE_FORMS = {
     "PR76": Form("1976", partial(forms.peng_robinson, revised_above=np.inf), "PR"),
     "PR78": FORMS["pr3"],
@@ -174,17 +175,18 @@ def test_zudkevitch_joffe_keeps_its_critical_omegas_above_tc():
 
 def test_every_form_solves_every_oil_and_none_is_an_alias(oils):
     assert tuple(FORMS) == EQUATIONS_OF_STATE
-    cases = [Case(slate_of(fluid), fluid.sample.temperature_degF) for fluid in oils[:30]]
+    cases = [Run(slate_of(fluid), fluid.sample.temperature_degF) for fluid in oils[:30]]
     results = [simulate(cases, form) for form in FORMS]
     assert all(all(found) for found in results)
     assert len({round(found[0].baseline.bo_sat, 3) for found in results}) == len(FORMS)
 
 
 def test_a_fluid_does_not_depend_on_its_batch(oils):
-    cases = [Case(slate_of(fluid), fluid.sample.temperature_degF) for fluid in oils[:20]]
-    cases[3] = replace(cases[3], separator=((900.0, 140.0), (200.0, 100.0), (40.0, 70.0)), bubble_point=(200.0, 2000.0))
-    together, alone = simulate(cases, with_sensitivities=True)[7], simulate(cases[7:8], with_sensitivities=True)[0]
-    assert np.array(together.stages) == pytest.approx(np.array(alone.stages), rel=1e-9)
+    cases = [Run(slate_of(fluid), fluid.sample.temperature_degF, EVERY_EXPERIMENT) for fluid in oils[:20]]
+    cases[3] = replace(cases[3], separator=((900.0, 140.0), (200.0, 100.0), (40.0, 70.0)), saturation=(200.0, 2000.0))
+    together, alone = simulate(cases)[7], simulate(cases[7:8])[0]
+    for table in ("dl", "dropout", "cvd"):
+        assert np.array(getattr(together, table)) == pytest.approx(np.array(getattr(alone, table)), rel=1e-7)
     assert together.baseline[3:] == pytest.approx(alone.baseline[3:], rel=1e-9)
     assert np.array([row[1:] for row in together.sensitivities]) == pytest.approx(
         np.array([row[1:] for row in alone.sensitivities]), abs=1e-7
@@ -206,7 +208,7 @@ def test_flashes_in_series_are_those_of_one_stage_after_another(oils):
 def test_a_component_that_an_oil_lacks_has_the_sensitivity_of_adding_a_trace():
     def simulated(co2):
         slate = one(C1=40, C3=10, C7plus=(50, 220, 0.85), CO2=co2)
-        return simulate([Case(slate, 200.0)], with_sensitivities=True)[0]
+        return simulate([Run(slate, 200.0, EVERY_EXPERIMENT)])[0]
 
     without, trace = simulated(0), simulated(0.01)
     slope = next(row.p2 for row in without.sensitivities if row.variable == "CO2")
@@ -247,8 +249,9 @@ def test_matching_puts_the_bubble_point_at_psat_or_fails():
         (one(C7plus=(100, 300, 0.9)), "no bubble point"),
     ],
 )
-def test_what_is_no_live_oil_is_named_and_gets_no_number(slate, name):
-    assert simulate([Case(slate, 220.0)]) == [None]
+def test_what_is_no_live_oil_is_named_and_has_a_psat_only_if_it_condenses(slate, name):
+    (simulation,) = simulate([Run(slate, 220.0, ())])
+    assert bool(simulation and simulation.baseline.psat_psia > c.STANDARD_PSIA) == (name == "gas condensate")
     fluid = SaturatedFluid.of(characterise(Slate.batch([slate])), np.array([220.0]))
     assert (fluid.is_one_phase, fluid.is_dew_point) == (name == "gas", name == "gas condensate")
 

@@ -100,7 +100,9 @@ def test_saturated_needs_a_reservoir_pressure(alone):
 def test_a_psat_above_the_reservoir_pressure_is_remarked(alone):
     def remarks(pressure, *records):
         estimate = alone.summary(well(*records, reservoir_pressure_psia=pressure, **TOTALS))
-        return "free gas" in " ".join(estimate.cautions), [flag.check_code for flag in estimate.study.qc_flags]
+        return "probably includes free gas" in " ".join(estimate.cautions), [
+            flag.check_code for flag in estimate.study.qc_flags
+        ]
 
     assert remarks(1500) == (True, [])
     assert remarks(1500, Saturation(psat_psia=LAB_PSAT)) == (False, ["psat_vs_reservoir"])
@@ -114,10 +116,13 @@ def test_the_summary_prints_that_a_gor_includes_free_gas(run, tmp_path, monkeypa
 
 
 def test_a_near_critical_fluid_is_not_taken_for_an_oil_unless_that_is_said(alone):
-    with pytest.raises(PredictionError, match="near-critical"):
-        alone.summary(well(gor_scf_stb=5564, api=53))
-    with pytest.raises(PredictionError, match="named a gas"):
+    either = alone.summary(well(gor_scf_stb=5564, api=53))
+    assert either.study.summary.kind == "near-critical gas" and "--type oil" in " ".join(either.cautions)
+    assert alone.summary(well(gor_scf_stb=5564, api=53, fluid_type="Condensate")).study.summary.kind == "gas condensate"
+    with pytest.raises(PredictionError, match="outside"):
         alone.summary(well(fluid_type="Wet gas", **TOTALS))
+    lean = alone.summary(well(), given=Given(gor_scf_stb=7100, api=52, gas_gravity=0.8, fluid_type="oil"))
+    assert lean.study.summary.kind == "volatile oil" and results(lean)["rs_sat_scf_stb"] == pytest.approx(7100)
     rich = {"gor_scf_stb": 3400, "api": 50, "gas_gravity": 0.9}
     assert alone.summary(well(), given=Given(**rich, fluid_type="oil")).study.summary.kind == "volatile oil"
 

@@ -135,7 +135,7 @@ def assert_physical(estimate):
         assert all(0 < band.low <= band.value <= band.high < np.inf for band in estimate.tests[test].endpoints.values())
     # The oil at Psat weighs as much as the residual oil and all the gas.
     (table,) = estimate.tests["dl"].tables
-    steps = table.pressure_psia <= psat * (1 + 1e-9)
+    steps = np.isfinite(table.gas_gravity.value)
     gas = GAS_G_CM3 * table.gas_gravity.value[steps][:-1] @ np.diff(table.rsd_scf_stb.value[steps])
     mass = (table.bod.value * table.oil_density_g_cm3.value)[steps]
     assert mass[-1] == pytest.approx(mass[0] + gas, rel=1e-6)

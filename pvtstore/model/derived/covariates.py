@@ -15,7 +15,7 @@ paraffinicity          Not a logarithm: the Watson factor of a measured C7+, les
 thermal_expansion      The oil's volume with a real dead oil's thermal expansion, over that with the simulated one.
 swelling               Not a logarithm: the share of the oil's volume that its gas adds.
 correlation_psat       Two correlations' Psat over an inferred composition's.
-correlation_density    The density that Al-Marhoun's Bo implies, over the simulated.
+correlation_density    The density that Al-Marhoun's Bo implies, over an inferred composition's.
 correlation_viscosity  Glaso's dead oil over Beggs and Robinson's, in ln(1 + viscosity).
 =====================  =================================================================================================
 """
@@ -28,10 +28,10 @@ import numpy as np
 from pvtstore.fluid_types import OIL, FluidType
 from pvtstore.lab import Sample
 from pvtstore.model.derived.residuals import gor_residual, ln_ratio
-from pvtstore.physics.recombination import watson_factor
 from pvtstore.physics.constants import HEPTANES, STANDARD_DEGF, api_gravity, specific_gravity
 from pvtstore.physics.correlations import CORRELATIONS
 from pvtstore.physics.expansion import dead_oil_volume
+from pvtstore.physics.recombination import watson_factor
 from pvtstore.physics.simulated import Baseline, Simulation
 from pvtstore.physics.tait import HANDBOOK_C
 from pvtstore.physics.viscosity import glaso_dead_oil, saturated_oil
@@ -76,7 +76,7 @@ _MOST_CORRELATED_GOR_SCF_STB = 2300
 _USUAL_WATSON_K = 12.0
 _HEAVIEST_API = 7  # Glaso's correlation grows without limit towards 1 API
 _LEAST_BLACK_OIL_CURVATURE = -0.6
-_DEAD_OIL_SHARE = 0.07  # in the scale: even a dead oil's density is off a little
+_DEAD_OIL_SHARE = 0.2  # in the scale: even a dead oil's density is off a little
 
 
 def covariates(
@@ -127,9 +127,9 @@ def oil_covariates(
     found = {
         "curvature": curvature,
         "stiffness": curvature and max(_LEAST_BLACK_OIL_CURVATURE - curvature, 0),
-        "correlation_density": trusted(ln_ratio(bo, float(correlated_bo))),
+        "correlation_density": trusted(ln_ratio(bo, float(correlated_bo))) if baseline.inferred else None,
         "correlation_viscosity": ln_ratio(float(np.log1p(glaso)), float(np.log1p(beggs))),
-        EXPANSION_SCALE: None if isnan(bo) else 3 * hypot(1 - 1 / bo, _DEAD_OIL_SHARE),
+        EXPANSION_SCALE: None if isnan(bo) else 2.6 * hypot(1 - 1 / bo, _DEAD_OIL_SHARE),
     }
     if not baseline.inferred:
         plus = simulation.slate.lump(HEPTANES)
@@ -143,14 +143,14 @@ def oil_covariates(
 
 
 def _correlated_psat(gor_scf_stb: float, **oil: float) -> float:
-    """Return the mean of Velarde's and Valko and McCain's Psat, times exp(g (0.35 + 0.6 r) + 0.07 r^2).
+    """Return the mean of Velarde's and Valko and McCain's Psat, times exp(g (0.35 + 0.6 r) + 0.07 r^2 - 0.02).
 
     g = ln(gas gravity / 0.9), and r = ln(GOR / 500 scf/stb) within -2 to 1, where most of the 606 real oils lie that set
     the factor. In an oil with much gas, a heavy gas lowers Psat less than both correlations say.
     """
     psats = [CORRELATIONS[name].psat(gor_scf_stb=gor_scf_stb, **oil) for name in _PSAT_CORRELATIONS]
     g, r = log(oil["gas_gravity"] / 0.9), min(max(log(gor_scf_stb / 500), -2), 1)
-    return float(np.mean(psats)) * exp(g * (0.35 + 0.6 * r) + 0.07 * r**2)
+    return float(np.mean(psats)) * exp(g * (0.35 + 0.6 * r) + 0.07 * r**2 - 0.02)
 
 
 def thermal_expansion(simulation: Simulation) -> float:

@@ -1,6 +1,7 @@
 """What is expected of all of a fluid's residuals from the fluid alone, before any neighbour or test is seen."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -30,6 +31,10 @@ class Belief:
         self.target, self.inferred = target, bool(target.baseline.inferred)
         self.test_of = {name: test for test, own in priors.items() for name in own}
         self.priors = {name: prior for own in priors.values() for name, prior in own.items()}
+        if target.study.is_inferred_from("rs_sat"):
+            self.priors = {
+                name: replace(p, slopes={**p.slopes, **p.slopes_with_a_train}) for name, p in self.priors.items()
+            }
         self.place = {name: i for i, name in enumerate(self.priors)}
         self.sizes = {name: size.inferred if self.inferred else size.measured for name, size in USUAL_SIZES.items()}
         known = target.covariates

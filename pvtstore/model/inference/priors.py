@@ -24,6 +24,8 @@ class Prior:
     noise: float
     """The usual scatter between two samples of one fluid, errors in their reported compositions included."""
     slopes: Mapping[str, float] = field(default_factory=dict)
+    slopes_with_a_train: Mapping[str, float] = field(default_factory=dict)
+    """They take the place of some of those, for a fluid whose GOR is known to be of some separator stages."""
     correlation: Mapping[str, float] = field(default_factory=dict)
     """Of e with that of other residuals, of any test; each pair is declared once."""
     scale: str | None = None

@@ -32,11 +32,12 @@ from pvtstore.qc.cce import ScreenedPoint
 # docs/priors.md says which real oils set each number. At a given GOR, Y goes with Psat.
 PRIORS: Priors = {
     "psat": Prior(
-        mean=0.025,
+        mean=0.04,
         spread=0.09,
         inferred=0.18,
         noise=0.018,
-        slopes={"correlation_psat": PSAT_BY_CORRELATION, "gor": 0.3, "paraffinicity": 0.07},
+        slopes={"correlation_psat": PSAT_BY_CORRELATION, "gor": 0.3, "paraffinicity": 0.09},
+        slopes_with_a_train={"correlation_psat": 0.2},
     ),
     "rho_sat": Prior(
         spread=0.015,

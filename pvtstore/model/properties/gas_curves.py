@@ -83,7 +83,7 @@ class SimulatedGas:
                 min(max(step.liquid_volume for step in steps[1:]) / _RICH_LIQUID, 1),
             )
             fading = np.interp(psat, _TABULATED_PSIA, move) * _TABULATED_PSIA / psat
-            move += richness * (_TABULATED_PSIA < psat) * (fading - move)
+            move += richness * (psat > _TABULATED_PSIA) * (fading - move)
         return np.asarray(np.log(self._cubic_z) + self.correlation_weight * move)
 
     def z(self, pressure_psia: Floats) -> Floats:

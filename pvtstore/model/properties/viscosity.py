@@ -45,7 +45,7 @@ PRIORS: Priors = {
         mean=0.15,
         spread=0.26,
         noise=0.06,
-        slopes=_TOWARDS_GLASO | {"rs_sat": -0.25},
+        slopes=_TOWARDS_GLASO,
         correlation={"viscosity_dead": 0.6},
     ),
     "viscosity_dead": Prior(mean=0.05, spread=0.2, noise=0.05, slopes=_TOWARDS_GLASO),
