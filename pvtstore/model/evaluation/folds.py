@@ -1,16 +1,16 @@
 """Cross-validation on an archive's own results, whichever tests it has."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from pvtstore.errors import ArchiveError, PredictionError
-from pvtstore.fluid_types import LAB_TESTS, FluidType
+from pvtstore.fluid_types import FluidType
 from pvtstore.lab import Component, Fluid
 from pvtstore.methods import CORRELATION_METHODS, methods_for
 from pvtstore.model.derived.rows import Derived
 from pvtstore.model.evaluation.scoring import Comparison, compare, compare_endpoint
-from pvtstore.model.evaluation.validation import Split, Trial, Validation
+from pvtstore.model.evaluation.validation import Split, Trial, Validation, psat_code
 from pvtstore.model.inference.target import Target
 from pvtstore.model.predictor import Predictor, Request
 from pvtstore.model.properties import predicted_test
@@ -20,46 +20,47 @@ from pvtstore.model.targets import derived_studies, each_fluid
 from pvtstore.progress import Progress
 
 _FLUIDS_A_BATCH = 200
-_IN_TRACK_RECORD = 30
-_LEAST_WITH_A_TEST = 5
+IN_TRACK_RECORD = 10
+"""How many fluids each test of a track record is checked on."""
 
 
 def validate(
     source: Source, methods: Sequence[str], splits: Sequence[Split], tests: Sequence[str], progress: Progress
 ) -> Validation:
     """Predict each measured test without any of its sample's studies, or without any of its field's."""
-    trials = list(_trials(source, source.fluid_ids(), methods, splits, tests, progress))
+    trials = list(_trials(source, dict.fromkeys(source.fluid_ids(), tests), methods, splits, progress))
     if not trials:
         raise ArchiveError("There is no such result to validate against. Import some; pvtstore qc shows any that fail.")
     return Validation(source.version, source.synthetic, trials)
 
 
-def track_record(source: Source, target: Target, progress: Progress) -> Validation:
-    """Validate the default method on the 30 stored fluids nearest to one, and the 5 nearest with each test, if any."""
-    search = Search(source, target)
+def track_record(source: Source, target: Target, progress: Progress, tests: Sequence[str] | None = None) -> Validation:
+    """Validate some tests, by default Psat and all the others, each on the ten nearest fluids that have it."""
+    search, asked = Search(source, target), dict[str, list[str]]()
     near = search.candidates()
     results = {key: facts.results.split() for key, facts in zip(near.keys, search.results(near).facts, strict=True)}
     nearest = [key for _, key in sorted(zip((pair.distance for pair in near.pairs), near.keys, strict=True))]
-    ids = list(dict.fromkeys(fluid_id for fluid_id, _ in nearest))[:_IN_TRACK_RECORD]
-    for test in target.study.type.lab_tests:
-        ids += [key[0] for key in nearest if test in results[key]][:_LEAST_WITH_A_TEST]
-    ids = list(dict.fromkeys(ids))
-    trials = list(_trials(source, ids, ["lim"], ["fluid"], ["psat", *LAB_TESTS], progress))
+    for test in ("psat", *target.study.type.lab_tests) if tests is None else tests:
+        for fluid_id in list(dict.fromkeys(key[0] for key in nearest if test in results[key]))[:IN_TRACK_RECORD]:
+            asked.setdefault(fluid_id, []).append(test)
+    trials = list(_trials(source, asked, ["lim"], ["fluid"], progress))
     return Validation(source.version, bool(target.study.summary.synthetic), trials)
 
 
 def _trials(
     source: Source,
-    fluid_ids: Sequence[str],
+    tests_of: Mapping[str, Sequence[str]],
     methods: Sequence[str],
     splits: Sequence[Split],
-    tests: Sequence[str],
     progress: Progress,
 ) -> Iterator[Trial]:
-    untested: dict[str, Derived] = {}
+    """Score some tests of each of some fluids."""
+    fluid_ids, untested = list(tests_of), dict[str, Derived]()
     for done, (fluid_id, studies) in enumerate(each_fluid(source, fluid_ids, "Validating", progress)):
-        if "psat" in tests and done % _FLUIDS_A_BATCH == 0:
-            untested = _before_any_test(source, fluid_ids[done : done + _FLUIDS_A_BATCH])
+        tests = tests_of[str(fluid_id)]
+        if done % _FLUIDS_A_BATCH == 0:
+            batch = [one for one in fluid_ids[done : done + _FLUIDS_A_BATCH] if "psat" in tests_of[one]]
+            untested = _before_any_test(source, batch) if batch else {}
         for study in (study for study in studies if study.baselines):
             is_scored = study.summary.is_primary and study.summary.psat_psia
             blind = untested.get(str(fluid_id)) if is_scored else None
@@ -91,7 +92,7 @@ def _trials_of_study(
         if psat_search and (psat := study.summary.psat_psia):
             with suppress(PredictionError):
                 cce = predictor.predict_around(psat_search, ["cce"])["cce"]
-                found["psat"] = compare_endpoint(psat, cce.endpoints["psat_psia"])
+                found[psat_code(study.type)] = compare_endpoint(psat, cce.endpoints["psat_psia"])
         if scored or psat_search:
             yield Trial(split, method, *study.key, search.nearest.tier.number, found)
 

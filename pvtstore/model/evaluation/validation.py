@@ -4,15 +4,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from pvtstore.fluid_types import FLUID_TYPES
+from pvtstore.fluid_types import FLUID_TYPES, OIL, FluidType
 from pvtstore.model.evaluation.scoring import Comparison, Statistics, statistics
 from pvtstore.model.properties import predicted_test
 from pvtstore.model.properties.prediction import Score
 from pvtstore.results import ResultWithCurves
 
 Split = Literal["fluid", "field"]
-_PSAT = Score("Psat, before any test", "psat_psia")
+_OF_PSAT = {
+    "psat": Score("Psat, before any test", "psat_psia"),
+    "dew_point": Score("Dew point, before any test", "psat_psia"),
+}
 _TIER_GROUPS = {"all": range(1, 7), "1-3": range(1, 4)} | {str(tier): range(tier, tier + 1) for tier in range(1, 7)}
+
+
+def psat_code(fluid_type: FluidType) -> str:
+    """Return the code that a type's saturation pressure is scored under. Bubble and dew points are never pooled."""
+    return "psat" if fluid_type is OIL else "dew_point"
 
 
 class Trial(NamedTuple):
@@ -50,7 +58,7 @@ class Validation(ResultWithCurves):
         tests = (predicted_test(test, own) for own in FLUID_TYPES.values() for test in own.lab_tests)
         scores = {code: score for test in tests for code, score in test.scores.items()}
         scored = {code for trial in self.trials for code in trial.comparisons}
-        return {code: score for code, score in (scores | {"psat": _PSAT}).items() if code in scored}
+        return {code: score for code, score in (scores | _OF_PSAT).items() if code in scored}
 
     def unanswered(self) -> list[Trial]:
         """Return the trials in which a method had no answer."""
