@@ -180,14 +180,15 @@ class _Fluid:
         joint = self.scenario.applied_to(whole.estimate, self.search.belief)
         estimate = joint.marginal(names)
         weights = dict(zip(estimate.quantities, whole.weights[:, whole.estimate.places(names)].T, strict=True))
-        weighed_by = next((name for name in kind.weighed_by if weights[name].any()), next(iter(kind.weighed_by)))
+        main = kind.main_residuals(target)
+        weighed_by = next((name for name in main if weights[name].any()), next(iter(main)))
         has_weight = np.any(list(weights.values()), 0)
         listed = np.flatnonzero(has_weight | (np.arange(len(has_weight)) < len(near.ranking)))
         estimate = replace(estimate, from_neighbours=estimate.from_neighbours[listed])
         notes = kind.own_data_notes(target) + target_notes(self.source, target, blind=target.blind)
         notes += free_gas_notes(target, self.scenario.simulation.baseline.psat_psia * exp(estimate.expected["psat"]))
         if self.kriges:
-            notes += neighbour_notes(self.surroundings, target, kind.weighed_by, weights)
+            notes += neighbour_notes(self.surroundings, target, main, weights)
         return kind(
             method=self.request.method,
             archive_version=self.source.version,
@@ -195,7 +196,7 @@ class _Fluid:
             tier=near.tier.without_advice() if study.is_tested else near.tier,
             family=Family(study.summary.kind, int((self.surroundings.in_family > 0).sum())),
             neighbours=list(map(near.neighbour, listed.tolist(), weights[weighed_by][listed].tolist())),
-            weights_in=kind.weighed_by[weighed_by],
+            weights_in=main[weighed_by],
             notes=notes,
             target=target,
             simulation=self.scenario.simulation,

@@ -166,6 +166,11 @@ class CvdPrediction(Prediction[CvdCurves]):
         """Say whether this is a blind check."""
         return ["Blind check: this gas's own CVD was hidden."] if cls.is_hidden(target) else []
 
+    @classmethod
+    def main_residuals(cls, target: Target) -> Mapping[str, str]:
+        """Give only Z, if there is no dew point."""
+        return cls.weighed_by if has_dew_point(target.study, SimulatedGas(target.simulation)) else {"z_low": "Z"}
+
     @cached_property
     def _cce(self) -> GasCcePrediction:
         return self.as_test(GasCcePrediction)

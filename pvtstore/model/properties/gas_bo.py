@@ -19,7 +19,9 @@ from pvtstore.model.bands import LabTable, Table
 from pvtstore.model.derived.rows import Derived
 from pvtstore.model.inference.estimate import Corrections
 from pvtstore.model.inference.priors import Priors
+from pvtstore.model.inference.target import Target
 from pvtstore.model.properties.cvd import CvdPrediction
+from pvtstore.model.properties.gas_cce import GasCcePrediction
 from pvtstore.model.properties.gas_curves import CvdCurves
 from pvtstore.model.properties.gas_separator import SCF_PER_MMSCF, GasSeparatorCurves, GasSeparatorPrediction
 from pvtstore.model.properties.prediction import Prediction, Score
@@ -127,6 +129,16 @@ class GasBoPrediction(Prediction[GasBoCurves]):
     def is_complete(study: Derived) -> bool:
         """No lab runs it."""
         return False
+
+    @classmethod
+    def own_data_notes(cls, target: Target) -> list[str]:
+        """Say where the viscosity is from, as the CCE does."""
+        return GasCcePrediction.own_data_notes(target)
+
+    @property
+    def lab_endpoints(self) -> Mapping[str, float | None]:
+        """The lab's dew point, and its CGR for the train that is asked about."""
+        return self._parts[1].lab_endpoints
 
     @cached_property
     def _parts(self) -> tuple[CvdPrediction, GasSeparatorPrediction]:

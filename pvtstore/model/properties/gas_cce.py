@@ -223,6 +223,17 @@ class GasCcePrediction(Prediction[GasCceCurves]):
             notes.append("The viscosity is Lee, Gonzalez and Eakin's correlation; no lab measured it.")
         return notes
 
+    @classmethod
+    def main_residuals(cls, target: Target) -> Mapping[str, str]:
+        """Give only Z, if there is no dew point."""
+        return cls.weighed_by if has_dew_point(target.study, SimulatedGas(target.simulation)) else {"z_high": "Z"}
+
+    def explained(self, curves: GasCceCurves) -> Mapping[str, float]:
+        """Add Z at the reservoir's pressure, which is all that a gas with no dew point has."""
+        if not (pressure := self.target.reservoir_pressure_psia):
+            return curves.endpoints
+        return {**curves.endpoints, "gas_z_reservoir": float(curves.cell_z(np.array([pressure]))[0])}
+
     @cached_property
     def gas(self) -> SimulatedGas:
         """The simulation. Only the default method leans towards a correlation's Z."""

@@ -184,6 +184,15 @@ class Prediction(ResultWithCurves, ABC, Generic[C]):
         """Say what the prediction took from the target's own results."""
         return []
 
+    @classmethod
+    def main_residuals(cls, target: Target) -> Mapping[str, str]:
+        """Return those of `weighed_by` that bear on the target."""
+        return cls.weighed_by
+
+    def explained(self, curves: C) -> Mapping[str, float]:
+        """Return the numbers that `explain` splits up."""
+        return curves.endpoints
+
     # What follows from that.
 
     @classmethod
@@ -295,11 +304,11 @@ class Prediction(ResultWithCurves, ABC, Generic[C]):
         estimate = self.estimate
         parts = np.vstack([np.zeros(len(estimate.quantities)), estimate.from_neighbours, estimate.from_own_data])
         names = [neighbour.fluid_id for neighbour in self.neighbours[: len(estimate.from_neighbours)]]
-        terms, before = [], dict.fromkeys(self.curves.endpoints, 0.0)
+        terms, before = [], dict.fromkeys(self.explained(self.curves), 0.0)
         for source, residuals in zip(
             ["simulated baseline", *names, "own data and prior"], parts.cumsum(0), strict=True
         ):
-            after = dict(self.curves_for(estimate.named(residuals)).endpoints)
+            after = dict(self.explained(self.curves_for(estimate.named(residuals))))
             terms.append(Contribution(source, {name: after[name] - before[name] for name in after}))
             before = after
         return terms
