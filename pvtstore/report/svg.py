@@ -29,6 +29,7 @@ _MARKS = {
 }
 _MANY_POINTS, _FEW_LINKS = 400, 40
 _MOST_DECADES_LABELLED = 5
+_LONGEST_TICK = 5  # characters; a longer one is written smaller, to clear the axis's label
 _NARROWEST_AXIS = 1e-4  # of its values; the ticks of a narrower one would all read the same
 
 
@@ -116,9 +117,10 @@ def _frame(chart: Chart, across: _Axis, up: _Axis) -> Iterator[str]:
             yield f'<text transform="{turned}" text-anchor="end">{escape(chart.x_names[i])}</text>'
         elif not (across.logarithmic and len(across.ticks) > _MOST_DECADES_LABELLED and i % 2):
             yield f'<text x="{x:.1f}" y="{_BOTTOM + 16}" text-anchor="middle">{across.ticks[i]:z.9g}</text>'
+    size = ' class="long"' * any(len(f"{tick:z.9g}") > _LONGEST_TICK for tick in up.ticks)
     for y, tick in zip(up.pixels(up.ticks), up.ticks, strict=True):
         yield f'<path class="grid" d="M{_LEFT} {y:.1f}H{_RIGHT}"/>'
-        yield f'<text x="{_LEFT - 6}" y="{y + 4:.1f}" text-anchor="end">{tick:z.9g}</text>'
+        yield f'<text x="{_LEFT - 6}" y="{y + 4:.1f}" text-anchor="end"{size}>{tick:z.9g}</text>'
     yield f'<text x="{(_LEFT + _RIGHT) / 2}" y="{_HEIGHT - 8}" text-anchor="middle">{escape(chart.x_label)}</text>'
     turned = f"translate(13 {(_TOP + _BOTTOM) / 2}) rotate(-90)"
     yield f'<text transform="{turned}" text-anchor="middle">{escape(chart.y_label)}</text>'
