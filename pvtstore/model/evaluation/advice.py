@@ -43,11 +43,12 @@ def best_measurements(prediction: Prediction[Any]) -> list[Measurement]:
     All are logarithms, so the errors are relative.
     """
     candidates = prediction.candidates()
-    names = [name for name, value in prediction.curves.endpoints.items() if value > 0]
+    names = [name for name, value in prediction.explained(prediction.curves).items() if value > 0]
 
     def observable(residuals: Corrections) -> Floats:
         curves = prediction.curves_for(residuals)
-        return np.log([*(curves.endpoints[name] for name in names), *(option.value(curves) for option in candidates)])
+        results = prediction.explained(curves)
+        return np.log([*(results[name] for name in names), *(option.value(curves) for option in candidates)])
 
     _, jacobian = prediction.estimate.linearised(observable)
     covariance = jacobian @ prediction.estimate.covariance @ jacobian.T

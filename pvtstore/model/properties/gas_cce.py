@@ -229,10 +229,12 @@ class GasCcePrediction(Prediction[GasCceCurves]):
         return cls.weighed_by if has_dew_point(target.study, SimulatedGas(target.simulation)) else {"z_high": "Z"}
 
     def explained(self, curves: GasCceCurves) -> Mapping[str, float]:
-        """Add Z at the reservoir's pressure, which is all that a gas with no dew point has."""
-        if not (pressure := self.target.reservoir_pressure_psia):
+        """Add Z at the reservoir's pressure. A gas that has neither that nor a dew point gets Z at 6,000 psia."""
+        pressure = self.target.reservoir_pressure_psia
+        if curves.has_dew_point and not pressure:
             return curves.endpoints
-        return {**curves.endpoints, "gas_z_reservoir": float(curves.cell_z(np.array([pressure]))[0])}
+        z = float(curves.cell_z(np.array([pressure or Z_NODES_PSIA["z_high"]]))[0])
+        return {**curves.endpoints, "gas_z_reservoir" if pressure else "gas_z_reference": z}
 
     @cached_property
     def gas(self) -> SimulatedGas:

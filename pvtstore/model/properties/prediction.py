@@ -190,7 +190,7 @@ class Prediction(ResultWithCurves, ABC, Generic[C]):
         return cls.weighed_by
 
     def explained(self, curves: C) -> Mapping[str, float]:
-        """Return the numbers that `explain` splits up."""
+        """Return the numbers that `explain` splits up, and whose bands advice seeks to narrow."""
         return curves.endpoints
 
     # What follows from that.
