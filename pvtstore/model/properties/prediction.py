@@ -24,6 +24,7 @@ from pvtstore.qc.accepted import Accepted
 from pvtstore.results import ResultWithCurves
 
 _WIDEST_BAND = 4.0  # in ln
+_NONE_AT_PSAT = ("liquid_pct_of_vsat", "produced_mol_pct")
 
 
 class Curves(Protocol):
@@ -270,7 +271,10 @@ class Prediction(ResultWithCurves, ABC, Generic[C]):
             if name in errors and self.has_bands:
                 variance = variance + errors[name] ** 2
             factor = np.exp(np.minimum(Z_90 * np.sqrt(variance) / np.maximum(value, 1e-12), _WIDEST_BAND))
-            bands[name] = Band(value, value / factor, value * factor)
+            high = value * factor
+            if name in _NONE_AT_PSAT:  # near there sd / y has no bound, and exp() would give more than the cell holds
+                high = np.minimum(high, value + 2 * Z_90 * np.sqrt(variance))
+            bands[name] = Band(value, value / factor, high)
         return bands
 
     @cached_property
