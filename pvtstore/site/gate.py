@@ -121,8 +121,8 @@ class Gate:
         """Answer with the reader's first archive: its overview, one of Datasette's pages about itself, or an error."""
         name, path = max(own.items(), key=lambda named: named[1].exists())
         site = self._site(path)
-        standing = await asyncio.to_thread(site.served.standing, None)
-        VISIT.set(Visit(session.reader, len(own) > 1, site.served, Place(name), standing, "/-/overview", []))
+        state = await asyncio.to_thread(site.served.archive_state, None)
+        VISIT.set(Visit(session.reader, len(own) > 1, site.served, Place(name), state, "/-/overview", []))
         if request.path != "/" and not request.path.startswith(("/-/", "/.")):
             return await site.not_found("There is nothing at this address.")
         await site.asgi(request.scope, request.receive, send)
@@ -139,12 +139,12 @@ class Gate:
         chosen = {name.lstrip("_"): value for name, value in parameters if name in settings}
         parameters = [(name, value) for name, value in parameters if name not in settings]
         place = _with_choices(place, chosen)
-        standing = await asyncio.to_thread(site.served.standing, place.version)
+        state = await asyncio.to_thread(site.served.archive_state, place.version)
         has_others = len(self._archives_of(session)) > 1
-        visit = Visit(session.reader, has_others, site.served, place, standing, page, parameters)
-        if place.version is not None and not 1 <= place.version <= standing.latest:
+        visit = Visit(session.reader, has_others, site.served, place, state, page, parameters)
+        if place.version is not None and not 1 <= place.version <= state.latest:
             VISIT.set(replace(visit, place=place.at(None)))
-            return await site.not_found(f"There is no such version. The latest is {standing.latest}.")
+            return await site.not_found(f"There is no such version. The latest is {state.latest}.")
         VISIT.set(visit)
         path = f"/{tilde_encode(place.route)}{page}"
         scope = request.scope | {

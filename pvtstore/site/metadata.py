@@ -14,6 +14,7 @@ _EXTRAS: dict[str, dict[str, Any]] = {
     "prediction_outcomes": {"facets": ["method"]},
     "endpoint_outcomes": {"facets": ["test", "quantity", "method"]},
     "suspect_bo_points": {"facets": ["verdict"]},
+    "current_residuals": {"facets": ["quantity"]},
     "samples": {"facets": ["field"]},
 }
 
@@ -31,7 +32,7 @@ def metadata(name: str, served: Served) -> dict[str, Any]:
         tables[view] = {"description": query.description}
     tables["highest_id"]["hidden"] = tables["name_words"]["hidden"] = True
     # A facet or sort reads every row, so in a large archive it waits until a reader asks for it.
-    large = served.standing(None).fluids > _FACETS_UP_TO_FLUIDS
+    large = served.archive_state(None).fluids > _FACETS_UP_TO_FLUIDS
     for table, extras in _EXTRAS.items():
         tables[table] |= {key: value for key, value in extras.items() if not (large and key in ("facets", "sort_desc"))}
     queries = {

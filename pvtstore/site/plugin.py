@@ -74,7 +74,7 @@ def _page(template: str, build: Callable[[Archive, Place, Request], Context]) ->
     async def view(datasette: Site, request: Request) -> Response:
         place = VISIT.get().place
         version = int(request.url_vars["version"]) if "version" in request.url_vars else None
-        if version is not None and not 1 <= version <= VISIT.get().standing.latest:
+        if version is not None and not 1 <= version <= VISIT.get().state.latest:
             raise NotFound("There is no such version.")
         context = await _read(lambda archive: build(archive, place, request), version)
         helpers = {

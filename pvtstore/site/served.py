@@ -15,16 +15,19 @@ from pvtstore.archive import Archive
 from pvtstore.errors import ArchiveError
 from pvtstore.messages import sentence_in
 from pvtstore.site.place import Place
+from pvtstore.site.pools import Pool, PoolWithTiers
 from pvtstore.units import System
 
 T = TypeVar("T")
 _COUNTED_UP_TO_FLUIDS = 2000
 _COUNT = "select count(*) from "
 _COUNT_MS = 120
+_VIEWS_WITH_TIERS = ("/fluids", "/tiers")
+_MOST_VERSIONS_WITH_TIERS = 3
 
 
-class Standing(NamedTuple):
-    """How an archive stands when a request comes."""
+class ArchiveState(NamedTuple):
+    """The state of an archive when a request comes."""
 
     latest: int
     waiting: bool
@@ -44,7 +47,9 @@ class Served:
         self._archive, self._stamp = Archive(path, read_only=True), self._file_stamp()
         self.browser = self._archive.sql_browser()
         self._lock = Lock()
-        self._idle: list[Any] = []
+        self._pool = Pool(self._archive)
+        self._with_tiers: dict[int, PoolWithTiers] = {}
+        self._pools_lock = Lock()
 
     def _file_stamp(self) -> tuple[int, ...]:
         try:
@@ -56,23 +61,25 @@ class Served:
     def close(self) -> None:
         """Close the file. A connection that is in use is closed when its query ends."""
         self._archive.close()
-        idle, self._idle = self._idle, []
-        while idle:
-            idle.pop().close()
+        with self._pools_lock:
+            for pool in (self._pool, *self._with_tiers.values()):
+                pool.close()
+            self._with_tiers = {}
 
-    def standing(self, version: int | None) -> Standing:
-        """Look the file over, and say how it stands at a version; by default, and for a missing one, the latest."""
+    def archive_state(self, version: int | None) -> ArchiveState:
+        """Look the file over, and give its state at a version; by default, and for a missing one, the latest."""
         with self._lock:
             if (stamp := self._file_stamp()) != self._stamp:
                 reopened = Archive(self.path, read_only=True)
                 self.close()
-                self._archive, self._stamp = reopened, stamp
+                self._archive, self._stamp, self._pool = reopened, stamp, Pool(reopened)
             state = self._archive.file_state()
             if state.old_format:
                 raise ArchiveError(f"{self.path} is of an older format. Run pvtstore status on it, and reload.")
             self._archive.as_of = version if version and version <= state.version else state.version
             snapshot = self._archive.snapshot
-            return Standing(
+            self.pool(state.version, wants_tiers=True)  # so that they are ready by the time that they are asked for
+            return ArchiveState(
                 latest=state.version,
                 waiting=state.stale,
                 synthetic=snapshot.synthetic,
@@ -86,22 +93,18 @@ class Served:
             self._archive.as_of = version
             yield self._archive
 
-    @contextmanager
-    def connection(self, prepare: Callable[[Any], None]) -> Iterator[Any]:
-        """Lend a connection for SQL. `prepare` is called on one that is new."""
-        idle = self._idle
-        try:
-            connection = idle.pop()
-        except IndexError:
-            connection = self.browser.connect()
-            prepare(connection)
-        try:
-            yield connection
-        finally:
-            if idle is self._idle:
-                idle.append(connection)
-            else:
-                connection.close()
+    def pool(self, version: int, *, wants_tiers: bool) -> Pool:
+        """Return the connections for a version's SQL: those that have its tiers, once they are worked out.
+
+        The tiers are kept for the few versions for which they were last wanted.
+        """
+        with self._pools_lock:
+            kept = self._with_tiers
+            if wants_tiers:
+                kept[version] = kept.pop(version) if version in kept else PoolWithTiers(self._archive, version)
+            if len(kept) > _MOST_VERSIONS_WITH_TIERS:
+                kept.pop(next(iter(kept))).close()
+            return kept[version] if version in kept and kept[version].is_ready else self._pool
 
     def without_path(self, error: Exception, system: System = "field") -> str:
         """Word an error without saying where the server keeps the file."""
@@ -116,7 +119,7 @@ class Visit:
     has_other_archives: bool
     served: Served
     place: Place
-    standing: Standing
+    state: ArchiveState
     page: str
     """The path after the archive's name."""
     parameters: list[tuple[str, str]]
@@ -124,7 +127,7 @@ class Visit:
     @property
     def version(self) -> int:
         """The version that every part of the answer is read from."""
-        return self.standing.latest if self.place.version is None else self.place.version
+        return self.state.latest if self.place.version is None else self.place.version
 
     @property
     def runs_own_sql(self) -> bool:
@@ -164,7 +167,7 @@ class VisitedDatabase(Database):  # type: ignore[misc]
     async def execute(self, sql: str, *arguments: Any, **options: Any) -> Any:
         """Give up soon on a large archive's counts, and on facets that no reader asked for. The rows still show."""
         visit = VISIT.get()
-        if visit.standing.fluids > _COUNTED_UP_TO_FLUIDS and not (asked := dict(visit.parameters)).get("sql"):
+        if visit.state.fluids > _COUNTED_UP_TO_FLUIDS and not (asked := dict(visit.parameters)).get("sql"):
             if sql.startswith(_COUNT):
                 sql = sql.replace("count(*)", "count(1)", 1)  # SQLite cannot be stopped in a table's count(*)
                 options["custom_time_limit"] = options.get("custom_time_limit") or _COUNT_MS
@@ -177,7 +180,8 @@ class VisitedDatabase(Database):  # type: ignore[misc]
         visit = VISIT.get()
 
         def run() -> T:
-            with visit.served.connection(lambda new: self.ds._prepare_connection(new, self.name)) as connection:
+            pool = visit.served.pool(visit.version, wants_tiers=visit.page.partition(".")[0] in _VIEWS_WITH_TIERS)
+            with pool.connection(lambda new: self.ds._prepare_connection(new, self.name)) as connection:
                 connection.version = visit.version
                 return fn(connection)
 

@@ -1,14 +1,21 @@
 """Questions about an archive's contents, answered from the same views as the audit site."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from itertools import count
+from pathlib import Path
+from sqlite3 import Connection
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
-from sqlalchemy import Float, Text, column, func, select, table, text, union
+from sqlalchemy import ColumnElement, Float, TableClause, Text, column, func, select, table, text, union
 
 from pvtstore.arrays import Floats
 from pvtstore.errors import ArchiveError
+from pvtstore.fluid_types import FLUID_TYPES, FluidType, TypeName, type_in
+from pvtstore.lab import Fluid
+from pvtstore.lab.lineage import Edition
 from pvtstore.model.derived.rows import Derived, StudyKey
 from pvtstore.model.inference.target import Target
 from pvtstore.model.neighbours.distances import BINS, METRICS, Pair
@@ -18,6 +25,7 @@ from pvtstore.names import field_key
 from pvtstore.qc.accepted import NO_TEMPERATURE
 from pvtstore.qc.inspection import Flag
 from pvtstore.results import Result, Units, frame_of, html_of
+from pvtstore.store.database import open_file, plain_errors
 from pvtstore.store.selects import OF_LISTED_FLUIDS, listed, select_fields, typed_select
 from pvtstore.store.snapshot import Snapshot
 from pvtstore.store.tables import FINGERPRINT, OWN_TABLES
@@ -26,6 +34,11 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _CURVES_SAMPLED, _STUDIES_SAMPLED = 120, 1000
+_STUDIES_A_READ = 2000
+_OF_THE_COPY = {
+    "fluids": "SELECT * FROM copied.studies_listed",
+    "tiers": "SELECT fluid_id, temperature_degF, tier FROM copied.studies_listed WHERE tier IS NOT NULL",
+}
 
 
 class RaisedFlag(NamedTuple):
@@ -82,14 +95,17 @@ class Status(NamedTuple):
 
 
 class MappedStudy(NamedTuple):
-    """A study's tier and place, which are None if it is not an oil that can be predicted."""
+    """A study's tier and place, which are None if it cannot be predicted."""
 
     fluid_id: str
     temperature_degF: float | None
     field: str | None
+    population: str
     tier: int | None
     psat_psia: float | None
     api: float | None
+    gor_scf_stb: float | None
+    gas_gravity: float | None
 
 
 class FlagCount(NamedTuple):
@@ -108,8 +124,8 @@ class Overview(Result):
     flags: list[FlagCount]
     tier_meanings: dict[int, str]
     sampled: bool
-    pairs_by_bin: Floats = field(compare=False)
-    """The fingerprint, as in `Landscape`."""
+    pairs_by_bin: dict[TypeName, Floats] = field(compare=False)
+    """The fingerprint of each type of fluid, as in `Landscape`."""
 
 
 class FieldSize(NamedTuple):
@@ -172,12 +188,39 @@ def flags_raised(snapshot: Snapshot, fluid_ids: Sequence[str] | None) -> list[Ra
     return snapshot.read(RaisedFlag, flags.where(OF_LISTED_FLUIDS), listed(fluid_ids))
 
 
+class Evidence(NamedTuple):
+    """What an auditor is shown beside an estimate."""
+
+    fluid: Fluid
+    """Its stored rows say where they were read."""
+    flags: list[RaisedFlag]
+    editions: list[Edition]
+    """The versions that wrote its lab data."""
+
+
+def evidence(snapshot: Snapshot, fluid: Fluid, study: Derived) -> Evidence:
+    """Gather a study's flags, and the sources of those of a fluid's rows that are stored."""
+    from pvtstore.store.history import versions_of_fluid
+
+    flags, fluid_id = [RaisedFlag.of(study.key, flag) for flag in study.qc_flags], fluid.fluid_id
+    if not any(record.id for record in fluid.records):
+        return Evidence(fluid, flags, [])
+    stored = snapshot.lab([fluid_id], provenance=True).get(fluid_id, Fluid(fluid_id))
+    with_source = {(record.table, record.id): record for record in stored.records}
+    return Evidence(
+        replace(fluid, records=tuple(with_source.get((record.table, record.id), record) for record in fluid.records)),
+        flags + [flag for flag in flags_raised(snapshot, [fluid_id]) if flag.check == "duplicate_study"],
+        list(versions_of_fluid(snapshot, fluid_id)),
+    )
+
+
 def between(snapshot: Snapshot, a: Target, b: Target) -> Ranked:
     """Measure any one pair, whether or not the pair table keeps it."""
     distances = a.space.distances(b.space).ravel()
     if np.isinf(distances).any():
         raise ArchiveError(
-            "These are one sample, copies of one study, or of two populations, such as an oil and a gas, so they are never paired."
+            "These are one sample, copies of one study, or of two populations, such as an oil and a gas, so they "
+            "are never paired."
         )
     pair = Pair(
         neighbour_id=b.study.key.fluid_id,
@@ -192,9 +235,17 @@ def overview(snapshot: Snapshot, most: int | None) -> Overview:
     """Survey the archive, or a sample of about `most` of its fluids."""
     sample = snapshot.sample_of_ids(most) if most else None
     fluids = table("fluids", *map(column, ("fluid_id", "temperature_degF", "field", "tier")))
-    places = table("current_descriptors", *map(column, ("fluid_id", "temperature_degF", "psat_psia", "api")))
-    same_study = (fluids.c.fluid_id == places.c.fluid_id) & (fluids.c.temperature_degF == places.c.temperature_degF)
-    mapped = select(fluids, places.c.psat_psia, places.c.api).outerjoin_from(fluids, places, same_study)
+    key, axes = ("fluid_id", "temperature_degF"), ("psat_psia", "api", "gor_scf_stb", "gas_gravity")
+    places = table("current_descriptors", *map(column, (*key, *axes)))
+    studies = table("current_studies", *map(column, (*key, "population")))
+
+    def same_study(other: TableClause) -> ColumnElement[bool]:
+        temperature = func.ifnull(fluids.c.temperature_degF, NO_TEMPERATURE)
+        return (fluids.c.fluid_id == other.c.fluid_id) & (temperature == other.c.temperature_degF)
+
+    mapped = select(fluids, studies.c.population, *(places.c[name] for name in axes)).select_from(
+        fluids.outerjoin(studies, same_study(studies)).outerjoin(places, same_study(places))
+    )
     if sample is not None:
         mapped = mapped.where(fluids.c.fluid_id.in_(sample))
     flags = func.count().label("flags")
@@ -206,7 +257,7 @@ def overview(snapshot: Snapshot, most: int | None) -> Overview:
         ),
         tier_meanings=snapshot.tier_meanings,
         sampled=sample is not None,
-        pairs_by_bin=_pairs_by_bin(snapshot),
+        pairs_by_bin=fingerprints(snapshot),
     )
 
 
@@ -216,11 +267,49 @@ def listing(snapshot: Snapshot, fluid_ids: Sequence[str]) -> list[ListedStudy]:
     return snapshot.read(ListedStudy, studies, listed(fluid_ids))
 
 
-def fields(snapshot: Snapshot, count: int) -> list[FieldSize]:
+@dataclass(frozen=True, eq=False)
+class ListingCopy:
+    """The rows of the view `fluids` at one version, as the bytes of a database in memory.
+
+    A tier depends on every pair, so it cannot be stored, and a query that needs all the tiers works them all out. A
+    server does that once for a version, which never changes, and has its views read the copy.
+    """
+
+    content: bytes
+
+    @classmethod
+    def of(cls, path: Path, version: int, is_wanted: Callable[[], bool]) -> Self | None:
+        """Copy the view, on a connection of its own. Each read is short, so that no writer is kept waiting."""
+        with plain_errors(path), closing(open_file(path)) as connection:
+            connection.version = version
+            connection.execute("ATTACH ':memory:' AS copied")
+            connection.execute("CREATE TABLE copied.studies_listed AS SELECT * FROM fluids LIMIT 0")
+            some = "INSERT INTO copied.studies_listed SELECT * FROM fluids LIMIT ? OFFSET ?"
+            for done in count(step=_STUDIES_A_READ):
+                if not is_wanted():
+                    return None
+                if connection.execute(some, (_STUDIES_A_READ, done)).rowcount < _STUDIES_A_READ:
+                    break
+            return cls(connection.serialize(name="copied"))
+
+    def show_in(self, connection: Connection) -> None:
+        """Have a read-only connection's views `fluids` and `tiers` read this copy from now on."""
+        connection.execute("PRAGMA query_only = 0")
+        try:
+            connection.execute("ATTACH ':memory:' AS copied")
+            connection.deserialize(self.content, name="copied")
+            for name, of_the_copy in _OF_THE_COPY.items():
+                connection.execute(f"DROP VIEW temp.{name}")
+                connection.execute(f"CREATE TEMP VIEW {name} AS {of_the_copy}")
+        finally:
+            connection.execute("PRAGMA query_only = 1")
+
+
+def fields(snapshot: Snapshot, most: int) -> list[FieldSize]:
     """Return the fields that have the most fluids. Spellings that the model takes for one field are one here."""
     size, key = func.count().filter(column("is_primary") == 1).label("fluids"), column("field_key", Text)
     sizes = select(func.min(column("field", Text)).label("field"), size).select_from(table("current_studies"))
-    return snapshot.read(FieldSize, sizes.where(key.is_not(None)).group_by(key).order_by(size.desc(), key).limit(count))
+    return snapshot.read(FieldSize, sizes.where(key.is_not(None)).group_by(key).order_by(size.desc(), key).limit(most))
 
 
 def fluids_of_field(snapshot: Snapshot, name: str) -> list[str]:
@@ -229,16 +318,19 @@ def fluids_of_field(snapshot: Snapshot, name: str) -> list[str]:
     return sorted({row.fluid_id for row in snapshot.execute(members)})
 
 
-def landscape(snapshot: Snapshot) -> Landscape:
-    """Read the fingerprint, and an even sample of the archive's curves and of its studies."""
+def landscape(snapshot: Snapshot, fluid_type: FluidType) -> Landscape:
+    """Read the fingerprint of a type of fluid, and an even sample of the archive's curves and of its studies."""
     fits = snapshot.by_study(OWN_TABLES["cce_fits"], snapshot.sample_of_ids(_CURVES_SAMPLED))
     return Landscape(
-        pairs_by_bin=_pairs_by_bin(snapshot),
+        pairs_by_bin=fingerprints(snapshot)[fluid_type.name],
         fits=[fit for _, fit in fits],
         nodes=snapshot.nodes(snapshot.sample_of_ids(_STUDIES_SAMPLED)),
     )
 
 
-def _pairs_by_bin(snapshot: Snapshot) -> Floats:
-    bins = snapshot.rows(FINGERPRINT)
-    return np.bincount([row.bin for row in bins], [row.sensitivity for row in bins], BINS).astype(float)
+def fingerprints(snapshot: Snapshot) -> dict[TypeName, Floats]:
+    """Count each type's pairs by their distance. The types have their own scales, so the counts are never pooled."""
+    pairs: dict[TypeName, Floats] = {own.name: np.zeros(BINS) for own in FLUID_TYPES.values()}
+    for row in snapshot.rows(FINGERPRINT):
+        pairs[type_in(row.population).name][row.bin] += row.sensitivity
+    return pairs
