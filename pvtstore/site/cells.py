@@ -7,18 +7,24 @@ from markupsafe import Markup
 
 from pvtstore.qc.accepted import NO_TEMPERATURE
 from pvtstore.report.words import quantity_in
+from pvtstore.site.residuals import MEANINGS
 from pvtstore.site.served import Visit
 from pvtstore.units import converted, shown
 
 
 def shown_cell(visit: Visit, column: str, cells: Mapping[str, Any]) -> Markup | str | None:
-    """Link a fluid, field or version to its page, round a long number, or convert a quantity. None leaves it be."""
+    """Link a fluid, field or version to its page, explain a residual, or round or convert a number.
+
+    None leaves the cell as it is.
+    """
     value = cells[column]
     if address := visit.place.link(column, cells):
         return Markup('<a href="{}">{}</a>').format(address, value)
     units = "field" if visit.runs_own_sql else visit.place.units
     if column == "message" and units == "metric" and cells.get("metric_message"):
         return str(cells["metric_message"])
+    if column == "quantity" and "untuned" in cells and value in MEANINGS:
+        return Markup('{} <small class="meaning">{}</small>').format(value, MEANINGS[value])
     if not isinstance(value, float):
         return None
     if column.endswith("_degF") and value == NO_TEMPERATURE:
