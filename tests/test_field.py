@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 from helpers import fresh, only
 
+from pvtstore.fluid_types import GAS, OIL
 from pvtstore.lab import CcePoint, Component, Sample, Saturation
 from pvtstore.methods import CCE_METHODS
 from pvtstore.model import field
 from pvtstore.model.field import MeasuredSample, agreements
 
-BLANK = MeasuredSample._make([None] * len(MeasuredSample._fields))._replace(is_oil=True, left_out=frozenset())
+BLANK = MeasuredSample._make([None] * len(MeasuredSample._fields))._replace(type=OIL, left_out=frozenset())
 
 
 def disagreements(samples):
@@ -54,7 +55,7 @@ def test_a_rejected_sample_is_neither_judged_nor_a_witness():
     [([3000, 3010, 2400], ["2"]), ([3000, 3001, 3060], []), ([3000, 2000], []), ([2000, 3000, 4000, 5000], [])],
 )
 def test_without_depths_samples_are_set_against_the_median(psat, expected):
-    gas_cap = BLANK._replace(fluid_id="gas", psat_psia=9000.0, is_oil=False)
+    gas_cap = BLANK._replace(fluid_id="gas", psat_psia=9000.0, type=GAS)
     assert [odd.fluid_id for odd in disagreements([*column(psat, [None] * len(psat)), gas_cap])] == expected
 
 

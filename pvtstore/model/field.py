@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pvtstore.arrays import Floats
-from pvtstore.lab import Fluid, SeparatorTest, Study, ViscosityPoint
+from pvtstore.fluid_types import FLUID_TYPES, FluidType
+from pvtstore.lab import CcePoint, Fluid, SeparatorTest, Study, ViscosityPoint
 from pvtstore.model.derived.rows import Derived
 from pvtstore.qc.accepted import NO_TEMPERATURE
 from pvtstore.qc.checks import CHECKS
@@ -17,15 +18,22 @@ _FEWEST_DEPTHS = 5
 _OUTLYING_SCORE = 3.5
 _SD_PER_MAD = 1.4826
 _NEAR_PSAT = 0.03
+_FEWEST_LIQUID_POINTS = 5
 
 SMALLEST_DISAGREEMENT = {
     "psat_psia": 0.05,
     "gor_scf_stb": 0.10,
+    "cgr_stb_mmscf": 0.15,
     "api": 0.05,
     "rho_sat_g_cm3": 0.02,
     "viscosity_sat_cp": 0.25,
+    "max_liquid_pct": 0.25,
 }
 """The quantities that are compared, and the least difference in the logarithm of each that is reported."""
+_COMPARED = {
+    "oil": ("psat_psia", "gor_scf_stb", "api", "rho_sat_g_cm3", "viscosity_sat_cp"),
+    "gas": ("psat_psia", "cgr_stb_mmscf", "api", "rho_sat_g_cm3", "max_liquid_pct"),
+}
 
 
 class MeasuredSample(NamedTuple):
@@ -33,26 +41,24 @@ class MeasuredSample(NamedTuple):
 
     fluid_id: str
     temperature_degF: float | None
-    is_oil: bool
+    type: FluidType
     depth_ft: float | None
     reservoir_pressure_psia: float | None
     psat_psia: float | None
     gor_scf_stb: float | None
+    cgr_stb_mmscf: float | None
+    """A gas has this in place of the GOR."""
     gor_from: str | None
     api: float | None
     rho_sat_g_cm3: float | None
     viscosity_sat_cp: float | None
+    max_liquid_pct: float | None
     left_out: frozenset[str] = frozenset()
     """The quantities that an engineer or QC has set aside."""
 
     def sound(self, quantity: str) -> float | None:
         """Return a measurement, unless it is set aside."""
         return None if quantity in self.left_out else getattr(self, quantity)
-
-
-def is_gas(derived: Derived, fluid: Fluid) -> bool:
-    """Say whether a study is of a gas or a condensate."""
-    return "gas" in derived.summary.kind or bool(fluid.study(derived.key.temperature_degF).saturation.dew_point)
 
 
 def is_rejected(flags: Sequence[Flag]) -> bool:
@@ -71,22 +77,28 @@ def measured_sample(fluid: Fluid, derived: Derived) -> MeasuredSample:
     scopes = {
         "psat_psia": "psat",
         "gor_scf_stb": gor_from,
+        "cgr_stb_mmscf": gor_from,
+        "max_liquid_pct": "cce",
         "api": "flash" if sample.api else "separator",
         "rho_sat_g_cm3": "density",
     }
     left_out = frozenset(name for name, scope in scopes.items() if scope in failed)
+    own = _COMPARED[derived.type.name]
+    liquid = [point.liquid_pct_of_vsat for point in study.all(CcePoint) if point.liquid_pct_of_vsat]
     return MeasuredSample(
         fluid_id=fluid.fluid_id,
         temperature_degF=None if temperature == NO_TEMPERATURE else temperature,
-        is_oil=not is_gas(derived, fluid),
+        type=derived.type,
         depth_ft=sample.depth_ft,
         reservoir_pressure_psia=sample.reservoir_pressure_psia,
         psat_psia=psat,
-        gor_scf_stb=gor,
+        gor_scf_stb=gor if "gor_scf_stb" in own else None,
+        cgr_stb_mmscf=1e6 / gor if gor and "cgr_stb_mmscf" in own else None,
         gor_from=gor_from if gor else None,
         api=sample.api or separator.api,
         rho_sat_g_cm3=summary.rho_sat_g_cm3 or study.saturation.rho_sat_g_cm3,
         viscosity_sat_cp=study.saturation.viscosity_sat_cp or _viscosity_at(study, psat),
+        max_liquid_pct=max(liquid) if len(liquid) >= _FEWEST_LIQUID_POINTS and "max_liquid_pct" in own else None,
         left_out=frozenset(SMALLEST_DISAGREEMENT) if is_rejected(derived.qc_flags) else left_out,
     )
 
@@ -159,7 +171,7 @@ class Agreement(NamedTuple):
     """One quantity among the oils, or among the gases: how many have a sound value, and which of those disagree."""
 
     quantity: str
-    of_oils: bool
+    type: FluidType
     samples: int
     trend: Trend | None
     disagreements: list[Disagreement]
@@ -175,9 +187,10 @@ def agreements(samples: Sequence[MeasuredSample]) -> list[Agreement]:
         limit = 3.5 x 1.4826 median |r|
     """
     return [
-        _agreement([one for one in samples if one.is_oil == of_oils and (one.sound(name) or 0) > 0], name, of_oils)
-        for of_oils in sorted({sample.is_oil for sample in samples}, reverse=True)
-        for name in SMALLEST_DISAGREEMENT
+        _agreement([one for one in samples if one.type is own and (one.sound(name) or 0) > 0], name, own)
+        for own in FLUID_TYPES.values()
+        if any(sample.type is own for sample in samples)
+        for name in _COMPARED[own.name]
     ]
 
 
@@ -186,9 +199,9 @@ def disagreements(compared: Sequence[Agreement]) -> list[Disagreement]:
     return sorted((odd for one in compared for odd in one.disagreements), key=lambda odd: -odd.excess)
 
 
-def _agreement(samples: Sequence[MeasuredSample], quantity: str, of_oils: bool) -> Agreement:
+def _agreement(samples: Sequence[MeasuredSample], quantity: str, fluid_type: FluidType) -> Agreement:
     if len(samples) < FEWEST_SAMPLES:
-        return Agreement(quantity, of_oils, len(samples), trend=None, disagreements=[])
+        return Agreement(quantity, fluid_type, len(samples), trend=None, disagreements=[])
     smallest, trend = SMALLEST_DISAGREEMENT[quantity], None
     y = np.log([getattr(sample, quantity) for sample in samples])
     expected = np.full(len(y), np.median(y))
@@ -210,7 +223,7 @@ def _agreement(samples: Sequence[MeasuredSample], quantity: str, of_oils: bool) 
         )
         for i in np.flatnonzero(excess > 1).tolist()
     ]
-    return Agreement(quantity, of_oils, len(samples), trend, found)
+    return Agreement(quantity, fluid_type, len(samples), trend, found)
 
 
 def _limit(residuals: Floats, smallest: float) -> float:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pvtstore.arrays import Floats
-from pvtstore.lab import CcePoint, DlPoint, LabField, Point, Record, Study, ViscosityPoint, lab_fields
+from pvtstore.lab import CcePoint, CvdPoint, DlPoint, LabField, Point, Record, Study, ViscosityPoint, lab_fields
 from pvtstore.model.bands import column_of
 from pvtstore.model.field import is_rejected
 from pvtstore.qc.checks import CHECKS
@@ -16,7 +16,11 @@ from pvtstore.report.lab_rows import field_title
 from pvtstore.report.words import title
 from pvtstore.units import System, shown
 
-_SCOPES: dict[type[Record], tuple[str, ...]] = {CcePoint: ("cce", "psat"), DlPoint: ("dl", "psat")}
+_SCOPES: dict[type[Record], tuple[str, ...]] = {
+    CcePoint: ("cce", "psat"),
+    DlPoint: ("dl", "psat"),
+    CvdPoint: ("cvd", "psat"),
+}
 """The scopes of the checks whose failure keeps a whole table out."""
 
 

@@ -7,12 +7,13 @@ from typing import Literal
 import numpy as np
 
 from pvtstore.arrays import Floats
+from pvtstore.fluid_types import OIL
 from pvtstore.lab import Component, Fluid
 from pvtstore.model.bands import column_of
 from pvtstore.model.field import SMALLEST_DISAGREEMENT, Agreement, MeasuredSample, Trend
 from pvtstore.physics.constants import HEPTANES, PLUS_FRACTIONS, SLATE, SPECIES
 from pvtstore.report.chart import BLACK, GREY, Chart, Series, band, spans_decades
-from pvtstore.report.words import title
+from pvtstore.report.words import plain_title, title
 from pvtstore.units import System, shown
 
 LUMPS = (*SLATE[:HEPTANES], "C7+")
@@ -42,8 +43,7 @@ def depth_charts(
         known = _placed(samples, name)
         if not known:
             continue
-        heading = title(name.removesuffix(shown(name, "field").suffix), system)
-        chart = Chart(heading, title(name, system), depth_title, quantity=name, y_downward=True)
+        chart = Chart(plain_title(name), title(name, system), depth_title, quantity=name, y_downward=True)
         if name == "psat_psia" and (pressured := _placed(samples, _PRESSURE)):
             chart.title, chart.x_label = "Psat and reservoir pressure", title("pressure_psia", system)
             chart.series.append(Series("points", *_places(pressured, _PRESSURE, system), BLACK, "Reservoir pressure"))
@@ -51,7 +51,7 @@ def depth_charts(
         of_quantity = [one for one in compared if one.quantity == name]
         for one in of_quantity:
             if one.trend:
-                chart.series += _trend(one.trend, [s for s in known if s.is_oil == one.of_oils], name, system)
+                chart.series += _trend(one.trend, [s for s in known if s.type is one.type], name, system)
         chart.series += _samples(known, name, colours, system, address)
         apart = {odd.fluid_id for one in of_quantity for odd in one.disagreements}
         ringed = [sample for sample in known if sample.fluid_id in apart]
@@ -75,7 +75,7 @@ def _samples(
     """Draw each sample as a link. Its colour says which it is, and its mark what it is."""
     groups: dict[tuple[str, _Mark], list[MeasuredSample]] = {}
     for sample in sorted(samples, key=lambda sample: sample.fluid_id in colours):
-        mark: _Mark = "crosses" if name in sample.left_out else "points" if sample.is_oil else "squares"
+        mark: _Mark = "crosses" if name in sample.left_out else "points" if sample.type is OIL else "squares"
         groups.setdefault((sample.fluid_id if sample.fluid_id in colours else "", mark), []).append(sample)
     for (fluid_id, mark), group in groups.items():
         label = (fluid_id or "Others") + _MARK_LABELS[mark]

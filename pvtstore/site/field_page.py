@@ -13,7 +13,7 @@ from pvtstore.report.chart import GREY, LONG_PALETTE, PALETTE
 from pvtstore.report.field_charts import Drawn, experiment_charts
 from pvtstore.report.output import Rows
 from pvtstore.report.sample_charts import LUMPS, composition_chart, cuts_chart, depth_charts, lumped_composition
-from pvtstore.report.words import title, with_unit, written
+from pvtstore.report.words import plain_title, plural, title, with_unit, written
 from pvtstore.site.pages import Context
 from pvtstore.site.place import Place
 from pvtstore.units import System, shown
@@ -122,16 +122,16 @@ def _agreement(compared: Sequence[Agreement], system: System) -> Context:
     tested: list[str] = []
     untested: dict[str, list[str]] = {}
     for one in compared:
-        name = title(one.quantity.removesuffix(shown(one.quantity, "field").suffix), system)
-        kind = "oils" if one.of_oils else "gases"
+        name, kind = plain_title(one.quantity, one.type), plural(one.type)
         if one.samples >= FEWEST_SAMPLES:
             tested.append(f"{name} of {one.samples} {kind}")
         else:
             untested.setdefault(kind, []).append(name)
+    types = {odd.fluid_id: one.type for one in compared for odd in one.disagreements}
     rows = [
         {
             "fluid_id": odd.fluid_id,
-            "quantity": title(odd.quantity, system),
+            "quantity": title(odd.quantity, system, of=types[odd.fluid_id]),
             "measured": written(odd.quantity, odd.measured, system),
             "expected": written(odd.quantity, odd.expected, system),
             "compared_with": "the trend with depth" if odd.by_depth else "the median",
