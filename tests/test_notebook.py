@@ -121,6 +121,29 @@ def test_a_frame_of_oils_becomes_a_frame_of_estimates_and_a_bad_row_says_why(emp
     assert list(empty.estimate_frame(oils.drop(columns="Fluid"))["fluid_id"]) == ["row 2", "row 3"]
 
 
+def test_a_frame_may_mix_oils_and_gases_and_each_problem_is_the_real_one(empty):
+    columns = ["Fluid", "Temperature (F)", "CGR (stb/MMscf)", "API", "Gas gravity", "Reservoir pressure (psia)"]
+    rows = [
+        ("no gravity", 200, 50, None, None, 5000),
+        ("condensate", 200, 50, 52, 0.7, 5000),
+        ("dry", 200, None, None, 0.6, 5000),
+        ("depleted", 200, None, None, 0.6, 400),
+    ]
+    found = empty.estimate_frame(pd.DataFrame(rows, columns=columns), abandonment_pressure_psia=500).set_index(
+        "fluid_id"
+    )
+    assert list(found.index) == [row[0] for row in rows]
+    assert list(found["fluid_type"][1:3]) == ["gas condensate", "dry gas"]
+    assert found.loc["condensate", "cgr_stb_mmscf"] == pytest.approx(50)
+    assert (pd.isna(found.loc["dry", "psat_psia"]), found.loc["dry", "gas_recovery_pct"] > 80) == (True, True)
+    assert "API" in found.loc["no gravity", "problem"]
+    assert "above the abandonment pressure" in found.loc["depleted", "problem"]
+    (problem,) = empty.estimate_frame(pd.DataFrame(rows[:1], columns=columns))["problem"]
+    assert problem == found.loc["no gravity", "problem"]
+    with pytest.raises(PvtstoreError, match="not a possible reservoir temperature"):
+        empty.estimate_frame(pd.DataFrame(rows, columns=columns), temperature_degF=900)
+
+
 def test_the_manuals_example_runs(tmp_path, monkeypatch):
     matplotlib.use("agg")
     monkeypatch.chdir(tmp_path)

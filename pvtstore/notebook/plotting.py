@@ -42,7 +42,8 @@ def _(tests: ByTest[Prediction[Any]], system: System) -> tuple[str, list[list[Ch
 
 @_curves.register
 def _(estimate: BestEstimate, system: System) -> tuple[str, list[list[Chart]]]:
-    return _curves(ByTest({"bo": estimate.bo} | estimate.tests), system)
+    order = (*estimate.study.type.derived_tests, *estimate.tests)
+    return _curves(ByTest({test: estimate.tests[test] for test in order if test in estimate.tests}), system)
 
 
 @_curves.register
