@@ -5,14 +5,13 @@ Modules that only some calls need are imported inside them, so that a prediction
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pvtstore.errors import PredictionError
+from pvtstore.fluid_types import OIL, FluidType
 from pvtstore.lab import Fluid, Override
 from pvtstore.model.search import Search
 from pvtstore.model.targets import Conditions, locate
@@ -35,7 +34,6 @@ if TYPE_CHECKING:
     from pvtstore.model.evaluation.validation import Validation
     from pvtstore.model.neighbours.nodes import Landscape
     from pvtstore.model.neighbours.ranking import Neighbourhood, Ranked
-    from pvtstore.model.properties.cce import CcePrediction
     from pvtstore.model.properties.prediction import Prediction
     from pvtstore.report.chart import Chart
     from pvtstore.store.browsing import SqlBrowser
@@ -134,23 +132,14 @@ class Archive(ModellingArchive):
     def estimate_frame(
         self, frame: DataFrame, options: ReadOptions | None = None, *, units: System = "field", **conditions: Any
     ) -> DataFrame:
-        """Turn a data frame of oils, labelled as a file is, into one of best estimates with bands. Nothing is stored.
+        """Turn a data frame of fluids, labelled as a file is, into one of best estimates with bands. Nothing is stored.
 
-        An oil that cannot be predicted keeps its row, and the column ``problem`` says why. Without a column of ids,
-        the oils are named by their row as in a spreadsheet: the first is ``row 2``.
+        A fluid that cannot be predicted keeps its row, and the column ``problem`` says why. Without a column of ids,
+        the fluids are named by their row as in a spreadsheet: the first is ``row 2``.
         """
-        from pvtstore.notebook import display, tables
+        from pvtstore.notebook.estimates import estimate_frame
 
-        fluids, rows = self.read([frame], options, default_id="row {row}").fluids, []
-        for done, fluid in enumerate(fluids):
-            self.progress("Estimating", done, len(fluids))
-            try:
-                rows += [row | {"problem": None} for row in tables.listed(self.summary(fluid, **conditions))]
-            except PredictionError as why:
-                rows.append({"fluid_id": fluid.fluid_id, "problem": str(why)})
-        self.progress("Estimating", len(fluids), len(fluids))
-        table = display.frame(rows, units, ("fluid_id", "problem"))
-        return table[[*table.columns.drop("problem"), "problem"]]
+        return estimate_frame(self, self.read([frame], options, default_id="row {row}").fluids, units, conditions)
 
     def _stored_psat(self, fluid_id: str, temperature_degF: float | None) -> float | None:
         fluid = self.snapshot.lab([fluid_id]).get(fluid_id, Fluid(fluid_id))
@@ -301,9 +290,9 @@ class Archive(ModellingArchive):
         return Listing(audit.fluids_of_field(self.snapshot, name))
 
     @reading
-    def landscape(self) -> Landscape:
-        """Return what the charts set one oil against: the fingerprint, and a sample of the archive's curves."""
-        return audit.landscape(self.snapshot)
+    def landscape(self, fluid_type: FluidType = OIL) -> Landscape:
+        """Return what the charts set one fluid against: its type's fingerprint, and a sample of stored curves."""
+        return audit.landscape(self.snapshot, fluid_type)
 
     @reading
     def changes(self, *, every_tier: bool = False, most_ids: int = -1) -> Changes:
@@ -326,38 +315,21 @@ class Archive(ModellingArchive):
     def report(self, result: BestEstimate | Validation | BoComparison, *, units: System = "field") -> str:
         """Write one self-contained HTML page. That of a best estimate may be in metric `units`."""
         from pvtstore.model.best_estimate import BestEstimate
+        from pvtstore.report.summary_page import summary_page
+
+        if isinstance(result, BestEstimate):  # its evidence is all of the version that it was made from
+            then = Snapshot(self.snapshot.connection, result.cce.archive_version)
+            return summary_page(result, then, *audit.evidence(then, result.fluid, result.study), units, self.progress)
         from pvtstore.report.archive_charts import result_page
 
-        if isinstance(result, BestEstimate):
-            return self._summary_page(result, units)
-        return result_page(self.snapshot, self.landscape(), result, self.path.name)
-
-    def _summary_page(self, estimate: BestEstimate, units: System) -> str:
-        """Gather an estimate's evidence, all from the version that it was made from."""
-        from pvtstore.model.evaluation.folds import track_record
-        from pvtstore.report.summary_page import summary_page
-        from pvtstore.store.history import versions_of_fluid
-
-        snapshot = Snapshot(self.snapshot.connection, estimate.cce.archive_version)
-        study, fluid, versions = estimate.study, estimate.fluid, []
-        flags = [audit.RaisedFlag.of(study.key, flag) for flag in study.qc_flags]
-        if any(record.id for record in fluid.records):
-            stored = snapshot.lab([fluid.fluid_id], provenance=True).get(fluid.fluid_id, Fluid(fluid.fluid_id))
-            with_source = {(record.table, record.id): record for record in stored.records}
-            fluid = replace(fluid, records=tuple(with_source.get((r.table, r.id), r) for r in fluid.records))
-            versions = versions_of_fluid(snapshot, fluid.fluid_id)
-            flags += [
-                flag for flag in audit.flags_raised(snapshot, [fluid.fluid_id]) if flag.check == "duplicate_study"
-            ]
-        record = track_record(snapshot, estimate.cce.target, self.progress)
-        return summary_page(replace(estimate, fluid=fluid), record, flags, versions, units)
+        return result_page(self.snapshot, self.landscape, result, self.path.name)
 
     @reading
-    def charts_among_neighbours(self, prediction: CcePrediction) -> list[Chart]:
-        """Draw a fluid's normalised curves among its neighbours', and its place on the fingerprint."""
+    def charts_among_neighbours(self, cce: Prediction[Any]) -> list[Chart]:
+        """Draw the shape of a fluid's CCE among its neighbours', and its place on the fingerprint."""
         from pvtstore.report.archive_charts import among_neighbours
 
-        return among_neighbours(self.snapshot, self.landscape(), prediction)
+        return among_neighbours(self.snapshot, self.landscape(cce.target.study.type), cce)
 
     @reading
     def export_lab_data(
@@ -376,6 +348,10 @@ class Archive(ModellingArchive):
         from pvtstore.store.browsing import SqlBrowser
 
         return SqlBrowser(self.path)
+
+    def listing_copy(self, version: int, is_wanted: Callable[[], bool]) -> audit.ListingCopy | None:
+        """Work out every study's tier at a version, for a server to keep. Any thread may call this."""
+        return audit.ListingCopy.of(self.path, version, is_wanted)
 
     @reading
     def verify(self) -> list[str]:

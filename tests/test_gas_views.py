@@ -9,10 +9,12 @@ from dataclasses import replace
 import openpyxl
 import pytest
 from helpers import changed, untested
+from matplotlib.figure import Figure
 from site_helpers import gases
 
 from pvtstore import Archive
 from pvtstore.lab import CcePoint, Sample, Saturation
+from pvtstore.report.fluid_charts import prediction_charts
 from pvtstore.report.records import explanation_rows
 
 DRY_GAS = ("--temperature", 180, "--gas-gravity", 0.65)
@@ -115,3 +117,40 @@ def test_a_workbook_has_the_sheets_of_its_oils_and_of_its_gases(archive):
     rich, wet = json.loads(archive.export(["rich", "wet"], "json"))
     assert (rich["psat_psia"], wet["psat_psia"]) == (4358, None)
     assert [row["lab_produced_mol_pct"] for row in rich["cvd"][:2]] == [0, 6.897]
+
+
+@pytest.mark.parametrize("fluid_id", ["rich", "wet"])
+def test_a_gas_has_frames_reprs_plots_and_advice(archive, ask, fluid_id):
+    estimate, (tests,) = archive.summary(fluid_id), archive.predict_tests([fluid_id])
+    for result in (estimate, tests, *tests.values(), archive.summaries([fluid_id, "10001"])):
+        assert len(result.to_frame("metric"))
+        assert not re.search(r"\bnan\b", repr(result) + result._repr_html_())
+    assert estimate.plot("gas_z", ax=Figure().subplots()).get_ylabel() == "Z"
+    assert all(row["narrowing_pct"] >= 0 for row in ask("advise", "--fluid", fluid_id, "--format", "json"))
+
+
+def test_each_test_of_a_gas_is_plotted_without_what_it_lacks(archive):
+    def drawn(fluid_id):
+        return {
+            t: {c.quantity for c in prediction_charts(p, "field")} for t, p in archive.summary(fluid_id).tests.items()
+        }
+
+    rich, wet = drawn("rich"), drawn("wet")
+    assert rich.keys() == wet.keys() == {"cce", "cvd", "separator", "bo"}
+    assert rich["cce"] - wet["cce"] == {"relative_volume", "liquid_pct_of_vsat"}
+
+
+def test_the_liquids_band_has_no_spike_below_a_predicted_dew_point(ask):
+    (record,) = ask("predict", "--temperature", 200, "--cgr", 50, "--api", 52, "--gas-gravity", 0.7, "--format", "json")
+    assert max(record["gas_cce"]["liquid_high_pct_of_vsat"]) < 2 * record["max_liquid_interval_pct"][1]
+
+
+def test_a_validation_keeps_dew_points_apart_from_bubble_points_and_has_the_gas_correlations(ask, tmp_path):
+    methods = ("--method", "lim", "--method", "elsharkawy")
+    rows = ask("validate", *methods, "--format", "json", "--report", tmp_path / "report.html")
+    counts = {(row["property"], row["method"]): row["fluids"] for row in rows if row["tiers"] == "all"}
+    assert [counts["psat", "lim"], counts["dew_point", "lim"], counts["dew_point", "elsharkawy"]] == [2, 5, 5]
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert all(
+        words in page for words in ("CVD liquid, by fluid", "fingerprint of the gases", "fingerprint of the oils")
+    )

@@ -205,7 +205,7 @@ def test_an_empty_archive_fills_while_it_is_served(tmp_path, oils):
         archive.add(oils[:1])
         before = archive.path.read_bytes()
         assert "/fluid/10001" in client.get("/").text
-        assert "fingerprint</figcaption><p" in client.get("/").text
+        assert "fingerprint of the oils</figcaption><p" in client.get("/").text
         assert "Tier 6" in client.get("/pvtstore/-/fluid/10001").text
         assert archive.path.read_bytes() == before
         sqlite_utils.Database(archive.path)["samples"].insert({"fluid_id": "outside"})
@@ -226,7 +226,7 @@ def test_a_browser_follows_a_number_to_its_source(link):
         page.get_by_role("searchbox").fill("10325")
         page.get_by_role("button", name="Search").click()
         page.locator("#found").get_by_role("link", name="10325").click()
-        for chart in ("Vr below Psat", "Y-function", "Distance fingerprint", "Shape below Psat"):
+        for chart in ("Vr below Psat", "Y-function", "Distance fingerprint of the oils", "Shape below Psat"):
             playwright.expect(page.get_by_role("img", name=chart, exact=True).first).to_be_visible()
         neighbour = page.locator("#neighbours a").first
         name = neighbour.inner_text()

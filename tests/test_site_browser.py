@@ -1,6 +1,6 @@
 """The site and the auditor's page in Chromium, on screen and in print.
 
-The archive has oils, a gas, a correction and a rejection. Its fluids are synthetic, but are not marked so, in order
+The archive has oils, gases, corrections and a rejection. Its fluids are synthetic, but are not marked so, in order
 that a new well has neighbours.
 """
 
@@ -9,12 +9,12 @@ import io
 import json
 import re
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import pdfplumber
 import pytest
 from helpers import changed, made_of, only, write_csv_files
-from site_helpers import MARKUP, browser_page, serving
+from site_helpers import MARKUP, browser_page, gases, serving
 
 from pvtstore import Archive, synthetic_fluids
 from pvtstore.lab import CcePoint, CvdPoint, DlPoint, Sample, Saturation, SeparatorTest
@@ -47,7 +47,7 @@ def path(tmp_path_factory):
         Saturation(psat_psia=4000.0, dew_point=True),
         *(CvdPoint(pressure_psia=p, liquid_pct_of_vsat=liquid, produced_mol_pct=made) for p, liquid, made in dropout),
     )
-    others = write_csv_files(folder / "others", [*oils[1:], gas])
+    others = write_csv_files(folder / "others", [*oils[1:], gas, *gases().values()])
     for file in list(others.iterdir()):
         file.rename(others / f"others-{file.name}")
     (folder / "api.csv").write_text(CORRECTION.format(api=round(oils[0].sample.api + 0.3, 1)))
@@ -186,7 +186,9 @@ def test_an_auditor_is_told_what_was_typed_and_how_many_fluids_each_error_rests_
     assert (bases["Psat (psia)"], bases["Bo"]) == ("typed", "predicted")
     assert {row["Source"] for row in table_after(page, "Saturation point, at 200.0 F")} == {"Typed, and in no file"}
     lines = {row["Property"]: row for row in table_after(page, "How far to trust")}
-    assert {lines[name]["In this estimate"] for name in ("Bo at Psat", "Oil viscosity", "P2")} == {"predicted"}
+    assert lines.keys() & {"Psat", "Bo at Psat", "Oil viscosity", "P2"} == {"Bo at Psat", "Oil viscosity", "P2"}
+    psat = table_after(page, "Constant composition expansion")[0]
+    assert (psat["90% band"], psat["Typed"], psat.get("Lab")) == ("typed", "2500.0", None)
     assert (lines["P2"]["Fluids checked"], lines["Oil viscosity"]["Fluids checked"]) == ("8", "7")
     assert {"lim", "P2", "Tier"} <= {row["Term"] for row in table_after(page, "Terms")}
 
@@ -231,6 +233,68 @@ def test_a_fluids_page_explains_its_best_estimate_and_takes_what_ifs(page, path)
     expect(page.locator("#cce_points summary")).to_contain_text(
         f"at {Archive(path).fluid('A-1').temperatures[0]:.1f} F"
     )
+
+
+def test_a_new_condensate_gets_what_the_command_gives_and_its_auditors_page_prints_whole(page, path, run):
+    page.goto("/north/-/well")
+    typed = {
+        "Reservoir temperature (F)": ("--temperature", "175"),
+        "Reservoir pressure (psia)": ("--reservoir-pressure", "6000"),
+        "Abandonment pressure (psia)": ("--abandonment-pressure", "800"),
+        "Or CGR (stb/MMscf)": ("--cgr", "80"),
+        "API gravity": ("--api", "54"),
+        "Gas gravity (air = 1)": ("--gas-gravity", "0.8"),
+        "CO2 in the gas (mol%)": ("--co2", "3"),
+        "H2S in the gas (mol%)": ("--h2s", "1"),
+        "N2 in the gas (mol%)": ("--n2", "2"),
+    }
+    for label, (_, text) in typed.items():
+        page.get_by_label(label, exact=True).fill(text)
+    page.get_by_label("Type").select_option("gas")
+    follow(page, page.get_by_role("button", name="Estimate"))
+    (summary,) = run("summary", "--db", path, *chain(*typed.values()), "--type", "gas", "--format", "json")
+    expected = {
+        "Dew point (psia)": pytest.approx(summary["psat_psia"], abs=0.1),
+        "Condensate recovery %": pytest.approx(summary["at_abandonment"]["condensate_recovery_pct"], abs=0.01),
+    }
+
+    def results():
+        rows = [row for heading in ("At the", "Recovered") for row in table_after(page, heading)]
+        return {row["Property"]: float(row["Value"]) for row in rows if row["Property"] in expected}
+
+    assert results() == expected
+    hidden = page.locator("#estimate .scroll").evaluate_all("all => all.map(one => one.scrollWidth - one.clientWidth)")
+    assert not any(hidden)
+    open_auditors_page(page, page.get_by_role("link", name="a page for an auditor").get_attribute("href"))
+    assert results() == expected
+    assert table_after(page, "At the surface")[0]["Basis"] == "typed"
+    assert table_after(page, "P/Z for")[0]["Remark"] == "Reservoir"
+    checked = {row["Property"]: row["Fluids checked"] for row in table_after(page, "How far to trust")}
+    assert (checked["CCE liquid"], "Dew point" in checked) == ("5", True)
+    assert {row["Term"] for row in table_after(page, "Terms")} & {"CGR", "P2"} == {"CGR"}
+    assert_prints_whole(page, "Letter")
+
+
+@pytest.mark.parametrize(
+    ("address", "wanted"),
+    [
+        ("fluid/rich?blind=1", ["Constant volume depletion: blind check", "rich: dropout in the CCE", "P/Z for a"]),
+        ("fluid/wet?reservoir_pressure_bara=300", ["There is no dew point", "most weight in Z", "Z in the reservoir"]),
+        ("well?temperature_degC=90&gas_gravity=0.65", ["It is a dry gas", "P/Z (bara)"]),
+        ("field/G010", ["CGR of 3 gases", "Largest dropout %", "Constant volume depletion"]),
+        ("overview", ["The oils, by field", "The gases, by field", "Distance fingerprint of the gases"]),
+    ],
+)
+def test_each_page_serves_gases(page, address, wanted):
+    text = page.request.get(f"/north--metric/-/{address}").text().partition('id="main"')[2]
+    assert [words for words in wanted if words not in text] == []
+    assert not re.search(r"\bnan\b|\(psia\)|a what-if", text)
+
+
+def test_a_gas_page_leads_to_its_residuals_in_words(page):
+    page.goto("/north/-/fluid/rich")
+    follow(page, page.get_by_role("link", name="residuals"))
+    expect(page.locator("td.col-quantity", has_text="dropout_near_dew")).to_contain_text("just below the dew point")
 
 
 def test_a_new_wells_gor_may_be_the_first_stages(page):

@@ -19,7 +19,7 @@ def test_an_auditors_page_has_the_results_their_sources_and_the_track_record(emp
     folder = write_csv_files(tmp_path / "lab", oils[:1])
     empty.add(oils[1:5])
     empty.import_files([folder], reason="<b>report</b> 17")
-    estimate = empty.summary("10001")
+    estimate, hotter = empty.summary("10001"), empty.summary("10001", temperature_degF=280)
     empty.retract("10002", "after the estimate was made")
     page = empty.report(estimate, units="metric")
     words = text_of(page)
@@ -27,7 +27,8 @@ def test_an_auditors_page_has_the_results_their_sources_and_the_track_record(emp
     assert all(prediction.title in words for prediction in estimate.tests.values())
     assert hashlib.sha256((folder / "dl.csv").read_bytes()).hexdigest() in words
     assert empty.fluid("10001").all(DlPoint)[0].source in words
-    assert "P2 measured 4 " in words
+    assert "The lab measured each result that can be checked" in words
+    assert "Bo at Psat 4 " in text_of(empty.report(hotter))
     assert "synthetic" in words
     assert "&lt;b&gt;report" in page
     assert not re.search(r"\d psia|\(psia\)|src=|https?:|<script", page)
@@ -82,9 +83,9 @@ def test_history_sets_every_saved_test_against_the_lab(small, oils, run):
 
 
 def test_the_track_record_reaches_past_the_nearest_for_a_test_that_they_lack(empty, oils):
-    empty.add([only(oil, Sample, Saturation, Component) for oil in oils[:36]])
+    empty.add([only(oil, Sample, Saturation, Component) for oil in oils[:14]])
     estimate = empty.summary("10001")
     checked = {trial.fluid_id for trial in empty.track_record(estimate).trials}
-    far = next(oil for oil in oils[1:36] if oil.fluid_id not in checked and oil.all(DlPoint))
+    far = next(oil for oil in oils[1:14] if oil.fluid_id not in checked and oil.all(DlPoint))
     empty.add([far])
     assert far.fluid_id in {trial.fluid_id for trial in empty.track_record(empty.summary("10001")).trials}

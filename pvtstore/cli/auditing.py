@@ -156,6 +156,7 @@ def history(
             _archive_history(archive, output_format, units, every_tier=every_tier)
             return
         found = archive.history(fluid_id)
+        fluid_type = archive.studies([fluid_id])[0].type if archive.listing([fluid_id]) else None
     parts = {
         "data": _rows(found.data),
         "qc": _rows(found.qc),
@@ -180,7 +181,8 @@ def history(
             "rho_sat_error_pct",
             "co_sat_error_pct",
         )
-        print_rows(written_outcomes(found.endpoints, units), "table", units, "Saved predictions, against the lab")
+        outcomes = written_outcomes(found.endpoints, units, fluid_type)
+        print_rows(outcomes, "table", units, "Saved predictions, against the lab")
         if older := [row for row in parts["predictions"] if row["version"] not in {e.version for e in found.endpoints}]:
             print_rows(older, "table", units, "CCE predictions that an earlier release saved", only)
 

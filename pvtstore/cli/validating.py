@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pvtstore.cli import options
-from pvtstore.cli.console import note, opened, print_rows, to_read, typed
+from pvtstore.cli.console import note, opened, print_rows, stdout, to_read, typed
 from pvtstore.fluid_types import LAB_TESTS
-from pvtstore.methods import BO_METHODS, CCE_METHODS
+from pvtstore.methods import BO_METHODS, CCE_METHODS, GAS_CORRELATION_METHODS
 
 if TYPE_CHECKING:
     from pvtstore.model.evaluation.validation import Validation
@@ -57,7 +57,7 @@ def validate(
     db: Path | None,
     as_of: int | None,
 ) -> None:
-    """Score every method on this archive's own oils, each left out in turn.
+    """Score every method on this archive's own fluids, each left out in turn.
 
     Example: pvtstore validate --report validation.html
     """
@@ -65,7 +65,7 @@ def validate(
     from pvtstore.report.validation import bo_score_rows
     from pvtstore.report.words import SYNTHETIC
 
-    known, other_split = (BO_METHODS, "field") if what == "bo" else (CCE_METHODS, "point")
+    known, other_split = (BO_METHODS, "field") if what == "bo" else ((*CCE_METHODS, *GAS_CORRELATION_METHODS), "point")
     if what != "bo" and (search or save):
         raise click.UsageError("--search and --save are for --property bo.")
     if not set(methods) <= set(known) or other_split in splits:
@@ -79,7 +79,7 @@ def validate(
     with opened(db if save else to_read(db), as_of) as archive:
         if what != "bo":
             tests = ("psat", *LAB_TESTS) if what == "all" else (what,)
-            validation = archive.validate(methods or CCE_METHODS, tuple(dict.fromkeys(splits)) or ("fluid",), tests)
+            validation = archive.validate(methods or known, tuple(dict.fromkeys(splits)) or ("fluid",), tests)
             page = report and archive.report(validation)
             _show(validation, output_format)
         else:
@@ -143,14 +143,16 @@ def advise(
     Example: pvtstore advise --fluid 10325
     """
     from pvtstore.report import records
+    from pvtstore.report.terminal import show_table
 
+    fluid_type = None
     with opened(to_read(db), as_of) as archive:
         if fluid_id is None:
             rows = [priority._asdict() for priority in archive.best_studies(count, test)]
             caption = (
                 "Fluids to test, in order, and how much each would lower the variance of the untested ones"
                 if rows
-                else "Every stored oil has had this test, so there is none to choose"
+                else "Every stored fluid has had this test, so there is none to choose"
             )
         else:
             rows = [
@@ -160,4 +162,8 @@ def advise(
                 )
             ]
             caption = f"What to measure on {fluid_id}, best first, and how much each would narrow the bands"
-    print_rows(rows, output_format, units, caption)
+            fluid_type = archive.studies([fluid_id])[0].type
+    if output_format == "table":
+        show_table(stdout(), rows, units, caption, of=fluid_type)
+    else:
+        print_rows(rows, output_format, units)

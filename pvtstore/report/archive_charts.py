@@ -1,67 +1,71 @@
 """Charts that set a fluid against the rest of its archive."""
 
-from typing import cast
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
+from pvtstore.fluid_types import FluidType
 from pvtstore.model.derived.normalised import cce_fit
 from pvtstore.model.evaluation.bo_scoring import BoComparison
 from pvtstore.model.evaluation.validation import Validation
 from pvtstore.model.neighbours.distances import METRICS, NEIGHBOURS
 from pvtstore.model.neighbours.nodes import Landscape
 from pvtstore.model.predictor import Predictor
+from pvtstore.model.properties import predicted_test
 from pvtstore.model.properties.cce import CcePrediction
+from pvtstore.model.properties.prediction import Prediction
 from pvtstore.model.source import Source
 from pvtstore.model.targets import Conditions, locate
 from pvtstore.report.chart import Chart
-from pvtstore.report.fluid_charts import fingerprint_chart, prediction_charts, shape_charts
+from pvtstore.report.fluid_charts import dropout_chart, fingerprint_chart, prediction_charts, shape_charts
 from pvtstore.report.html import Section
-from pvtstore.report.validation import bo_page, validation_page
+from pvtstore.report.validation import bo_page, types_scored, validation_page
+from pvtstore.report.words import plural
 
 _EXAMPLES = 3
 
 
-def among_neighbours(source: Source, landscape: Landscape, prediction: CcePrediction) -> list[Chart]:
-    """Draw a fluid's normalised curves among its neighbours' and the archive's, and its place on the fingerprint."""
-    nearest = [(neighbour.fluid_id, neighbour.temperature_degF) for neighbour in prediction.neighbours[:NEIGHBOURS]]
-    studies = source.derived([fluid_id for fluid_id, _ in nearest], ["cce_fits"])
-    theirs = [study.fit for group in studies.values() for study in group if study.key in nearest and study.fit]
-    own = prediction.target.study.fit or cce_fit(
-        prediction.psat_psia, prediction.curves.tait, prediction.curves.y_function
-    )
-    space, sensitivity = prediction.target.space, METRICS.index("sensitivity")
+def among_neighbours(source: Source, landscape: Landscape, cce: Prediction[Any]) -> list[Chart]:
+    """Draw the shape of a fluid's CCE among its neighbours', and its place on the fingerprint."""
+    nearest = [(neighbour.fluid_id, neighbour.temperature_degF) for neighbour in cce.neighbours[:NEIGHBOURS]]
+    studies = source.derived([fluid_id for fluid_id, _ in nearest], ["cce_fits", "gas_cce_curves"])
+    theirs = [study for group in studies.values() for study in group if study.key in nearest]
+    if isinstance(cce, CcePrediction):
+        own = cce.target.study.fit or cce_fit(cce.psat_psia, cce.curves.tait, cce.curves.y_function)
+        shapes = shape_charts(cce.fluid_id, own, [study.fit for study in theirs if study.fit], landscape.fits)
+    else:
+        shapes = [dropout_chart(cce, theirs)] if cce.psat_psia > 0 else []
+    space, sensitivity = cce.target.space, METRICS.index("sensitivity")
     distances = np.where(landscape.nodes.usable, space.distances(landscape.nodes.space)[sensitivity, 0], np.inf)
     to_nearest = space.distances(source.results(nearest, matched=False, inferred=False).space)[sensitivity, 0].tolist()
-    return [
-        *shape_charts(prediction.fluid_id, own, theirs, landscape.fits),
-        fingerprint_chart(landscape.pairs_by_bin, distances, to_nearest),
-    ]
+    return [*shapes, fingerprint_chart(landscape.pairs_by_bin, cce.target.study.type, distances, to_nearest)]
 
 
-def result_page(source: Source, landscape: Landscape, validation: Validation | BoComparison, archive_name: str) -> str:
-    """Write a result's page. A validation's also has the fingerprint, and an example from each of the best tiers."""
+def result_page(
+    source: Source,
+    landscape_of: Callable[[FluidType], Landscape],
+    validation: Validation | BoComparison,
+    archive_name: str,
+) -> str:
+    """Write a result's page. A validation's has each type's fingerprint, and an example from each of its best tiers."""
     if isinstance(validation, BoComparison):
         return bo_page(validation, archive_name)
     sections = [
-        Section(
-            "Fingerprint",
-            ["How far apart the archive's oils are."],
-            charts=[fingerprint_chart(landscape.pairs_by_bin)],
-        )
+        part for own in types_scored(validation) for part in _context(source, landscape_of(own), validation, own)
     ]
-    examples = {
-        trial.tier: trial
-        for trial in reversed(validation.trials)
-        if trial.split == validation.trials[0].split and "p2" in trial.comparisons
-    }
-    for tier in sorted(examples)[:_EXAMPLES]:
-        trial = examples[tier]
-        prediction = cast(
-            CcePrediction,
-            Predictor(source).predict(
-                locate(source, trial.fluid_id, Conditions(temperature_degF=trial.temperature_degF))
-            ),
-        )
-        charts = [*prediction_charts(prediction, "field"), *among_neighbours(source, landscape, prediction)]
-        sections.append(Section(f"Example from tier {tier}: fluid {trial.fluid_id}", charts=charts))
     return validation_page(validation, sections, archive_name)
+
+
+def _context(source: Source, landscape: Landscape, validation: Validation, fluid_type: FluidType) -> list[Section]:
+    words = f"How far apart the archive's {plural(fluid_type)} are."
+    sections = [Section("Fingerprint", [words], charts=[fingerprint_chart(landscape.pairs_by_bin, fluid_type)])]
+    codes, split = predicted_test("cce", fluid_type).scores.keys(), validation.trials[0].split
+    by_fullness = sorted(validation.trials, key=lambda trial: len(codes & trial.comparisons.keys()))
+    examples = {one.tier: one for one in by_fullness if one.split == split and codes & one.comparisons.keys()}
+    for tier, trial in sorted(examples.items())[:_EXAMPLES]:
+        target = locate(source, trial.fluid_id, Conditions(temperature_degF=trial.temperature_degF))
+        cce = Predictor(source).predict(target)
+        charts = [*prediction_charts(cce, "field"), *among_neighbours(source, landscape, cce)]
+        sections.append(Section(f"Example from tier {tier}: {fluid_type.name} {trial.fluid_id}", charts=charts))
+    return sections

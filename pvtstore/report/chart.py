@@ -20,7 +20,7 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW = (
 BLACK, GREY = "#222222", "#c4c4c4"
 PALETTE = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW)  # Okabe and Ito's, which colour-blind readers can tell apart
 LONG_PALETTE = (*PALETTE, "#332288", "#882255", "#117733", "#8a5a00", "#777777")  # and five darker ones
-_WIDEST_LINEAR = {"viscosity_cp": 30, "bg_ft3_scf": 30, "relative_volume": 5}
+_WIDEST_LINEAR = {"viscosity_cp": 30, "bg_ft3_scf": 30, "relative_volume": 5, "compressibility_per_psi": 30}
 OFF_THE_CHART = "Off the chart"
 
 

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from pvtstore.arrays import Bools, Floats
+from pvtstore.arrays import Bools, Floats, distinct
+from pvtstore.fluid_types import FluidType
 from pvtstore.lab import MOST_SEPARATOR_STAGES
 from pvtstore.model.bands import LabTable, Table, column_of
 from pvtstore.model.derived.normalised import GRID, normalised
-from pvtstore.model.derived.rows import CceFit
+from pvtstore.model.derived.rows import CceFit, Derived
 from pvtstore.model.neighbours.distances import BIN_EDGES
 from pvtstore.model.properties.prediction import Prediction
 from pvtstore.report.chart import (
@@ -26,12 +27,14 @@ from pvtstore.report.chart import (
     lines,
     needs_logarithm,
 )
-from pvtstore.report.words import title
+from pvtstore.report.words import plain_title, plural, title
 from pvtstore.units import System, shown
 
 _MOST_STAGES = MOST_SEPARATOR_STAGES + 1
 _FARTHEST_SHOWN = 7.0
 _SHOWN_ABOVE_PSAT_PSI = 2000.0
+_SHOWN_WITHOUT_PSAT_PSIA = 6000.0
+_LOWEST_SHOWN_PSIA = {"gas": 250.0}  # below that its condensate boils off, which would flatten the rest of each curve
 
 
 def _pressure(values: Floats, system: System) -> Floats:
@@ -47,9 +50,15 @@ def lab_series(x: Floats, y: Floats, used: Bools) -> list[Series]:
 
 
 def prediction_charts(prediction: Prediction[Any], system: System, up_to_psia: float | None = None) -> list[Chart]:
-    """Draw each column of each of a test's tables, with its band, out to the last of the lab's sound points."""
-    lab, psat = prediction.lab, prediction.psat_psia
-    grid = np.concatenate([table.pressure_psia for table in prediction.tables])
+    """Draw each column of each of a test's tables, with its band, out to the last of the lab's sound points.
+
+    A column that the fluid does not have, such as a dry gas's liquid, has no chart.
+    """
+    lab, psat, fluid_type = prediction.lab, prediction.psat_psia, prediction.target.study.type
+    up_to_psia = up_to_psia or prediction.target.reservoir_pressure_psia
+    grid = np.concatenate([table.pressure_psia for table in prediction.tables]).clip(
+        _LOWEST_SHOWN_PSIA.get(fluid_type.name, 0)
+    )
     tables = prediction.tables_at(_pressures_drawn(psat, grid, lab.pressure_psia[lab.used], up_to_psia or 0))
     charts = []
     for table in (table for table in tables if len(table.pressure_psia)):
@@ -57,33 +66,37 @@ def prediction_charts(prediction: Prediction[Any], system: System, up_to_psia: f
         low, high = table.pressure_psia.min(), table.pressure_psia.max()
         starts_at_psat, ends_at_psat = low >= psat - 1, high <= psat + 1
         beside = ~(starts_at_psat & (lab.pressure_psia < low - 1) | ends_at_psat & (lab.pressure_psia > high + 1))
-        charts += [column_chart(table, name, lab, beside, system) for name in table.columns]
+        names = [name for name, column in table.columns.items() if (column.value > 0).any()]
+        charts += [column_chart(table, name, lab, beside, system, fluid_type) for name in names]
     return charts
 
 
 def _pressures_drawn(psat_psia: float, grid_psia: Floats, lab_psia: Floats, up_to_psia: float) -> Floats:
     """Choose the pressures of a smooth curve that reaches every lab point. A gas with no dew point has a Psat of NaN.
 
-    >>> _pressures_drawn(np.nan, np.array([100.0, 12000.0]), np.array([5000.0]), 0)[[0, -1]].tolist()
-    [100.0, 12000.0]
+    >>> _pressures_drawn(np.nan, np.array([100.0, 12000.0]), np.array([7000.0]), 0)[[0, -1]].tolist()
+    [100.0, 7000.0]
     >>> _pressures_drawn(3000, np.array([1200.0, 9000.0]), np.array([400.0]), 0)[[0, 40, -1]].tolist()
     [400.0, 3000.0, 5000.0]
     """
     every, furthest = np.append(grid_psia, lab_psia), lab_psia.max(initial=up_to_psia)
     if np.isnan(psat_psia):
-        return np.linspace(max(every.min(), 1), every.max(initial=furthest), 65)
+        lowest, highest = max(every.min(), 1), furthest or _SHOWN_WITHOUT_PSAT_PSIA
+        return lowest + (highest - lowest) * np.linspace(0, 1, 65) ** 2
     lowest, highest = max(every.min(initial=psat_psia), 1), max(furthest, psat_psia + _SHOWN_ABOVE_PSAT_PSI)
-    below = lowest + (psat_psia * (1 - 1e-6) - lowest) * np.linspace(0, 1, 40) ** 2
-    return np.append(below, np.linspace(psat_psia, highest, 25))
+    shares = np.sin(np.linspace(0, np.pi / 2, 40)) ** 2  # close together at both ends, where curves bend
+    return distinct(lowest + (psat_psia * (1 - 1e-6) - lowest) * shares, np.linspace(psat_psia, highest, 25))
 
 
-def column_chart(table: Table, name: str, lab: LabTable, beside: Bools, system: System) -> Chart:
+def column_chart(
+    table: Table, name: str, lab: LabTable, beside: Bools, system: System, of: FluidType | None = None
+) -> Chart:
     """Draw one column of a table, with those of the lab's rows that are `beside` it."""
-    scale, label = shown(name, system).scale, title(name, system)
+    scale, label = shown(name, system).scale, title(name, system, of=of)
     if name.endswith("_per_psi"):
         scale, label = 1e6 * scale, label.replace("(1/", "(1e-6/")
     x, column = _pressure(table.pressure_psia, system), table.columns[name]
-    heading = f"{title(name.removesuffix(shown(name, 'field').suffix), system)} {table.title}".strip()
+    heading = f"{plain_title(name, of)} {table.title}".strip()
     chart = Chart(heading, title("pressure_psia", system), label, quantity=name)
     known = np.isfinite(column.value)
     value, low, high = (scale * values[known] for values in (column.value, column.low, column.high))
@@ -120,12 +133,30 @@ def shape_charts(name: str, own: CceFit, neighbours: Sequence[CceFit], archive: 
     return [single, two]
 
 
-def fingerprint_chart(pairs_by_bin: Floats, own: Floats | None = None, nearest: Sequence[float] = ()) -> Chart:
+def dropout_chart(cce: Prediction[Any], neighbours: Sequence[Derived]) -> Chart:
+    """Draw a condensate's dropout among those that the lab measured on its neighbours, each up to its dew point."""
+    (table,), name = cce.tables, "liquid_pct_of_vsat"
+    below = table.pressure_psia <= cce.psat_psia
+    theirs = []
+    for study in neighbours:
+        pressure, liquid = (column_of(study.gas_cce_curves, column) for column in ("pressure_psia", name))
+        if psat := study.summary.psat_psia:
+            known = np.isfinite(liquid) & (pressure <= psat)
+            theirs.append((pressure[known] / psat, liquid[known]))
+    own = Series("line", table.pressure_psia[below] / cce.psat_psia, table.columns[name].value[below], RED, "This gas")
+    series = [lines(theirs, GREEN, "Five nearest"), own]
+    return Chart(f"{cce.fluid_id}: dropout in the CCE", "Pressure over the dew point", plain_title(name), series)
+
+
+def fingerprint_chart(
+    pairs_by_bin: Floats, of: FluidType, own: Floats | None = None, nearest: Sequence[float] = ()
+) -> Chart:
     """Draw the density of all pairs' sensitivity-weighted distances, and of one study's to all the others."""
     edges = BIN_EDGES[::4]
     pairs = pairs_by_bin.reshape(-1, 4).sum(1)
     inside = edges[1:] <= _FARTHEST_SHOWN
-    chart = Chart("Distance fingerprint", "Sensitivity-weighted distance", "Share of pairs per unit of distance")
+    heading = f"Distance fingerprint of the {plural(of)}"
+    chart = Chart(heading, "Sensitivity-weighted distance", "Share of pairs per unit of distance")
 
     def outline(tally: Floats, colour: str, label: str) -> Series:
         height = np.repeat((tally / max(tally.sum(), 1) / np.diff(edges))[inside], 2)
@@ -137,7 +168,7 @@ def fingerprint_chart(pairs_by_bin: Floats, own: Floats | None = None, nearest: 
     chart.series.append(outline(pairs, BLUE, "All pairs"))
     if own is not None:
         chart.series.append(
-            outline(np.histogram(own[np.isfinite(own)], edges)[0] * 1.0, ORANGE, "This oil to the others")
+            outline(np.histogram(own[np.isfinite(own)], edges)[0] * 1.0, ORANGE, "This fluid to the others")
         )
         tallest = chart.series[0].y.max()
         chart.series.append(

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from math import isclose
 from typing import NamedTuple
 
+from pvtstore.fluid_types import FluidType
 from pvtstore.lab import RECORDS, Fluid, LabField, Measurement, Record, Sample, Saturation, Study, filled, lab_fields
 from pvtstore.lab.lineage import Lineage, Origin
 from pvtstore.report.output import Rows
@@ -127,7 +128,7 @@ def _reads_as(cell: object, number: float) -> bool:
         return False
 
 
-def written_outcomes(outcomes: Sequence[NamedTuple], system: System) -> Rows:
+def written_outcomes(outcomes: Sequence[NamedTuple], system: System, of: FluidType | None) -> Rows:
     """Write saved endpoints as text, since the unit of each row's values is that of its own quantity."""
     rows = []
     for row in (outcome._asdict() for outcome in outcomes):
@@ -136,7 +137,11 @@ def written_outcomes(outcomes: Sequence[NamedTuple], system: System) -> Rows:
         )
         rows.append(
             {name: row[name] for name in ("version", "temperature_degF", "method", "test")}
-            | {"property": title(row["quantity"], system), "predicted": value, "90% band": low and f"{low} to {high}"}
+            | {
+                "property": title(row["quantity"], system, of=of),
+                "predicted": value,
+                "90% band": low and f"{low} to {high}",
+            }
             | {"lab": lab, "error_pct": row["error_pct"], "in_band": row["in_band"]}
         )
     return rows

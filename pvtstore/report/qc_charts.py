@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from pvtstore.arrays import Bools, Floats
+from pvtstore.fluid_types import OIL
 from pvtstore.lab import CcePoint, CvdPoint, Fluid
 from pvtstore.model.bands import column_of
 from pvtstore.model.derived.rows import Derived
-from pvtstore.model.field import is_gas
 from pvtstore.physics.y_function import y_values
 from pvtstore.report.chart import BLACK, BLUE, Chart, Series
 from pvtstore.report.field_charts import Drawn, experiment_charts
@@ -21,7 +21,7 @@ _OF_A_GAS = ("gas_z", "liquid_pct_of_vsat", "produced_mol_pct")
 
 def qc_charts(study: Derived, fluid: Fluid, system: System) -> list[Chart]:
     """Draw an oil's fits to its CCE, or a gas's CCE and CVD, with the points that QC left out. There may be none."""
-    if is_gas(study, fluid):
+    if study.type is not OIL:
         return _gas_charts(study, fluid, system)
     return _oil_charts(study, system) if study.screened_points else []
 

@@ -16,7 +16,7 @@ from pvtstore.model.properties.prediction import Contribution, Prediction
 from pvtstore.physics.simulation import format_separator
 from pvtstore.report.output import Rows
 from pvtstore.report.words import plain_title, title, with_part, without_unit, written, written_band
-from pvtstore.units import System, converted, renamed
+from pvtstore.units import System, canonical, converted, renamed
 
 if TYPE_CHECKING:
     from pvtstore.model.evaluation.advice import Measurement
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _TERMS_SHOWN = 10
 _SHOWN_ABOVE_PSAT_PSI = 2500
 _MOST_BRIEF_ROWS = 40
-_ROUND_STEPS_PSI = (100, 250, 500, 1000, 2500)
+_ROUND_STEPS = {"field": (100, 250, 500, 1000, 2500), "metric": (10, 25, 50, 100, 200)}
 
 
 def if_any(value: float | None) -> float | None:
@@ -149,14 +149,15 @@ def _evidence(prediction: Prediction[Any], *, explain: bool) -> dict[str, Any]:
     return record
 
 
-def round_pressures(low_psia: float, high_psia: float, most: int) -> Floats:
-    """Return at most so many round pressures in a range.
+def round_pressures(low_psia: float, high_psia: float, most: int, system: System = "field") -> Floats:
+    """Return at most so many pressures in a range, in psia, that are round in the units of `system`.
 
     >>> round_pressures(14.7, 4358, 10).tolist()[:3]
     [500.0, 1000.0, 1500.0]
     """
-    step = next((step for step in _ROUND_STEPS_PSI if high_psia - low_psia <= most * step), _ROUND_STEPS_PSI[-1])
-    return np.arange(np.ceil(low_psia / step), np.floor(high_psia / step) + 1) * step
+    steps = [canonical("_psia", step, system) for step in _ROUND_STEPS[system]]
+    step = next((step for step in steps if high_psia - low_psia <= most * step), steps[-1])
+    return np.asarray(np.arange(np.ceil(low_psia / step), np.floor(high_psia / step) + 1) * step)
 
 
 def _shown_pressures(prediction: Prediction[Any], *, brief: bool) -> Floats:
@@ -253,7 +254,7 @@ def explanation_rows(prediction: Prediction[Any]) -> Rows:
     listed, others = ordered[:_TERMS_SHOWN], ordered[_TERMS_SHOWN:]
     groups = [(one[0], [one]) for one in (first, *listed)]
     groups += [({"source": f"{len(others)} others"}, others), (last[0], [last]), ({"source": "prediction"}, every)]
-    names = [name for name, value in prediction.curves.endpoints.items() if not isnan(value)]
+    names = [name for name, value in first[1].endpoints.items() if not isnan(value)]
     return [
         {"source": None, "neighbour_temperature_degF": None}
         | source

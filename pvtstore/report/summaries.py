@@ -101,20 +101,21 @@ def depletes(estimate: BestEstimate) -> bool:
     return any(own.at == "abandonment" and own.test in estimate.tests for own in estimate.study.type.key_properties)
 
 
-def p_over_z_table(estimate: BestEstimate) -> Table | None:
+def p_over_z_table(estimate: BestEstimate, system: System = "field") -> Table | None:
     """Tabulate a gas's depletion at round pressures, from the reservoir's or else from its dew point."""
     if not depletes(estimate):
         return None
     psat = records.if_any(estimate.cce.psat_psia)
     start = estimate.reservoir_pressure_psia or psat or _USUAL_HIGHEST_PSIA
     marked = [psia for psia in (start, psat, estimate.abandonment_pressure_psia) if psia and psia <= start]
-    (table,) = estimate.bo.tables_at(distinct(records.round_pressures(1, start, _MOST_STEPS), marked))
+    steps = records.round_pressures(1, start, _MOST_STEPS, system).tolist()
+    (table,) = estimate.bo.tables_at(distinct([p for p in steps if all(abs(p - q) > 1 for q in marked)], marked))
     return replace(table, name="p_over_z", columns={_P_OVER_Z: table.columns[_P_OVER_Z], **table.columns})
 
 
-def p_over_z_rows(estimate: BestEstimate) -> Rows:
+def p_over_z_rows(estimate: BestEstimate, system: System) -> Rows:
     """Return that table as a reader sees it: only P/Z has its band. An oil has no rows."""
-    if not (table := p_over_z_table(estimate)):
+    if not (table := p_over_z_table(estimate, system)):
         return []
     names = ("pressure_psia", _P_OVER_Z, with_part(_P_OVER_Z, "low"), with_part(_P_OVER_Z, "high"), *table.columns)
     remarks = {

@@ -1,6 +1,7 @@
 """One fluid's best estimate as a self-contained page, with all that a reserves auditor would ask to see."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from math import isclose
 from statistics import NormalDist
 from typing import Any, NamedTuple
@@ -9,18 +10,19 @@ from pvtstore.lab import Fluid
 from pvtstore.lab.lineage import Edition, LabFile, Lineage, Origin
 from pvtstore.model.bands import Z_90
 from pvtstore.model.best_estimate import BestEstimate
-from pvtstore.model.evaluation.validation import Validation
+from pvtstore.model.evaluation.folds import track_record
 from pvtstore.model.key_results import KeyResult
 from pvtstore.model.properties.prediction import Prediction
-from pvtstore.report import records
+from pvtstore.model.source import Source
+from pvtstore.progress import Progress
+from pvtstore.report import records, summaries
 from pvtstore.report.fluid_charts import prediction_charts
 from pvtstore.report.html import Section, report
 from pvtstore.report.lab_rows import LabRows, lab_tables
 from pvtstore.report.output import Rows
 from pvtstore.report.qc_charts import qc_charts
-from pvtstore.report.summaries import written_results
-from pvtstore.report.track_record import track_record_section
-from pvtstore.report.words import separator_words, terms, with_unit, written
+from pvtstore.report.track_record import tests_to_check, track_record_section
+from pvtstore.report.words import separator_words, terms, titles, with_unit, written
 from pvtstore.units import System
 
 _Z_80 = NormalDist().inv_cdf(0.9)
@@ -28,7 +30,8 @@ _FLAG_COLUMNS = ("check", "severity", "state", "message")
 _VERSION_COLUMNS = ("version", "created_at", "author", "action", "reason")
 _BASES = (
     "A measured value rests on the data under Sources. A typed one was given with the question, and is in no file. "
-    "A predicted one has a 90% band, which should hold a lab's result 9 times in 10.",
+    "A predicted one has a 90% band, which should hold a lab's result 9 times in 10. A correlation's is "
+    "a published formula's, which no neighbour corrects; its band has that formula's own error.",
     "P90 is the low value, which is exceeded 9 times in 10; P50 is the median, and P10 the high value. They are each "
     "property's own, and do not all happen together. For a consistent low or high case, export a deck. Other terms "
     "are explained at the end.",
@@ -37,19 +40,24 @@ _BASES = (
 
 def summary_page(
     estimate: BestEstimate,
-    track_record: Validation,
+    source: Source,
+    fluid: Fluid,
     flags: Sequence[NamedTuple],
     editions: Sequence[Edition],
     system: System,
+    progress: Progress,
 ) -> str:
-    """Write the page. `flags` are the study's, and `editions` are the versions that wrote the fluid's lab data."""
-    first, study, lineage = lead_test(estimate), estimate.study, Lineage(editions)
-    tables = lab_tables(estimate.fluid, study.key.temperature_degF, lineage, system)
+    """Write the page. `fluid` has the estimate's lab rows with their sources, and `editions` wrote those rows."""
+    estimate = replace(estimate, fluid=fluid)
+    first, study, lineage = estimate.cce, estimate.study, Lineage(editions)
+    tables = lab_tables(fluid, study.key.temperature_degF, lineage, system)
+    checked = track_record(source, first.target, progress, tests_to_check(estimate))
     sections = [
         Section("Best estimate", [*about(estimate, system), *records.notes_of(list(estimate.tests.values()), system)]),
         *(Section(caption, rows=rows, level=3) for caption, rows in result_tables(estimate, system).items()),
+        *p_over_z_sections(estimate, system),
         Section("How to read these", _BASES, level=3),
-        track_record_section(estimate, track_record),
+        track_record_section(estimate, checked),
         Section(
             "Quality control",
             ["A flag that fails, and is not accepted, keeps its data out of this estimate."],
@@ -73,14 +81,16 @@ def summary_page(
     )
 
 
-def lead_test(estimate: BestEstimate) -> Prediction[Any]:
-    """Return an estimate's first test. Every test has the fluid's id, temperature, type and tier."""
-    return next(iter(estimate.tests.values()))
+def p_over_z_sections(estimate: BestEstimate, system: System) -> list[Section]:
+    """Return a gas's P/Z table. An oil has none."""
+    rows, notes = summaries.p_over_z_rows(estimate, system), [summaries.P_OVER_Z_NOTE] * (estimate.cce.psat_psia > 0)
+    named = titles(rows, system, estimate.study.type)
+    return [Section(summaries.P_OVER_Z_CAPTION, notes, rows, titles=named, level=3)] if rows else []
 
 
 def about(estimate: BestEstimate, system: System) -> list[str]:
     """Say what kind of fluid an estimate is of, how near its neighbours are, and which separator it is for."""
-    first = lead_test(estimate)
+    first = estimate.cce
     trains = [test.separator or () for test in estimate.tests.values() if test.uses_separator]
     return [
         f"By the method {first.method}, from all of this fluid's own data. It is a {first.family.kind}. Tier "
@@ -89,22 +99,30 @@ def about(estimate: BestEstimate, system: System) -> list[str]:
     ]
 
 
+def _is_typed(fluid: Fluid, value: float) -> bool:
+    """Say whether a measured value was given with the question. A typed CGR is kept as the GOR that it stands for."""
+    typed = [record for record in fluid.records if record.id is None and record.source is None]
+    values = [pair for record in typed for pair in record.values().items() if isinstance(pair[1], int | float)]
+    numbers = [number for _, number in values] + [1e6 / gor for name, gor in values if name == "gor_scf_stb" and gor]
+    return len(typed) == len(fluid.records) or any(isclose(number, value, rel_tol=1e-6) for number in numbers)
+
+
+def endpoint_table(prediction: Prediction[Any], fluid: Fluid, system: System) -> Rows:
+    """Write a test's endpoints. One that was typed is not called the lab's."""
+    rows = records.endpoint_rows(prediction, system)
+    for row, name in zip(rows, records.existing_endpoints(prediction), strict=False):
+        if (given := prediction.lab_endpoints.get(name)) is not None and _is_typed(fluid, given):
+            row |= {"90% band": row["90% band"].replace("measured", "typed"), "lab": "", "typed": row["lab"]}
+    return rows
+
+
 def result_tables(estimate: BestEstimate, system: System) -> dict[str, Rows]:
-    """Write the key results under a caption for each pressure, with their percentiles, and which were typed."""
-    typed = [
-        value
-        for record in estimate.fluid.records
-        if record.id is None and record.source is None
-        for value in record.values().values()
-        if isinstance(value, int | float)
-    ]
-    is_all_typed = not any(record.id or record.source for record in estimate.fluid.records)
-    tables = written_results(estimate, system)
+    """Write the key results under a caption for each place, with their percentiles, and which were typed."""
+    tables = summaries.written_results(estimate, system)
     for row, result in zip((row for rows in tables.values() for row in rows), estimate.results, strict=True):
         basis = row.pop("basis")
-        is_typed = is_all_typed or any(isclose(value, result.value, rel_tol=1e-6) for value in typed)
         row |= {name: written(result.quantity, value, system) for name, value in percentiles(result).items()}
-        row["basis"] = "typed" if basis == "measured" and is_typed else basis
+        row["basis"] = "typed" if basis == "measured" and _is_typed(estimate.fluid, result.value) else basis
     return tables
 
 
@@ -115,7 +133,7 @@ def percentiles(result: KeyResult) -> dict[str, float | None]:
 
         P90 = P50 (low / P50)^(1.282 / 1.645),    P10 = P50 (high / P50)^(1.282 / 1.645)
     """
-    if result.low is None or result.high is None or not result.value > 0:
+    if result.low is None or result.high is None or not result.value > 0 or isclose(result.low, result.high):
         return dict.fromkeys(("p90", "p50", "p10"))
     p90, p10 = (result.value * (end / result.value) ** (_Z_80 / Z_90) for end in (result.low, result.high))
     return {"p90": p90, "p50": result.value, "p10": p10}
@@ -131,9 +149,9 @@ def _without_ids(rows: Rows) -> Rows:
 
 def _test(prediction: Prediction[Any], estimate: BestEstimate, system: System) -> list[Section]:
     charts = prediction_charts(prediction, system, estimate.reservoir_pressure_psia)
-    sections = [Section(prediction.title, rows=records.endpoint_rows(prediction, system), charts=charts)]
+    sections = [Section(prediction.title, rows=endpoint_table(prediction, estimate.fluid, system), charts=charts)]
     heaviest, others = records.heaviest_neighbours(prediction)
-    if heaviest:
+    if heaviest and heaviest[0].weight:
         quantity = prediction.weights_in
         rest = [f"{len(others)} more weigh {sum(one.weight for one in others):.3f} together."] if others else []
         rows = _only(heaviest, ("fluid_id", "temperature_degF", "distance", "weight"))

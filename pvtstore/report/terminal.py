@@ -93,7 +93,7 @@ def show_summary(console: Console, estimate: "BestEstimate", system: System) -> 
     _show_heading(console, list(estimate.tests.values()), system)
     for caption, rows in summaries.written_results(estimate, system).items():
         show_table(console, rows, system, caption)
-    if rows := summaries.p_over_z_rows(estimate):
+    if rows := summaries.p_over_z_rows(estimate, system):
         show_table(console, rows, system, summaries.P_OVER_Z_CAPTION, of=estimate.study.type)
         if estimate.cce.psat_psia > 0:
             say(console, summaries.P_OVER_Z_NOTE)

@@ -1,59 +1,75 @@
 """How far to trust an estimate: the errors in its nearest neighbours' own results, when those are hidden."""
 
 from collections.abc import Iterator
+from math import isnan
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pvtstore.model.best_estimate import BestEstimate
+from pvtstore.model.evaluation.folds import IN_TRACK_RECORD
 from pvtstore.model.evaluation.scoring import statistics
-from pvtstore.model.evaluation.validation import Validation
+from pvtstore.model.evaluation.validation import Validation, psat_code
 from pvtstore.model.properties.prediction import Prediction, Score
 from pvtstore.report.html import Section
 from pvtstore.report.validation import PERCENT_TITLES
+from pvtstore.report.words import plain_title
 
 _HEADING = "How far to trust the predictions"
 _FEWEST_FOR_A_SPREAD = 5
-_TITLES = PERCENT_TITLES | {"here": "In this estimate", "fluids": "Fluids checked"}
+_TITLES = PERCENT_TITLES | {"fluids": "Fluids checked", "worst": "Worst fluid's error (%)"}
 
 
-class _Quantity(NamedTuple):
+class _Predicted(NamedTuple):
+    """A quantity of an estimate that no lab measured: its score's code and title, and the test that checks it."""
+
     code: str
     title: str
-    is_measured: bool
+    test: str
+
+
+def tests_to_check(estimate: BestEstimate) -> list[str]:
+    """Name the tests of which an estimate predicts some result. What was measured needs no track record."""
+    return list(dict.fromkeys(one.test for one in _predicted(estimate)))
 
 
 def track_record_section(estimate: BestEstimate, validation: Validation) -> Section:
-    """Write a line for each quantity that was checked, the predicted ones first, and name those that could not be."""
-    if not validation.scores:
-        return Section(_HEADING, ["The archive has no like fluid with results to check against, so this is not known."])
-    quantities = {one.code: one for one in _quantities(estimate)}
-    rows = [
-        _line(one, validation)
-        for one in sorted(quantities.values(), key=lambda one: one.is_measured)
-        if one.code in validation.scores
-    ]
+    """Write a line for each predicted quantity that was checked, and name those that could not be."""
+    if not (predicted := list(_predicted(estimate))):
+        return Section(_HEADING, ["The lab measured each result that can be checked, so there is no track record."])
+    checked = validation.scores
+    unchecked = "; ".join(one.title for one in predicted if one.code not in checked)
+    lacking = [f"These are predicted, but none of the nearest fluids has them to check against: {unchecked}."]
+    if not (rows := [_line(one, validation) for one in predicted if one.code in checked]):
+        return Section(_HEADING, ["With no like fluid to check them on, this is not known.", *lacking])
     words = [
-        "The results of the nearest stored fluids were hidden and predicted, one test of one fluid at a time. A line "
-        "rests only on those that have its result, and says how many they are. "
-        f"With fewer than {_FEWEST_FOR_A_SPREAD}, it is only a hint.",
-        "Each kept its other data. A fluid of which less is known has larger errors, and wider bands to match.",
+        f"Each result that is predicted here was also predicted for the {IN_TRACK_RECORD} nearest stored fluids that "
+        "have its test, with that test hidden. A line rests only on those that have its result, and says how many "
+        f"they are. With fewer than {_FEWEST_FOR_A_SPREAD}, it is only a hint.",
+        "Each kept its other data. A fluid of which less is known has larger errors, and wider bands to match. "
+        "For the errors over the whole archive, use pvtstore validate.",
     ]
-    if unchecked := [
-        one.title for one in quantities.values() if not (one.is_measured or one.code in validation.scores)
-    ]:
-        words.append(
-            f"These are predicted, but none of those fluids has them to check against: {'; '.join(unchecked)}."
-        )
-    return Section(_HEADING, words, rows, titles=_TITLES)
+    return Section(_HEADING, [*words, *lacking] if unchecked else words, rows, titles=_TITLES)
 
 
-def _quantities(estimate: BestEstimate) -> Iterator[_Quantity]:
-    for prediction in estimate.tests.values():
-        if "psat_psia" in prediction.endpoints:
-            yield _Quantity("psat", "Psat", bool(prediction.lab_endpoints.get("psat_psia")))
-        for code, score in prediction.scores.items() if prediction.priors else ():
-            yield _Quantity(code, score.title, _is_measured(prediction, score))
+def _predicted(estimate: BestEstimate) -> Iterator[_Predicted]:
+    fluid_type, cce = estimate.study.type, estimate.cce
+    if not (isnan(cce.psat_psia) or cce.lab_endpoints.get("psat_psia")):
+        yield _Predicted(psat_code(fluid_type), plain_title("psat_psia", fluid_type), "psat")
+    for test, prediction in estimate.tests.items():
+        for code, score in prediction.scores.items() if test in fluid_type.lab_tests else ():
+            if _exists(prediction, score) and not _is_measured(prediction, score):
+                yield _Predicted(code, score.title, test)
+
+
+def _exists(prediction: Prediction[Any], score: Score) -> bool:
+    """Say whether a fluid has a quantity at all. A dry gas has no API, and one with no dew point has no liquid."""
+    if score.table is None:
+        return bool(prediction.curves.endpoints[score.quantity] > 0)
+    if not isnan(prediction.psat_psia):
+        return True
+    (table,) = (table for table in prediction.tables if table.name == score.table)
+    return bool((table.columns[score.quantity].value > 0).any())
 
 
 def _is_measured(prediction: Prediction[Any], score: Score) -> bool:
@@ -64,14 +80,14 @@ def _is_measured(prediction: Prediction[Any], score: Score) -> bool:
     return bool(has_column) and prediction.is_complete(prediction.target.study)
 
 
-def _line(quantity: _Quantity, validation: Validation) -> dict[str, object]:
+def _line(quantity: _Predicted, validation: Validation) -> dict[str, object]:
     trials = [trial for trial in validation.trials if quantity.code in trial.comparisons]
-    count = len({trial.fluid_id for trial in trials})
-    line: dict[str, object] = {
+    count, comparisons = len({trial.fluid_id for trial in trials}), [one.comparisons[quantity.code] for one in trials]
+    errors = statistics(comparisons)
+    return {
         "property": quantity.title,
-        "here": "measured" if quantity.is_measured else "predicted",
         "fluids": count,
+        "mean": errors.mean,
+        "worst": max(comparison.mape for comparison in comparisons),
+        "coverage_pct": errors.coverage_pct if count >= _FEWEST_FOR_A_SPREAD else None,
     }
-    errors = statistics([trial.comparisons[quantity.code] for trial in trials])
-    shown = ("mean", "p95", "coverage_pct") if count >= _FEWEST_FOR_A_SPREAD else ("mean",)
-    return line | {name: getattr(errors, name) for name in shown}

@@ -1,4 +1,4 @@
-"""The tables and charts of a CCE validation and of a Bo comparison."""
+"""The tables and charts of a validation and of a Bo comparison."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -8,10 +8,11 @@ from itertools import cycle
 import numpy as np
 
 from pvtstore.arrays import Floats
-from pvtstore.fluid_types import FLUID_TYPES
+from pvtstore.fluid_types import FLUID_TYPES, FluidType
 from pvtstore.model.evaluation.bo_scoring import SUSPECT_RESIDUAL, BoComparison
 from pvtstore.model.evaluation.scoring import Comparison
-from pvtstore.model.evaluation.validation import Split, Validation
+from pvtstore.model.evaluation.validation import Split, Validation, psat_code
+from pvtstore.model.properties import predicted_test
 from pvtstore.model.properties.prediction import Score
 from pvtstore.physics.forms import FORMS
 from pvtstore.report.chart import BLACK, GREY, LONG_PALETTE, RED, Chart, Series, lines, spans_decades
@@ -43,6 +44,16 @@ def validation_rows(validation: Validation) -> Rows:
             **line.statistics._asdict(),
         }
         for line in validation.lines()
+    ]
+
+
+def types_scored(validation: Validation) -> list[FluidType]:
+    """Return the types of fluid of which a validation scored any result."""
+    return [
+        own
+        for own in FLUID_TYPES.values()
+        if validation.scores.keys()
+        & {psat_code(own), *(code for test in own.lab_tests for code in predicted_test(test, own).scores)}
     ]
 
 
@@ -144,7 +155,7 @@ def validation_page(validation: Validation, context: Sequence[Section], archive_
                 sections.append(Section(f"{score.title}, by {split}", _limits(score), by_tier, charts, _titles(score)))
     return report(
         f"Validation of {archive_name}",
-        [_not_scored(validation), *sections, *context, Section("Terms", rows=terms(*FLUID_TYPES.values()))],
+        [_not_scored(validation), *sections, *context, Section("Terms", rows=terms(*types_scored(validation)))],
         archive=f"version {validation.archive_version} of {archive_name}",
         synthetic=validation.synthetic,
     )
@@ -153,8 +164,8 @@ def validation_page(validation: Validation, context: Sequence[Section], archive_
 def _not_scored(validation: Validation) -> Section:
     words = [
         "A test is scored only where the lab ran it in full, and then at the lab's own pressures. These points are "
-        "not scored: those that failed QC or were rejected; a CCE's point at Psat, and the one point above Psat that "
-        "its prediction is given; and values of zero, which have no percentage error.",
+        "not scored: those that failed QC or were rejected; an oil's CCE point at Psat, and the one point above Psat "
+        "that its prediction is given; and values of zero, which have no percentage error.",
         *(f"{score.title}: {limit}" for score in validation.scores.values() for limit in _limits(score)),
     ]
     unanswered = Counter((trial.method, trial.split) for trial in validation.unanswered())

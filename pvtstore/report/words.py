@@ -1,11 +1,13 @@
 """How each quantity is titled and rounded, in the terminal, on pages and in workbooks."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from math import isnan
 
 from pvtstore.fluid_types import FluidType
 from pvtstore.messages import sentence_in
+from pvtstore.physics.simulated import DRY_GAS_GOR_SCF_STB
 from pvtstore.physics.simulation import Separator
 from pvtstore.qc.accepted import NO_TEMPERATURE
 from pvtstore.report.output import Rows
@@ -57,7 +59,7 @@ _TITLES = {
     "liquid_pct_of_vsat": "Liquid %", "produced_mol_pct": "Produced %", "produced_c7_plus_mol_pct": "C7+ mol %",
     "max_liquid_pct": "Largest dropout %", "max_cvd_liquid_pct": "Largest CVD liquid %", "dry_gas_bg": "Dry-gas Bg",
     "gas_z_sat": "Z at the dew point", "bg_sat": "Bg at the dew point", "cg_sat": "cg at the dew point",
-    "fluid_type": "Type",
+    "fluid_type": "Type", "gas_z_reservoir": "Z in the reservoir", "gas_z_reference": "Z at 6,000 psia (414 bara)",
 }  # fmt: skip
 _TITLES_OF_TYPE = {
     "gas": {
@@ -81,6 +83,11 @@ def terms(*fluid_types: FluidType) -> Rows:
     """List what a reader from outside needs to have explained, on a page about some types of fluid."""
     own = [term for fluid_type in fluid_types for term in _TERMS_OF_TYPE.get(fluid_type.name, {}).items()]
     return [{"term": term, "meaning": meaning} for term, meaning in (*_TERMS.items(), *own)]
+
+
+def plural(fluid_type: FluidType) -> str:
+    """Name a type's fluids, as in "gases"."""
+    return fluid_type.name + ("es" if fluid_type.name.endswith("s") else "s")
 
 
 def without_unit(name: str) -> str:
@@ -149,7 +156,7 @@ def titles(rows: Rows, system: System, of: FluidType) -> dict[str, str]:
 @cache
 def _formats(name: str) -> tuple[str, ...]:
     default = (".4f",) * 2 if "volume" in name or {"bo", "bod"} & set(name.split("_")) else (".4g",) * 2
-    whole = _whole_of(name)[0].removesuffix("_sat")
+    whole = re.sub("_(sat|reservoir|reference)$", "", _whole_of(name)[0])
     return next((found for ending, found in _FORMATS.items() if whole.endswith(ending)), default)
 
 
@@ -167,14 +174,16 @@ def written(name: str, value: object, system: System) -> str:
         return ("yes" if value else "no") if isinstance(value, bool) else str(value)
     if isnan(value):  # such as the dew point of a gas that has none
         return "none"
+    if name == "gor_scf_stb" and value == DRY_GAS_GOR_SCF_STB:
+        return "infinite"
     number, spec = converted(name, value, system), _formats(name)[system == "metric"]
     return format(number, "z.0f" if spec == ".4g" and 1000 <= abs(number) < 1e12 else f"z{spec}")
 
 
 def written_band(name: str, low: float | None, high: float | None, system: System) -> str:
-    """Write the ends of a band. It is blank if there is none, or if it has no width."""
-    is_wide = low is not None and high is not None and high - low > 1e-6 * high
-    return f"{written(name, low, system)} to {written(name, high, system)}" if is_wide else ""
+    """Write the ends of a band. It is blank if there is none, or if they read the same."""
+    ends = [written(name, end, system) for end in (low, high)]
+    return " to ".join(ends) if ends[0] != ends[1] else ""
 
 
 def quantity_in(column: str, row: Mapping[str, object]) -> str:

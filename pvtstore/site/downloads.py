@@ -50,7 +50,7 @@ def export(
     fluid, fluid_id, conditions = question.fluid, question.fluid_id, question.conditions
     if file_format == "summary":
         suffix, content_type = ".html", "text/html; charset=utf-8"
-        content: str | bytes = archive.report(archive.summary(fluid, **conditions), units=place.units)
+        content: str | bytes = archive.report(question.estimate(archive), units=place.units)
     else:
         suffix, content_type = FORMATS[file_format]
         options = conditions | ({"case": case} if case else {})

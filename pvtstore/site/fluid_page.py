@@ -7,7 +7,6 @@ from pvtstore.archive import Archive
 from pvtstore.errors import ArchiveError, InputError, PredictionError
 from pvtstore.lab import Study, same_temperature
 from pvtstore.lab.lineage import Lineage
-from pvtstore.model.properties.cce import CcePrediction
 from pvtstore.qc.inspection import Flag
 from pvtstore.report.chart import BLACK
 from pvtstore.report.field_charts import Drawn, experiment_charts
@@ -40,7 +39,6 @@ def fluid(
         "qc_states": {study.temperature_degF: study.qc_state for study in listing},
         "listed": next((study for study in listing if study.temperature_degF == temperature), None),
         "history": history,
-        "outcomes": written_outcomes(history.endpoints, place.units),
         "older_outcomes": [p for p in history.predictions if p.version not in {e.version for e in history.endpoints}],
         "form": form,
         "download": lambda file_format, **more: place.fluid(fluid_id, temperature, file_format, **form.typed, **more),
@@ -54,6 +52,7 @@ def fluid(
             "not_checked": study.summary.not_checked.split(),
             "qc_charts": qc_charts(study, lab, place.units),
         }
+    context["outcomes"] = written_outcomes(history.endpoints, place.units, study.type if study else None)
     measured, flags = study_at(lab, temperature), study.qc_flags if study else []
     tables = lab_tables(lab, temperature, Lineage(history.editions), place.units)
     context["lab_tables"] = [_lab_table(table, measured, flags, place) for table in tables]
@@ -66,16 +65,15 @@ def fluid(
 
 def _answer(archive: Archive, place: Place, question: questions.Question, *, blind: bool) -> Context:
     """Show the best estimate with the tests that explain it or, if `blind`, with the blind check of each."""
-    estimate = archive.summary(question.fluid, **question.conditions)
+    estimate = question.estimate(archive)
     tests: Mapping[str, Any] = estimate.tests
     if blind:
         (tests,) = archive.predict_tests([question.fluid], list(tests), **question.conditions)
-    cce = tests.get("cce")
-    has_shape = isinstance(cce, CcePrediction) and not cce.target.what_if
     return shown_estimate(estimate, tests.values(), place) | {
         "blind": blind,
+        "is_what_if": question.is_what_if,
         "can_be_checked": any(test.is_complete(test.target.study) for test in tests.values()),
-        "context_charts": archive.charts_among_neighbours(tests["cce"]) if has_shape else [],
+        "context_charts": [] if estimate.cce.target.what_if else archive.charts_among_neighbours(tests["cce"]),
     }
 
 

@@ -6,17 +6,19 @@ from typing import Any
 import numpy as np
 
 from pvtstore.archive import Archive
+from pvtstore.fluid_types import FLUID_TYPES, FluidType, type_in
 from pvtstore.report.chart import GREY, PALETTE, Chart, Series
 from pvtstore.report.edits import archive_edit_rows, edit_rows
 from pvtstore.report.fluid_charts import fingerprint_chart
 from pvtstore.report.output import Rows
-from pvtstore.report.words import title
+from pvtstore.report.words import plural, title
 from pvtstore.site.place import Place
 from pvtstore.units import shown
 
 Context = dict[str, Any]
 MOST_LISTED = 200
 _ALL_MAPPED_UP_TO_FLUIDS, _FLUIDS_SAMPLED = 2000, 500
+_MAP_AXES = {"oil": ("psat_psia", "api"), "gas": ("gas_gravity", "cgr_stb_mmscf")}
 
 
 def overview(archive: Archive, place: Place, colour: str | None) -> Context:
@@ -28,8 +30,13 @@ def overview(archive: Archive, place: Place, colour: str | None) -> Context:
         {"tier": tier, "meaning": meaning, "studies": counts[tier]} for tier, meaning in survey.tier_meanings.items()
     ]
     if counts[None]:
-        tiers.append({"meaning": "not predicted: not an oil, or too little data", "studies": counts[None]})
-    placed = [study._asdict() for study in survey.studies if study.api is not None]
+        tiers.append({"meaning": "not predicted: too little sound data", "studies": counts[None]})
+    charts = []
+    for own in FLUID_TYPES.values():
+        placed = [study._asdict() for study in survey.studies if study.gor_scf_stb and type_in(study.population) is own]
+        if placed:
+            mapped = _map(placed, own, place, "tier" if colour == "tier" else "field")
+            charts.append([mapped, fingerprint_chart(survey.pairs_by_bin[own.name], own)])
     return {
         "status": status,
         "tiers": tiers,
@@ -41,20 +48,18 @@ def overview(archive: Archive, place: Place, colour: str | None) -> Context:
             else None
         ),
         "versions": archive.versions(8),
-        "charts": [
-            _map(placed, place, "tier" if colour == "tier" else "field"),
-            fingerprint_chart(survey.pairs_by_bin),
-        ],
+        "charts": charts,
     }
 
 
-def _map(studies: Rows, place: Place, colour: str) -> Chart:
+def _map(studies: Rows, of: FluidType, place: Place, colour: str) -> Chart:
+    studies, axes = [row | {"cgr_stb_mmscf": 1e6 / row["gor_scf_stb"]} for row in studies], _MAP_AXES[of.name]
     commonest = [name for name, _ in Counter(row["field"] for row in studies if row["field"]).most_common(len(PALETTE))]
     colours = dict(zip(range(1, 7) if colour == "tier" else commonest, PALETTE, strict=False))
-    chart = Chart(f"Fluid space, by {colour}", title("psat_psia", place.units), "API gravity")
+    chart = Chart(f"The {plural(of)}, by {colour}", title(axes[0], place.units), title(axes[1], place.units))
     for group, ink in {None: GREY, **colours}.items():
         rows = [row for row in studies if (row[colour] if row[colour] in colours else None) == group]
-        x, y = (np.array([row[name] for row in rows]) for name in ("psat_psia", "api"))
+        x, y = (np.array([row[name] for row in rows]) * shown(name, place.units).scale for name in axes)
         links = tuple(
             (
                 place.fluid(row["fluid_id"], row["temperature_degF"]),
@@ -63,7 +68,7 @@ def _map(studies: Rows, place: Place, colour: str) -> Chart:
             for row in rows
         )
         label = "Other" if group is None else f"Tier {group}" if colour == "tier" else str(group)
-        chart.series.append(Series("points", x * shown("_psia", place.units).scale, y, ink, label, links))
+        chart.series.append(Series("points", x, y, ink, label, links))
     return chart
 
 

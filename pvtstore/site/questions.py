@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 from pvtstore.archive import Archive
 from pvtstore.errors import InputError
+from pvtstore.fluid_types import FLUID_TYPES
 from pvtstore.lab import MOST_SEPARATOR_STAGES, Component, Fluid, Sample
+from pvtstore.model.best_estimate import BestEstimate
 from pvtstore.model.given import Given
 from pvtstore.report.sample_charts import LUMPS
 from pvtstore.site.forms import Entry, Form, Group
@@ -19,6 +21,7 @@ def _two_by_two(count: int, *entries: Entry) -> list[Entry]:
 
 _TEMPERATURE = Entry("temperature_degF", "Reservoir temperature")
 _PRESSURE = Entry("reservoir_pressure_psia", "Reservoir pressure")
+_ABANDONMENT = Entry("abandonment_pressure_psia", "Abandonment pressure")
 _STAGES = _two_by_two(
     MOST_SEPARATOR_STAGES, Entry("stage{}_psia", "Stage {} pressure"), Entry("stage{}_degF", "Stage {} temperature")
 )
@@ -30,13 +33,15 @@ _AMOUNTS = {name: Entry(f"{name.replace('+', '_plus')}_mol_pct", f"{name} (mol%)
 _GOR_BASES = {"first-stage": "the first stage's", "flash": "a single flash's"}
 _WELL_TEST = [
     Entry("gor_scf_stb", "GOR"),
+    Entry("cgr_stb_mmscf", "Or CGR"),
     Entry("gor_basis", "The GOR is", "choice", _GOR_BASES),
     Entry("api", "API gravity"),
     Entry("gas_gravity", "Gas gravity (air = 1)"),
+    *(Entry(f"{gas.lower()}_mol_pct", f"{gas} in the gas (mol%)") for gas in ("CO2", "H2S", "N2")),
     Entry("saturated", "Saturated at reservoir pressure", "tick"),
-    Entry("fluid_type", "Type", "choice", {"oil": "oil", "gas": "gas"}),
+    Entry("fluid_type", "Type", "choice", {name: name for name in FLUID_TYPES}),
 ]
-_SATURATION = [Entry("psat_psia", "Psat"), Entry("rho_sat_g_cm3", "Density at Psat")]
+_SATURATION = [Entry("psat_psia", "Bubble or dew point"), Entry("rho_sat_g_cm3", "Density at Psat")]
 _FIELD = Entry("field", "Field", "text")
 _GIVEN = [_FIELD, *_WELL_TEST, *_SATURATION]
 """The inputs that are fields of `Given`, under the same names."""
@@ -48,12 +53,14 @@ _MUD = [Entry("remove_mud", "Without its oil-based mud", "tick"), Entry("filtrat
 _INJECTED = [Entry("inject", "Injected gas", "text"), Entry("inject_mol_pct", "Its mol% of the mixture")]
 _CONDITIONS = [_TEMPERATURE, _PRESSURE, *_RECOMBINED, *_MUD, *_INJECTED]
 """The inputs that are keywords of `Archive.summary`, under the same names."""
+_RESERVOIR = Group("Reservoir", [_TEMPERATURE, _PRESSURE, _ABANDONMENT], "Abandonment is for a gas's recovery.")
 _SEPARATOR = Group("Separator", _STAGES, "The stages before the stock tank.", is_folded=True)
 _RECOMBINING = "Recombining adds or removes the fluid's own gas."
 _INJECTING = "An injected gas is a pure one, such as CO2, or a stored fluid's id."
 
 NEW_WELL = (
-    Group("Well", [Entry("well", "Well", "text"), _FIELD, _TEMPERATURE, _PRESSURE]),
+    Group("Well", [Entry("well", "Well", "text"), _FIELD]),
+    _RESERVOIR,
     Group("Well test", _WELL_TEST, "With a separator, the GOR and gravities are its totals, unless you say otherwise."),
     _SEPARATOR,
     Group("Lab results", [*_SATURATION, *_VOLUMES, *_VISCOSITIES], is_folded=True),
@@ -66,7 +73,7 @@ NEW_WELL = (
     Group("What if", [*_RECOMBINED, *_INJECTED], f"{_RECOMBINING} {_INJECTING}", is_folded=True),
 )
 WHAT_IF = (
-    Group("Reservoir", [_TEMPERATURE, _PRESSURE]),
+    _RESERVOIR,
     Group("Fluid", [*_RECOMBINED, *_MUD], f"{_RECOMBINING} Without a filtrate, mud is skimmed off."),
     Group("Injection", _INJECTED, _INJECTING, is_folded=True),
     _SEPARATOR,
@@ -78,7 +85,12 @@ class Question(NamedTuple):
 
     fluid: str | Fluid
     conditions: dict[str, Any]
+    abandonment_pressure_psia: float | None
     is_what_if: bool = False
+
+    def estimate(self, archive: Archive) -> BestEstimate:
+        """Answer the question."""
+        return archive.summary(self.fluid, abandonment_pressure_psia=self.abandonment_pressure_psia, **self.conditions)
 
     @property
     def fluid_id(self) -> str:
@@ -87,8 +99,10 @@ class Question(NamedTuple):
 
 
 def of_stored_fluid(form: Form, fluid_id: str, temperature_degF: float | None) -> Question:
-    """Ask about a stored study, with any what-if."""
-    return Question(fluid_id, {"temperature_degF": temperature_degF} | _conditions(form), is_what_if=bool(form.values))
+    """Ask about a stored study, with any what-if. A pressure alone changes no fluid, and so is none."""
+    conditions = {"temperature_degF": temperature_degF} | _conditions(form)
+    changes = form.values.keys() - {_PRESSURE.name, _ABANDONMENT.name}
+    return Question(fluid_id, conditions, form.values.get(_ABANDONMENT.name), is_what_if=bool(changes))
 
 
 def of_new_well(form: Form, archive: Archive) -> Question:
@@ -101,7 +115,8 @@ def of_new_well(form: Form, archive: Archive) -> Question:
     fluid_id = well or "unnamed"
     while archive.listing([fluid_id]):  # under a stored fluid's id, that fluid could not be its neighbour
         fluid_id += " (new)"
-    return Question(Fluid(fluid_id, (Sample(well=well), *_composition(form))), conditions | {"given": given})
+    fluid = Fluid(fluid_id, (Sample(well=well), *_composition(form)))
+    return Question(fluid, conditions | {"given": given}, values.get(_ABANDONMENT.name))
 
 
 def _chosen(form: Form, entries: Sequence[Entry]) -> dict[str, Any]:

@@ -21,8 +21,7 @@ def new_well(archive: Archive, place: Place, parameters: Sequence[tuple[str, str
     if not form.typed:
         return context
     try:
-        question = questions.of_new_well(form, archive)
-        estimate = archive.summary(question.fluid, **question.conditions)
+        estimate = questions.of_new_well(form, archive).estimate(archive)
         return context | shown_estimate(estimate, estimate.tests.values(), place)
     except (InputError, PredictionError) as why:
         return context | {"why_not": why, "status_code": 422}
