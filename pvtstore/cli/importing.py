@@ -28,6 +28,7 @@ _MORE_NOTES = "More was left out. To list it all, add --dry-run."
 _NEXT_STEPS = {
     "predict --fluid {oil}": "this oil's whole CCE",
     "summary --fluid {sparse_oil}": "an oil that has only field data and Psat",
+    "summary --fluid {gas}": "a gas condensate",
     "serve": "the archive in a browser",
 }
 
@@ -40,7 +41,7 @@ def demo(db: Path) -> None:
     Example: pvtstore demo
     """
     from pvtstore.report.terminal import show_blind_check
-    from pvtstore.synthetic import DEMO_FLUID_ID, DEMO_SPARSE_ID, demo_fluids
+    from pvtstore.synthetic import DEMO_FLUID_ID, DEMO_GAS_ID, DEMO_SPARSE_ID, demo_fluids
 
     with opened(db, create=True) as archive:
         if not archive.status().archive_version:
@@ -48,7 +49,7 @@ def demo(db: Path) -> None:
         elif not archive.status().synthetic:
             raise click.ClickException(f"{db} holds real lab data. Name a new file for the demo.")
         click.echo(
-            f"{db} holds {archive.status().fluids} synthetic oils. No lab measured them, and they are not the "
+            f"{db} holds {archive.status().fluids} synthetic oils and gases. No lab measured them, and they are not the "
             "paper's.\nAs in a real archive, many of them lack a composition or some tests.\n"
         )
         (tests,) = archive.predict_tests([DEMO_FLUID_ID])
@@ -57,7 +58,9 @@ def demo(db: Path) -> None:
     found = db == DEMO_DB and not DEFAULT_DB.exists() and not os.environ.get("PVTSTORE_DB")
     click.echo("\nTry next:" if found else f'\nTry next, each with --db "{db}":')
     for command, purpose in _NEXT_STEPS.items():
-        click.echo(f"  pvtstore {command.format(oil=DEMO_FLUID_ID, sparse_oil=DEMO_SPARSE_ID):<23}{purpose}")
+        click.echo(
+            f"  pvtstore {command.format(oil=DEMO_FLUID_ID, sparse_oil=DEMO_SPARSE_ID, gas=DEMO_GAS_ID):<23}{purpose}"
+        )
 
 
 @click.command()

@@ -1,0 +1,44 @@
+"""What the reports of synthetic oils and gases share: lab noise, a reservoir, and columns that become rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pvtstore.arrays import Floats
+from pvtstore.physics.constants import STANDARD_DEGF
+
+_DEGF_PER_FT, _BRINE_PSI_PER_FT = 0.017, 0.47
+
+
+@dataclass(frozen=True)
+class Noise:
+    """A stream of random lab errors."""
+
+    random: np.random.Generator
+
+    def __call__(self, values: Floats, relative_error: float) -> Floats:
+        """Return values as a lab would read them."""
+        return np.asarray(values * np.exp(relative_error * self.random.normal(size=np.shape(values))))
+
+
+Columns = dict[str, Floats]
+"""The fields of one kind of record. Each array has one fluid a column and, for a table, one step a row."""
+
+
+def reservoir(temperature_degF: Floats, psat_psia: Floats, noisy: Noise) -> Columns:
+    """Put each fluid at the depth that its temperature suggests, at about the pressure of brine, and above Psat."""
+    depth = noisy((temperature_degF - STANDARD_DEGF) / _DEGF_PER_FT, 0.08)
+    pressure = np.maximum(noisy(_BRINE_PSI_PER_FT * depth, 0.08), psat_psia + noisy(0.1 * psat_psia, 0.5))
+    return {"depth_ft": depth.round(-1), "reservoir_pressure_psia": pressure.round()}
+
+
+def row_of(columns: Columns, fluid: int) -> dict[str, Any]:
+    """Return one fluid's values."""
+    return {name: float(values[fluid]) for name, values in columns.items()}
+
+
+def table_of(columns: Columns, fluid: int) -> list[dict[str, Any]]:
+    """Return one fluid's steps."""
+    steps = zip(*(values[:, fluid].tolist() for values in columns.values()), strict=True)
+    return [dict(zip(columns, step, strict=True)) for step in steps]
