@@ -24,11 +24,18 @@ from pvtstore.lab import (
     ViscosityPoint,
 )
 from pvtstore.model.derivation import derive
+from pvtstore.physics import experiments
+from pvtstore.physics.characterisation import characterise
+from pvtstore.physics.constants import HEPTANES, SLATE
+from pvtstore.physics.experiments import SaturatedFluid, constant_volume_depletion
+from pvtstore.physics.forms import FORMS
 from pvtstore.physics.simulation import Run, simulate
+from pvtstore.physics.slate import Slate
 from pvtstore.physics.tait import Tait, fit_tait
 from pvtstore.qc.checks import CHECKS, TOLERANCES
 from pvtstore.qc.review import Review
 from pvtstore.qc.viscosity import check_viscosity
+from pvtstore.synthetic import synthetic_gases
 
 
 def scaled(kind, name, factor, where=lambda row: True):
@@ -88,6 +95,26 @@ def condensate():
     return Fluid("gas", (*described, *cce, *cvd))
 
 
+def depleted_gas(factors=None):
+    """Make a rich gas's CVD with the whole composition of each stage's gas, of which some may be misread."""
+    gas = made_of("gas", 220, (130, 0.77), C1=72, C2=8, C3=5, iC4=1, nC4=2, iC5=1, nC5=1, C6=2)
+    fluid = SaturatedFluid.of(characterise(Slate.batch([review_of(gas).slate]), FORMS["srk3"]), np.array([220.0]))
+    pressures = fluid.psat_psia * np.array([[1], [0.8], [0.6], [0.4], [0.2]])
+    cvd, rows = constant_volume_depletion(fluid, pressures[1:]), []
+    for stage, psia in enumerate(pressures[:, 0].tolist()):
+        liquid, produced, z = (float(column[stage, 0]) for column in (cvd.liquid_volume, cvd.produced, cvd.gas_z))
+        rows.append(
+            CvdPoint(pressure_psia=psia, liquid_pct_of_vsat=100 * liquid, produced_mol_pct=100 * produced, gas_z=z)
+        )
+        y = dict(zip(SLATE[:HEPTANES], cvd.y[stage, :, 0], strict=False)) | {"C7+": cvd.y[stage, HEPTANES:, 0].sum()}
+        y = {name: share * (factors or {}).get(name, 1) for name, share in y.items()}
+        rows += [
+            lab.CvdComponent(pressure_psia=psia, component=n, mol_pct=round(100 * v / sum(y.values()), 2))
+            for n, v in y.items()
+        ]
+    return gas.adding(Saturation(psat_psia=float(fluid.psat_psia[0]), dew_point=True), *rows)
+
+
 def in_condensate(kind, at_psia, **values):
     return lambda _: changed(condensate(), kind, lambda row: values if row.pressure_psia == at_psia else {})
 
@@ -127,8 +154,7 @@ FAULTS = [
     ("plus_estimated", "warn", plus(mw=None, sg=None)),
     ("mud_contamination", "warn", setting(Sample, mud_wt_pct=12.0)),
     ("flash_range", "fail", setting(Sample, api=0.85)),
-    ("not_an_oil", "fail", setting(Saturation, dew_point=True)),
-    ("not_an_oil", "fail", lambda _: made_of("gas", 220, (140, 0.78), C1=78, C2=8, C3=8)),
+    ("flash_range", "fail", setting(Saturation, dew_point=True)),
     ("eos_failed", "fail", lambda _: made_of("dead", 150, C6=1)),
     ("psat_vs_eos", "fail", lambda oil: scaled(Saturation, "psat_psia", 1 / 14.5)(untested(oil))),
     ("psat_missing", "fail", lambda oil: only(untested(oil), Sample, Component).adding(oil.all(CcePoint)[0])),
@@ -195,12 +221,14 @@ FAULTS = [
     ("cvd_material_balance", "fail", in_condensate(CvdPoint, 2500, two_phase_z=0.7)),
     ("cvd_material_balance", "fail", in_condensate(CvdPoint, 2500, gas_z=0.64)),
     ("unused_data", "warn", setting(DlPoint, bod=None)),
-    ("unused_data", "warn", setting(SeparatorTest, bo_sat=None, gor_scf_stb=None)),
+    ("unused_data", "warn", setting(SeparatorTest, bo_sat=None, gor_scf_stb=None, api=None, gas_gravity=None)),
     (
-        "unused_data",
-        "warn",
-        lambda _: Fluid("S", (Sample(temperature_degF=200, gor_scf_stb=600, api=35, co2_mol_pct=20),)),
+        "gas_z_range",
+        "fail",
+        lambda _: changed(synthetic_gases(1)[0], CcePoint, lambda p: {"gas_z": p.gas_z and 1.4 * p.gas_z}),
     ),
+    ("cvd_component_balance", "warn", lambda _: depleted_gas({"C2": 2.5})),
+    ("cvd_hoffmann", "warn", lambda _: depleted_gas({"iC5": 0.3})),
     ("psat_vs_reservoir", "warn", setting(Sample, reservoir_pressure_psia=500.0)),
     ("unused_data", "warn", lambda oil: oil.adding(CvdPoint(pressure_psia=900.0, produced_mol_pct=30.0))),
     ("bo_range", "fail", lambda oil: oil.adding(BoPoint(pressure_psia=900.0, bo=0.7))),
@@ -229,7 +257,26 @@ def test_a_fault_is_flagged(oil, code, severity, spoil):
 
 
 def test_every_check_has_a_fault_above_or_a_test_of_the_store():
-    assert CHECKS.keys() - {fault[0] for fault in FAULTS} == {"rejected", "duplicate_study"}
+    assert CHECKS.keys() - {fault[0] for fault in FAULTS} == {"rejected", "duplicate_study", "experiment_failed"}
+
+
+def test_a_failed_experiment_costs_only_the_tests_that_rest_on_it(oil, empty, monkeypatch):
+    def unsolved(fluid, pressures):
+        return liberation(fluid, np.nan * pressures)
+
+    liberation = experiments.differential_liberation
+    monkeypatch.setattr(experiments, "differential_liberation", unsolved)
+    estimate = empty.summary(oil)
+    assert [(flag.check_code, flag.subject) for flag in estimate.study.qc_flags] == [("experiment_failed", "dl")]
+    assert set(estimate.tests) == {"cce", "separator"}
+    assert {result.quantity for result in estimate.results} == {"psat_psia", "density_g_cm3", "compressibility_per_psi"}
+
+
+def test_a_sound_cvd_passes_component_by_component_and_gives_its_c7_plus():
+    (study,) = derive([depleted_gas()], TOLERANCES)
+    assert not study.qc_flags
+    assert not {"cvd_component_balance", "cvd_hoffmann"} & set(study.summary.not_checked.split())
+    assert study.cvd_curves[0].produced_c7_plus_mol_pct == pytest.approx(8, abs=0.02)
 
 
 def test_a_misread_point_is_left_out_and_the_rest_is_used(oil):
@@ -359,8 +406,8 @@ def test_values_on_the_samples_row_are_accepted(oil):
     assert passed.viscosity == [ViscosityPoint(pressure_psia=psat_of(oil), viscosity_cp=0.8)]
 
 
-def test_a_sound_condensate_is_only_named():
-    assert [flag.check_code for flag in derive([condensate()], TOLERANCES)[0].qc_flags] == ["not_an_oil"]
+def test_a_sound_condensate_passes():
+    assert not derive([condensate()], TOLERANCES)[0].qc_flags
 
 
 def test_an_oil_with_a_z_column_is_still_an_oil(oil):
@@ -394,7 +441,7 @@ def test_a_bo_table_that_starts_at_psat_gives_psat():
 
 def test_real_condensates_balance(shared):
     for study in derive(read_files([shared / "condensates"]).fluids, TOLERANCES):
-        assert [flag.check_code for flag in study.qc_flags] == ["not_an_oil"]
+        assert not study.qc_flags
         assert not {"cce_material_balance", "cvd_material_balance"} & set(study.summary.not_checked.split())
 
 

@@ -95,6 +95,10 @@ CHECKS = {
     "liquid_dropout": Check("cce", "A condensate's liquid dropout is possible", "% of Vsat", fail=0.1),
     "cvd_reversal": Check("cvd", "A CVD's production grows as pressure falls", "mol%", fail=0),
     "cvd_material_balance": Check("cvd", "A CVD's columns agree on the moles left", "mol%", warn=2, fail=5),
+    "cvd_component_balance": Check(
+        "nothing", "A CVD produces no more of a component than there was", "% of it", warn=5
+    ),
+    "cvd_hoffmann": Check("nothing", "A CVD's K values lie on Hoffmann's line", "factor", warn=1.5),
     "unused_data": Check("nothing", "Every table informs some answer"),
     "rejected": Check("point", "No engineer has rejected the point or study"),
     "duplicate_study": Check("nothing", "No other fluid has the same CCE or DL", can_accept=False),

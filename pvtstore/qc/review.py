@@ -25,6 +25,7 @@ from pvtstore.qc import condensate, liberation, saturation, separator, surface
 from pvtstore.qc.accepted import NO_TEMPERATURE, Accepted
 from pvtstore.qc.cce import Screening, screen_cce
 from pvtstore.qc.checks import CHECKS
+from pvtstore.qc.cvd_components import check_components
 from pvtstore.qc.inspection import Flag, Inspection
 from pvtstore.qc.kind import kind_of
 from pvtstore.qc.sample import check_sample, has_composition
@@ -245,6 +246,8 @@ class Review:
     def _check_gas(self, simulation: Simulation | None) -> None:
         if self._psat:
             condensate.check_condensate(self.inspection, self.study, self._psat)
+        if self._psat and self.slate:
+            check_components(self.inspection, self.study, self.slate, self._psat)
         if simulation:
             condensate.check_z(self.inspection, self.study, simulation.slate, self._psat)
 

@@ -1,10 +1,11 @@
 """Lab data that is stored and breaks no rule, but that no answer can use."""
 
 from pvtstore.fluid_types import OIL, FluidType
-from pvtstore.lab import BoPoint, CcePoint, CvdPoint, DlPoint, Study
+from pvtstore.lab import BoPoint, CcePoint, CvdPoint, DlPoint, SeparatorTest, Study
 from pvtstore.messages import Message
 from pvtstore.qc.inspection import Inspection
 from pvtstore.qc.liberation import from_psat_down
+from pvtstore.qc.surface import Surface
 
 
 def flag_unused(inspection: Inspection, study: Study, fluid_type: FluidType, psat_psia: float | None) -> None:
@@ -19,9 +20,14 @@ def flag_unused(inspection: Inspection, study: Study, fluid_type: FluidType, psa
             "CCE": _why_no_cce(study),
             "DL": _why_no_dl(study, psat_psia),
             "Bo table": _why_no_bo_table(study, psat_psia),
+            "CVD": reasons["CVD"] or _why_no_oils_cvd(study),
         }
     else:
         reasons |= {"DL": "the fluid is a gas" if study.all(DlPoint) else None}
+    if any(
+        not (test.bo_sat or any(value is not None for value in Surface.of([test]))) for test in study.all(SeparatorTest)
+    ):
+        reasons["separator test"] = "it has no Bo, GOR or gravity"
     for table, reason in reasons.items():
         if reason:
             message = Message("No prediction uses the {table}: {reason}.", table=table, reason=reason)
@@ -52,3 +58,8 @@ def _why_no_dl(study: Study, psat_psia: float | None) -> str | None:
 
 def _why_no_bo_table(study: Study, psat_psia: float | None) -> str | None:
     return _NO_PSAT if study.all(BoPoint) and psat_psia is None else None
+
+
+def _why_no_oils_cvd(study: Study) -> str | None:
+    stages = study.all(CvdPoint)
+    return "it has no liquid volumes" if stages and not any(stage.liquid_pct_of_vsat for stage in stages) else None

@@ -1,0 +1,119 @@
+"""A CVD's material balance, component by component, and Hoffmann's plot of the K values that it implies.
+
+With z the first composition, y that of each stage's gas and dn the moles that it produced, the cell holds
+
+    n_i = z_i - sum(y_i dn)        of which the gas has y_i (1 - liquid volume) (P / Z) / (Pd / Zd)
+
+The rest is the liquid's, whose composition x gives K = y / x. Hoffmann, Crump and Hocott (Trans. AIME 198, 1953) found
+that log(K P) is a straight line in F = b (1 / Tb - 1 / T). With Edmister's relation for the boiling point,
+
+    F = log10(Pc / 14.696) + 7/3 (1 + acentric factor) (1 - Tc / T)
+
+Source: Whitson and Torp, JPT 35 (1983) 610.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pvtstore.arrays import Floats
+from pvtstore.lab import CcePoint, CvdComponent, CvdPoint, Study
+from pvtstore.messages import Message
+from pvtstore.physics import constants as c
+from pvtstore.physics.slate import Amount, Slate, to_slate
+from pvtstore.qc.cce import AT_PSAT
+from pvtstore.qc.inspection import Inspection
+
+COMPONENTS = (*c.SLATE[: c.HEPTANES], "C7+")
+_HYDROCARBONS = slice(c.METHANE, len(c.LIGHTS))
+_LEAST_LIQUID_MOLES = 0.05  # with less, the liquid is lost in the rounding of the gas's composition
+
+
+class CvdBalance(NamedTuple):
+    """One stage. `y` and `liquid_moles` have a value for each of `COMPONENTS`; moles are shares of the first."""
+
+    pressure_psia: float
+    y: Floats
+    liquid_moles: Floats
+
+
+class HoffmannLine(NamedTuple):
+    """The points of one stage, for methane to pentane."""
+
+    pressure_psia: float
+    f: Floats
+    log_kp: Floats
+
+
+def balances(study: Study, slate: Slate, psat_psia: float) -> list[CvdBalance]:
+    """Follow a CVD down for as long as each stage has its gas's whole composition, Z, liquid and production."""
+    at_psat = [
+        row for row in (*study.all(CvdPoint), *study.all(CcePoint)) if abs(row.pressure_psia / psat_psia - 1) <= AT_PSAT
+    ]
+    first_z = next(
+        (z for row in at_psat if (z := getattr(row, "two_phase_z", None) or getattr(row, "gas_z", None))), None
+    )
+    in_cell, produced, found = _lumped(slate), 0.0, list[CvdBalance]()
+    for stage in study.all(CvdPoint) if first_z else ():
+        if stage.pressure_psia >= (1 - AT_PSAT) * psat_psia:
+            continue
+        y, liquid = _gas_at(study, stage.pressure_psia), stage.liquid_pct_of_vsat
+        if y is None or liquid is None or not (stage.gas_z and stage.produced_mol_pct and first_z):
+            break
+        in_cell, produced = in_cell - y * (stage.produced_mol_pct / 100 - produced), stage.produced_mol_pct / 100
+        gas = (1 - liquid / 100) * (stage.pressure_psia / stage.gas_z) / (psat_psia / first_z)
+        found.append(CvdBalance(stage.pressure_psia, y, in_cell - gas * y))
+    return found
+
+
+def hoffmann_lines(stages: list[CvdBalance], temperature_degF: float) -> list[HoffmannLine]:
+    """Return the line of each stage that has enough liquid to give one."""
+    reduced = (c.LIGHT_TC_DEGF + c.RANKINE) / (temperature_degF + c.RANKINE)
+    f = (np.log10(c.LIGHT_PC_PSIA / c.STANDARD_PSIA) + 7 / 3 * (1 + c.LIGHT_ACENTRIC) * (1 - reduced))[_HYDROCARBONS]
+    lines = []
+    for stage in stages:
+        y, x = stage.y[_HYDROCARBONS], stage.liquid_moles[_HYDROCARBONS] / stage.liquid_moles.sum()
+        if stage.liquid_moles.sum() > _LEAST_LIQUID_MOLES and (known := (x > 0) & (y > 0)).sum() > 3:
+            lines.append(
+                HoffmannLine(stage.pressure_psia, f[known], np.log10(y[known] / x[known] * stage.pressure_psia))
+            )
+    return lines
+
+
+def check_components(inspection: Inspection, study: Study, slate: Slate, psat_psia: float) -> None:
+    """Check that no stage has produced more of a component than there was, and that its K values lie on a line."""
+    stages = balances(study, slate, psat_psia)
+    for stage in stages:
+        shortfall = -100 * stage.liquid_moles / np.maximum(_lumped(slate), _LEAST_LIQUID_MOLES / 10)
+        message = Message(
+            "By {p_psia:g} the CVD's gas accounts for {shortfall:.0f}% more {name} than the fluid had. Check the "
+            "compositions down to that stage.",
+            p_psia=stage.pressure_psia,
+            shortfall=float(shortfall.max()),
+            name=COMPONENTS[shortfall.argmax()],
+        )
+        inspection.measure(
+            "cvd_component_balance", max(float(shortfall.max()), 0), message, f"{stage.pressure_psia:g} psia"
+        )
+    for line in hoffmann_lines(stages, study.temperature_degF):
+        factor = 10 ** float(np.abs(line.log_kp - np.polyval(np.polyfit(line.f, line.log_kp, 1), line.f)).max())
+        message = Message(
+            "At {p_psia:g} a K value of the CVD is off Hoffmann's line by a factor of {factor:.1f}. Check that stage's gas.",
+            p_psia=line.pressure_psia,
+            factor=factor,
+        )
+        inspection.measure("cvd_hoffmann", factor, message, f"{line.pressure_psia:g} psia")
+
+
+def _gas_at(study: Study, pressure_psia: float) -> Floats | None:
+    known = c.SPECIES.keys() | c.PLUS_FRACTIONS.keys()
+    rows = [row for row in study.all(CvdComponent) if row.pressure_psia == pressure_psia]
+    if abs(sum(row.mol_pct for row in rows if row.component in known) - 100) > 2:
+        return None
+    return _lumped(
+        to_slate([Amount(row.component, row.mol_pct, row.mw, row.sg) for row in rows if row.component in known])
+    )
+
+
+def _lumped(slate: Slate) -> Floats:
+    return np.append(slate.z[: c.HEPTANES], slate.z[c.HEPTANES :].sum())
