@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pvtstore.fluid_types import OIL, FluidType, population
-from pvtstore.lab import Fluid, Study
+from pvtstore.lab import CcePoint, CvdPoint, Fluid, Study
 from pvtstore.model.comparison import composition_slopes, residual_rows
 from pvtstore.model.derived.inferred_composition import Inferred, infer, typical_fluids
 from pvtstore.model.derived.rows import Derived, MeasuredEndpoint, SlateRow, StudyKey, Summary
@@ -56,10 +56,16 @@ class _Study:
         has_numbers = any(number is not None for number in (flash.gor_scf_stb, flash.api, flash.gas_gravity))
         return () if review.slate is None and has_numbers and not review.has_bo_table else DEFAULT_SEPARATOR
 
-    def run(self, slate: Slate, *, inferred: bool, matched: bool, with_sensitivities: bool = False) -> Run:
+    def run(self, slate: Slate, *, inferred: bool, matched: bool, is_own: bool = False) -> Run:
+        """Ask for its type's experiments. Its own runs add the sensitivities, and any that its liquid volumes need."""
         experiments = self.type.experiments
-        if with_sensitivities:
+        if is_own:
             experiments = tuple("cce and sensitivities" if name == "cce" else name for name in experiments)
+            liquid: dict[str, Sequence[CcePoint | CvdPoint]]
+            liquid = {"dropout": self.review.study.all(CcePoint), "cvd": self.review.study.all(CvdPoint)}
+            experiments += tuple(
+                name for name, steps in liquid.items() if any(step.liquid_pct_of_vsat for step in steps)
+            )
         saturation = self.saturation if matched else None
         return Run(
             slate, self.review.study.temperature_degF, experiments, self.separator, saturation, inferred=inferred
@@ -69,7 +75,7 @@ class _Study:
         """Return the untuned run, and the matched one if there is a saturation point that did not set its GOR."""
         can_match = self.saturation and (not self.inferred or self.inferred.has_own_gor)
         tunings = (False, True) if can_match else (False,)
-        return [self.run(slate, inferred=inferred, matched=matched, with_sensitivities=is_own) for matched in tunings]
+        return [self.run(slate, inferred=inferred, matched=matched, is_own=is_own) for matched in tunings]
 
     @property
     def own(self) -> Simulation | None:
@@ -218,7 +224,9 @@ def _summary(study: _Study, lab: Accepted, derived: Derived) -> Summary:
         field=sample.field,
         kind=class_of(review.kind, derived.descriptors[0], has_dew_point=condenses) if own else "unknown",
         qc_state=review.state,
-        has_cce=bool(own and ((derived.cce_fits and derived.screened_points) or derived.gas_cce_curves)),
+        has_cce=bool(
+            own and (derived.cce_fits and derived.screened_points if study.type is OIL else derived.gas_cce_curves)
+        ),
         has_bo=bool(own and has_bo),
         cce_hash=review.cce_hash,
         psat_psia=lab.psat_psia,

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from pvtstore.fluid_types import FluidType, type_in
+from pvtstore.fluid_types import OIL, FluidType, type_in
+from pvtstore.lab import CvdPoint
 from pvtstore.model.bands import column_of
 from pvtstore.physics.simulated import Baseline, CvdStage, DlStage, DropoutStep, Sensitivity, Simulation
 from pvtstore.physics.slate import Slate
@@ -139,7 +140,7 @@ class SeparatorRow(NamedTuple):
 
 
 class GasCceRow(NamedTuple):
-    """A step of a CCE that passed QC, as far as it has a gas's results."""
+    """A step of a CCE that passed QC, as far as it has a gas's results, or an oil's liquid volume."""
 
     step: int
     pressure_psia: float
@@ -159,6 +160,11 @@ class CvdRow(NamedTuple):
     gas_z: float | None
     two_phase_z: float | None
     produced_c7_plus_mol_pct: float | None
+
+    @classmethod
+    def of(cls, step: int, stage: CvdPoint) -> Self:
+        """Copy a lab's stage."""
+        return cls(step, *(getattr(stage, name) for name in cls._fields[1:]))
 
 
 class ViscosityRow(NamedTuple):
@@ -394,7 +400,7 @@ class Derived(Result):
     def is_tested(self) -> bool:
         """Whether the lab has measured an oil's CCE and Bo, or a gas's CCE."""
         has_bo = self.dl_curves or any(test.bo_sat for test in self.separator_results)
-        return bool((self.fit and has_bo) or self.gas_cce_curves)
+        return bool(self.fit and has_bo if self.type is OIL else self.gas_cce_curves)
 
     def is_inferred_from(self, *residuals: str) -> bool:
         """Say whether any of some results went into the inferred composition. No prediction can be blind to those."""

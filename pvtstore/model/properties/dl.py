@@ -14,6 +14,7 @@ from pvtstore.model.derived.rows import Derived, DlRow
 from pvtstore.model.inference.estimate import EXACT, Corrections, Measured
 from pvtstore.model.inference.priors import Prior, Priors
 from pvtstore.model.inference.target import Target
+from pvtstore.model.properties.cce import CcePrediction
 from pvtstore.model.properties.dl_curves import (
     HIGH_SHARE,
     LOW_SHARE,
@@ -23,6 +24,7 @@ from pvtstore.model.properties.dl_curves import (
     gravity_shapes,
     z_shapes,
 )
+from pvtstore.model.properties.oil_liquid import keep_liquid_volumes, measured_shrinkage
 from pvtstore.model.properties.prediction import Candidate, Prediction, Score
 from pvtstore.model.properties.pressures import ATMOSPHERIC_PSIA, along, depletion_grid, share_of, stage_shares
 from pvtstore.model.properties.shapes import fitted_tilt
@@ -58,6 +60,7 @@ _OF_THE_MASS = (
 )  # fmt: skip
 _MASS_ERROR = 0.002  # of a lab's density x Bod
 _BOD_ERROR = 0.002
+_Z_ERROR = 0.005
 _STAGE_DENSITY_ERROR = 0.005  # a stage's mass carries the errors of every stage below it
 _LAST_GAS_ERROR = 0.03
 _BY_SIZE_OF_STEP = 0.12  # how far the last gas's gravity varies with where a lab starts its last step
@@ -84,7 +87,8 @@ class DlPrediction(Prediction[DlCurves]):
 
     @staticmethod
     def keep_rows(lab: Accepted, separator: Separator, study: Derived) -> None:
-        """Keep the accepted stages, from Psat down."""
+        """Keep the accepted stages, from Psat down, and the liquid volumes of other tests."""
+        keep_liquid_volumes(lab, study)
         study.dl_curves = [
             DlRow(step=step, pressure_psia=stage.pressure_psia, **{name: getattr(stage, name) for name in _COLUMNS})
             for step, stage in enumerate(lab.dl)
@@ -142,8 +146,11 @@ class DlPrediction(Prediction[DlCurves]):
         A lab's columns balance only within their errors. Bod and Rsd are given back, and the rest close the balance.
         """
         stages, own = target.study.dl_curves, own_dl(target)
-        if not stages or DlPrediction.is_hidden(target):
+        if DlPrediction.is_hidden(target) or (not stages and CcePrediction.is_hidden(target)):
             return []
+        if not stages:
+            has_liquid = target.simulation.dropout or target.simulation.cvd
+            return [measured_shrinkage(target.study, ("rho_sat", *PRIORS))] if has_liquid else []
         known = {name: value for name, value in target.study.own_residuals.items() if name in PRIORS}
         known.pop("last_gas_gravity", None)
         if own.volume_left:  # its shape runs down to the dead oil that is expected, if the lab stopped short of that
@@ -186,6 +193,11 @@ class DlPrediction(Prediction[DlCurves]):
     def curves_for(self, corrections: Corrections) -> DlCurves:
         """Correct the simulation."""
         return DlCurves(self._simulated, corrections, self._own)
+
+    def reading_errors(self, values: Mapping[str, Floats]) -> dict[str, Floats]:
+        """Allow for a lab's error in each Z, unless the curve passes through its own."""
+        share = 0 if "gas_z" in self._own.factors else _Z_ERROR
+        return {name: share * values[name] for name in ("gas_z", "bg_ft3_scf") if name in values}
 
     def tables_at(self, pressure_psia: Floats | None) -> list[Table]:
         """Tabulate the liberation. The gas's columns are blank above Psat.
@@ -294,4 +306,4 @@ def _gas_residuals(stages: Sequence[DlRow], simulated: SimulatedDl) -> dict[str,
         np.log(column_of(inside, name) / along(share, simulated.shares, simulated.columns[name]))
         for name in ("gas_gravity", "gas_z")
     )
-    return fitted(gravity_shapes(share), gravity, 0.01) | fitted(z_shapes(share), z, 0.005)
+    return fitted(gravity_shapes(share), gravity, 0.01) | fitted(z_shapes(share), z, _Z_ERROR)
