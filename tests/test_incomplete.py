@@ -81,6 +81,7 @@ def test_an_oil_with_only_its_gor_is_answered_on_that_surface_process(archive, o
 @pytest.mark.parametrize(("number", "with_composition"), [(40, False), (41, True)])
 def test_each_further_measurement_narrows_the_bands(archive, oils, number, with_composition):
     oil, base = blanked(oils[number], "sto_mw"), (Sample, Component) if with_composition else (Sample,)
+    oil = oil.adding(Sample(gor_basis="flash"))
     at_psat = without_density(only(oil, *base, Saturation))
     steps = {
         "Psat and API": blanked(at_psat, "gor_scf_stb", "gas_gravity"),

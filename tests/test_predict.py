@@ -165,7 +165,7 @@ def test_with_no_related_oil_the_answer_is_the_priors(empty, oils):
     among_heavy = empty.predict(volatile)
     assert among_heavy.family == ("volatile oil", 0)
     assert among_heavy.endpoints == alone.endpoints
-    assert "No stored oil is like this one" in among_heavy.notes[-1]
+    assert "No stored fluid is like this one" in among_heavy.notes[-1]
 
 
 def test_one_bad_neighbour_does_not_spoil_a_prediction(archive, oils):
@@ -238,12 +238,12 @@ def test_a_separator_test_gives_the_density_by_mass_balance(empty):
 
 def test_five_close_neighbours_are_a_good_tier_even_if_the_archive_has_no_others():
     oils = [made_of(f"{i}", 200, C1=38 + i, C2=5, C3=5).adding(Saturation(psat_psia=2500.0 + 90 * i)) for i in range(6)]
-    assert fresh(oils).predict("3").tier == (3, "five similar oils")
+    assert fresh(oils).predict("3").tier == (3, "five similar fluids")
 
 
-def test_a_gas_condensate_is_named(archive):
-    with pytest.raises(PredictionError, match="is a gas condensate"):
-        archive.predict(made_of("rich gas", 220, (140, 0.78), C1=78, C2=8, C3=8))
+def test_a_gas_condensate_is_named_and_takes_no_oil_as_a_neighbour(archive):
+    prediction = archive.predict(made_of("rich gas", 220, (140, 0.78), C1=78, C2=8, C3=8))
+    assert prediction.family == ("gas condensate", 0) and not prediction.neighbours
 
 
 def kriged(offsets, values):

@@ -187,7 +187,7 @@ def test_a_fluid_does_not_depend_on_its_batch(oils):
     together, alone = simulate(cases)[7], simulate(cases[7:8])[0]
     for table in ("dl", "dropout", "cvd"):
         assert np.array(getattr(together, table)) == pytest.approx(np.array(getattr(alone, table)), rel=1e-7)
-    assert together.baseline[3:] == pytest.approx(alone.baseline[3:], rel=1e-9)
+    assert together.baseline[4:] == pytest.approx(alone.baseline[4:], rel=1e-9)
     assert np.array([row[1:] for row in together.sensitivities]) == pytest.approx(
         np.array([row[1:] for row in alone.sensitivities]), abs=1e-7
     )

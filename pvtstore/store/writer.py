@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from math import isclose
+from math import isclose, isnan
 from operator import attrgetter
 
 from sqlalchemy import Connection
@@ -19,7 +19,9 @@ from pvtstore.store.tables import RETRACTIONS, Retraction, Table, Values
 _ROWS_A_STATEMENT = 50
 # Derived values closer than this are the same: it is above the solvers' noise, on any machine.
 _RELATIVE = 1e-7
-_LOOSER = {"sensitivities": 1e-5, "descriptors": 1e-5, "residuals": 1e-6, "cce_fits": 1e-6}
+_LOOSER = {"cce_fits": 1e-6, "residuals": 1e-4} | dict.fromkeys(
+    ("sensitivities", "descriptors", "baselines", "baseline_dropout", "baseline_cvd", "composition_slopes"), 1e-5
+)
 
 
 class Writer:
@@ -115,8 +117,11 @@ class Writer:
 
 
 def _close(old: Values, new: Values, tolerance: float) -> bool:
-    return all(
-        a == b
-        or (isinstance(a, float) and isinstance(b, float) and isclose(a, b, rel_tol=tolerance, abs_tol=tolerance / 100))
-        for a, b in zip(old, new, strict=True)
-    )
+    return all(a == b or _is_close(a, b, tolerance) for a, b in zip(old, new, strict=True))
+
+
+def _is_close(stored: object, new: object, tolerance: float) -> bool:
+    """SQLite stores NaN as a blank."""
+    if not isinstance(new, float):
+        return False
+    return isclose(stored, new, rel_tol=tolerance, abs_tol=tolerance / 100) if isinstance(stored, float) else isnan(new)

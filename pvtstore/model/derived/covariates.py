@@ -9,10 +9,12 @@ psat_tuning            The matched Psat over the untuned.
 dew_tuning             The same, of a gas. All of it steers the dropout.
 richness               A gas's largest simulated dropout over a tenth of the cell.
 heavy_tail             Its C12+ over its C7 to C11, in moles, against a third.
+z_gap_low, z_gap_high  A gas's Z by Dranchuk and Abou-Kassem over the cubic's, at two pressures. Its CCE gives them.
 curvature              The simulated Tait C over the handbook's. It grows as an oil nears its critical point.
 stiffness              How far the curvature is below a black oil's. A cubic makes a cold, heavy oil stiffer than water.
 paraffinicity          Not a logarithm: the Watson factor of a measured C7+, less 12.
 thermal_expansion      The oil's volume with a real dead oil's thermal expansion, over that with the simulated one.
+                       It fades as gas swells the oil.
 swelling               Not a logarithm: the share of the oil's volume that its gas adds.
 correlation_psat       Two correlations' Psat over an inferred composition's.
 correlation_density    The density that Al-Marhoun's Bo implies, over an inferred composition's.
@@ -54,6 +56,8 @@ USUAL_SIZES = {
     "dew_tuning": UsualSize(0.12, 0.18),
     "richness": UsualSize(1.0, 1.0),
     "heavy_tail": UsualSize(0.5, 0.5),
+    "z_gap_low": UsualSize(0.01, 0.01),
+    "z_gap_high": UsualSize(0.01, 0.01),
     "curvature": UsualSize(0.25, 0.25),
     "stiffness": UsualSize(0.2, 0.2),
     "paraffinicity": UsualSize(0.3, 0.3),
@@ -73,6 +77,7 @@ _PSAT_CORRELATIONS = ("velarde", "valko-mccain")
 _BO_CORRELATION = "al-marhoun"
 _LEAST_CORRELATED_GOR_SCF_STB = 10  # of the oils that they were fitted to
 _MOST_CORRELATED_GOR_SCF_STB = 2300
+_SWOLLEN = 0.25  # past this, real oils show no sign of the thermal expansion that the cubic lacks
 _USUAL_WATSON_K = 12.0
 _HEAVIEST_API = 7  # Glaso's correlation grows without limit towards 1 API
 _LEAST_BLACK_OIL_CURVATURE = -0.6
@@ -127,15 +132,21 @@ def oil_covariates(
     found = {
         "curvature": curvature,
         "stiffness": curvature and max(_LEAST_BLACK_OIL_CURVATURE - curvature, 0),
-        "correlation_density": trusted(ln_ratio(bo, float(correlated_bo))) if baseline.inferred else None,
         "correlation_viscosity": ln_ratio(float(np.log1p(glaso)), float(np.log1p(beggs))),
         EXPANSION_SCALE: None if isnan(bo) else 2.6 * hypot(1 - 1 / bo, _DEAD_OIL_SHARE),
     }
     if not baseline.inferred:
         plus = simulation.slate.lump(HEPTANES)
         found["paraffinicity"] = float(watson_factor(plus.mw, plus.sg)) - _USUAL_WATSON_K
+    expansion = 0.0
     if simulation.dl:
-        found |= {"thermal_expansion": thermal_expansion(simulation), "swelling": 1 - simulation.dl[-1].bod / bo}
+        swelling = 1 - simulation.dl[-1].bod / bo
+        expansion = (
+            thermal_expansion(simulation) * max(1 - swelling / _SWOLLEN, 0) * bool(flash.api or baseline.inferred)
+        )
+        found |= {"thermal_expansion": expansion, "swelling": swelling}
+    if baseline.inferred:
+        found["correlation_density"] = trusted(ln_ratio(bo * exp(expansion), float(correlated_bo)))
     if baseline.inferred and not baseline.matched and gor > _LEAST_CORRELATED_GOR_SCF_STB:
         sweet_psia = baseline.psat_psia * exp(-ln_psat_by_impurities)
         found["correlation_psat"] = trusted(ln_ratio(_correlated_psat(gor, **oil), sweet_psia))

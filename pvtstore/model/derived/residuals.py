@@ -8,7 +8,7 @@ import numpy as np
 
 from pvtstore.arrays import Floats
 
-_SMALL_GOR_SCF_STB = 5.0
+_SMALL_GOR_SCF_STB = 30.0
 _SMALL_CGR_STB_SCF = 0.5e-6
 _LOOSEST = 0.15
 _NUDGE = 1e-5
@@ -42,7 +42,7 @@ def ln_ratio(lab: float | None, simulated: float) -> float | None:
 
 
 def bounded_gor(gor_scf_stb: float) -> float:
-    """Return (GOR + 5) / (1 + GOR / 2e6), whose logarithm is finite for a dead oil and for a dry gas.
+    """Return (GOR + 30) / (1 + GOR / 2e6), whose logarithm is finite for a dead oil and for a dry gas.
 
     In between it goes with the GOR. A GOR's residual is taken in it.
     """

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import log
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from pvtstore.physics.slate import Slate
 
 PSAT_ERROR_PER_DEGF = 3e-4  # of a bubble point carried from one temperature to another
 FORGOTTEN_DEGF = 150.0  # a study this far from the target's temperature says no more than the prior
-_DEAD_OIL_SCF_STB = 2.0
+_DEAD_OIL_SCF_STB, _DEAD_OIL_PSIA = 2.0, 15.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,8 +94,10 @@ class Target:
             matched_at = self.baseline.matched_at_degF
             there = [other for other in self.siblings if other.key.temperature_degF == matched_at and other.residuals]
             known["psat"] = there[0].own_residuals.get("psat", 0.0) if there else 0.0
-        if self.baseline.gor_scf_stb < _DEAD_OIL_SCF_STB:  # live oils say nothing of a dead oil's vapour pressure
-            known.setdefault("psat", 0.0)
+        if (
+            self.baseline.gor_scf_stb < _DEAD_OIL_SCF_STB
+        ):  # it is saturated in the stock tank, and live oils say nothing of that
+            known.setdefault("psat", log(_DEAD_OIL_PSIA / self.baseline.psat_psia))
         return known
 
     def from_sibling(self, priors: Priors) -> Measured | None:

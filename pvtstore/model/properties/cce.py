@@ -43,7 +43,7 @@ PRIORS: Priors = {
         spread=0.015,
         inferred=0.03,
         noise=0.006,
-        slopes={"gor": -0.06, "sto_sg": 1.0, "correlation_density": 0.3},
+        slopes={"gor": -0.06, "sto_sg": 1.0, "correlation_density": 0.3, "thermal_expansion": -1.0},
         scale=EXPANSION_SCALE,
     ),
     "tait_c": Prior(spread=0.13, noise=0.05, slopes={"curvature": 0.6, "stiffness": -1.0}),

@@ -25,7 +25,8 @@ from pvtstore.qc.cce import AT_PSAT
 PRIORS: Priors = {
     "cvd_liquid_low": Prior(spread=0.12, noise=0.03, correlation={"cvd_liquid_high": 0.5}),
     "cvd_liquid_high": Prior(spread=0.12, noise=0.03),
-    "cvd_z_low": Prior(spread=0.015, inferred=0.005, noise=0.004, correlation={"cvd_z_high": 0.6}),
+    "cvd_z_low": Prior(spread=0.015, inferred=0.005, noise=0.004, correlation={"cvd_z_middle": 0.8, "cvd_z_high": 0.4}),
+    "cvd_z_middle": Prior(spread=0.018, inferred=0.005, noise=0.004, correlation={"cvd_z_high": 0.7}),
     "cvd_z_high": Prior(spread=0.012, inferred=0.005, noise=0.003),
     "liquid_molar_density": Prior(spread=0.1, inferred=0.05, noise=0.025),
     "c7_plus_at_dew": Prior(spread=0.03, inferred=0.1, noise=0.015, slopes={"gor": -0.4}),
@@ -53,7 +54,7 @@ _LIQUID, _MOLES, _C7_PLUS = ("liquid_pct_of_vsat",), ("produced_mol_pct", "gas_z
 # Which residuals each group of the lab's columns sets, in the order in which they are fitted.
 _FITTED_TO = {
     _LIQUID: ("cvd_liquid_low", "cvd_liquid_high"),
-    _MOLES: ("cvd_z_low", "cvd_z_high", "liquid_molar_density"),
+    _MOLES: ("cvd_z_low", "cvd_z_middle", "cvd_z_high", "liquid_molar_density"),
     _C7_PLUS: ("c7_plus_at_dew", "c7_plus_high", "c7_plus_middle", "c7_plus_low"),
 }
 _PRODUCED_ERROR_PCT, _C7_PLUS_ERROR = 0.15, 0.03
@@ -101,10 +102,7 @@ class CvdPrediction(Prediction[CvdCurves]):
     def keep_rows(lab: Accepted, separator: Separator, study: Derived) -> None:
         """Keep the accepted stages, from the dew point down."""
         stages = [stage for stage in lab.cvd if stage.pressure_psia <= (1 + AT_PSAT) * (lab.psat_psia or 0)]
-        study.cvd_curves = [
-            CvdRow(step, stage.pressure_psia, *(getattr(stage, name) for name in _COLUMNS))
-            for step, stage in enumerate(stages)
-        ]
+        study.cvd_curves = [CvdRow.of(step, stage) for step, stage in enumerate(stages)]
 
     @staticmethod
     def simulated(simulation: Simulation) -> Mapping[str, float]:

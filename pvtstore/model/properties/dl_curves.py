@@ -110,8 +110,13 @@ class SimulatedDl:
         return {"gas_gravity": gravity_shapes(self.shares), "gas_z": z_shapes(self.shares)}
 
     def dissolved_mass(self, rsd: Floats, gravity: Floats, last_gravity: float) -> Floats:
-        """Return k sum(gas gravity x fall in Rsd) over the steps below each share."""
-        freed = (rsd[:-1] - rsd[1:]) * (gravity + self.in_last_step * (last_gravity - gravity))[1:]
+        """Return k sum(gas gravity x fall in Rsd) over the steps below each share.
+
+        Within the last step the gas grows heavier as it does in the simulation, about its mean `last_gravity`.
+        """
+        fall, inside, profile = rsd[:-1] - rsd[1:], self.in_last_step[1:], self.columns["gas_gravity"][1:]
+        mean = (inside * fall) @ profile / (inside @ fall or np.nan)
+        freed = fall * np.where(inside, np.nan_to_num(profile * last_gravity / mean), gravity[1:])
         return np.asarray(np.append(np.cumsum(freed[::-1])[::-1], 0) * GAS_G_CM3)
 
 
@@ -251,7 +256,10 @@ class DlCurves:
             left = tilted(self.volume_by_mass, self.residuals["shrinkage_shape"])
         # Dissolved gas takes up room, even in a heavy oil whose density is uncertain by more than that.
         lowest = min(expanded, self.bod_sat - _LEAST_SWELLING * abs(saturated.bod - dead.bod))
-        return np.asarray(lowest + (self.bod_sat - lowest) * left)
+        bod = lowest + (self.bod_sat - lowest) * left
+        # What boils off in the last step is lighter than the oil that it leaves, so the oil only grows denser.
+        densest = np.minimum.accumulate((self.mass_g_cm3 / bod)[::-1])[::-1]
+        return np.where(self.simulated.in_last_step, self.mass_g_cm3 / densest, bod)
 
     @cached_property
     def oil_density_g_cm3(self) -> Floats:

@@ -52,7 +52,10 @@ PRIORS: Priors = {
     "psat": Prior(spread=0.12, inferred=0.14, noise=0.025),
     "z_low": Prior(spread=0.015, inferred=0.008, noise=0.004, correlation={"z_high": 0.6}),
     "z_high": Prior(spread=0.018, inferred=0.008, noise=0.005),
-    "cell_z_low": Prior(spread=0.012, inferred=0.005, noise=0.003, correlation={"cell_z_high": 0.6}),
+    "cell_z_low": Prior(
+        spread=0.012, inferred=0.005, noise=0.003, correlation={"cell_z_middle": 0.8, "cell_z_high": 0.4}
+    ),
+    "cell_z_middle": Prior(spread=0.015, inferred=0.005, noise=0.003, correlation={"cell_z_high": 0.7}),
     "cell_z_high": Prior(spread=0.008, inferred=0.004, noise=0.002),
     "dropout_low": _dropout(-0.05, 0.2, -0.3, dropout_middle=0.9, dropout_high=0.7, dropout_near_dew=0.45),
     "dropout_middle": _dropout(-0.08, 0.22, -0.6, dropout_high=0.85, dropout_near_dew=0.6),
@@ -69,7 +72,7 @@ Z_ERROR = 0.004
 LIQUID_ERROR = 0.03
 """Of a curve's largest value."""
 
-_OF_Z = (*Z_NODES_PSIA, "cell_z_low", "cell_z_high")
+_OF_Z = (*Z_NODES_PSIA, "cell_z_low", "cell_z_middle", "cell_z_high")
 _VR_ERROR_ABOVE, _VR_ERROR_BELOW = 0.001, 0.003
 _VISCOSITY_ERROR = 0.1  # of Lee, Gonzalez and Eakin's correlation, for a rich gas
 _FEWEST_IN_FULL_TEST = 5
@@ -170,7 +173,8 @@ class GasCcePrediction(Prediction[GasCceCurves]):
             study.gas_cce_curves,
             ln_ratio(lab.psat_psia, simulation.baseline.psat_psia),
         )
-        found: dict[str, float | Fitted | None] = {"psat": psat}
+        low, high = gas.z_gap(np.array(list(Z_NODES_PSIA.values()))).tolist()
+        found: dict[str, float | Fitted | None] = {"psat": psat, "z_gap_low": low, "z_gap_high": high}
         known = dict.fromkeys(PRIORS, 0.0) | {"psat": psat or 0.0}
         if psat is None:  # it has no dew point, in the lab or in the simulation, so only one phase can be compared
             rows = [row for row in rows if row.gas_z]

@@ -39,8 +39,10 @@ _DROPOUT_SHAPES = hats(_S, DROPOUT_NODES)
 _CVD_LIQUID_SHAPES = hats(_S, {"cvd_liquid_low": 0.2, "cvd_liquid_high": 0.8})
 _C7_PLUS_SHAPES = hats(_S, {"c7_plus_low": 0.15, "c7_plus_middle": 0.45, "c7_plus_high": 0.8, "c7_plus_at_dew": 1.0})
 # Each is none at the dew point, where there is one phase, and at atmospheric pressure, where the gas is ideal.
-_CELL_SHAPES = {"cell_z_low": 6.75 * _S * (1 - _S) ** 2, "cell_z_high": 6.75 * _S**2 * (1 - _S)}
-_GAS_Z_SHAPES = {"cvd_z_low": _CELL_SHAPES["cell_z_low"], "cvd_z_high": _CELL_SHAPES["cell_z_high"]}
+Z_SHARES = {"low": 0.17, "middle": 0.46, "high": 0.83}
+_BOWS = hats(_S, {"ideal": 0.0, **Z_SHARES, "dew": 1.0})
+_CELL_SHAPES = {f"cell_z_{node}": _BOWS[node] for node in Z_SHARES}
+_GAS_Z_SHAPES = {f"cvd_z_{node}": _BOWS[node] for node in Z_SHARES}
 
 
 def _summed(shapes: Mapping[str, Floats], residuals: Corrections) -> Floats:
@@ -69,14 +71,18 @@ class SimulatedGas:
         cubic, pressure = mixture.model.at(self.simulation.temperature_degF), _TABULATED_PSIA[:, None]
         return z_factor(cubic, pressure, cubic.molar_volume(mixture.z, pressure, "stable"))[:, 0]
 
+    def z_gap(self, pressure_psia: Floats) -> Floats:
+        """Return ln(the correlation's Z / the cubic's), or 0 where the correlation has none."""
+        correlated = correlated_z(self.simulation.slate, self.simulation.temperature_degF, pressure_psia)
+        return np.asarray(np.nan_to_num(np.log(correlated / np.interp(pressure_psia, _TABULATED_PSIA, self._cubic_z))))
+
     @cached_property
     def _ln_z(self) -> Floats:
         """The cubic's Z, moved towards the correlation's.
 
         Below the dew point of a rich gas the correlation has no data, and the move there only fades away.
         """
-        correlated = correlated_z(self.simulation.slate, self.simulation.temperature_degF, _TABULATED_PSIA)
-        move = np.nan_to_num(np.log(correlated / self._cubic_z))
+        move = self.z_gap(_TABULATED_PSIA)
         if steps := self.simulation.dropout:
             psat, richness = (
                 steps[0].pressure_psia,
