@@ -88,3 +88,26 @@ def test_the_track_record_reaches_past_the_nearest_for_a_test_that_they_lack(emp
     far = next(oil for oil in oils[1:36] if oil.fluid_id not in checked and oil.all(DlPoint))
     empty.add([far])
     assert far.fluid_id in {trial.fluid_id for trial in empty.track_record(empty.summary("10001")).trials}
+
+
+def test_an_auditors_page_cites_the_file_that_holds_each_value_of_one_import(empty, tmp_path):
+    contents = {
+        "field/data.csv": "Fluid,Reservoir temperature (F),Psat (psia),C7+ MW,C7+ SG\nW-1,200,2900,220,0.85",
+        "lab/data.csv": "Fluid,API\nW-2,30\nW-1,35",
+        "lab/vr.csv": "Fluid,Pressure (psia),Vr\nW-1,4000,0.98",
+        "lab/rho.csv": "Fluid,Pressure (psia),Density (g/cm3)\nW-1,4000,0.7",
+        "lab/z.csv": "Fluid,Component,Mole %\nW-1,C1,45\nW-1,C3,10\nW-1,C7+,45",
+    }
+    for name, content in contents.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(content)
+    empty.import_files([tmp_path / "field", tmp_path / "lab"])
+    words = text_of(empty.report(empty.summary("W-1")))
+    wanted = (
+        "200.0 field/data.csv, row 2 (version 1)",
+        "API 35 lab/data.csv, row 3 (version 1)",
+        "z.csv, row 4 (version 1): Mole %; field/data.csv, row 2 (version 1): Molar mass, Specific gravity",
+        "vr.csv, row 2 (version 1): Relative volume; rho.csv, row 2 (version 1): Density",
+        *(f"{name} 1 {hashlib.sha256(contents[name].encode()).hexdigest()}" for name in list(contents)[:2]),
+    )
+    assert [said for said in wanted if said not in words] == []

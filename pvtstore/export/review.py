@@ -9,6 +9,7 @@ from pvtstore.intake.cells.sheet import column_letters, column_number
 from pvtstore.intake.ledger import UNKNOWN_TABLE, Entry
 from pvtstore.intake.reader import Reading
 from pvtstore.lab import RECORDS, Component, Fluid, Record, Sample, Saturation, SeparatorTest, lab_fields
+from pvtstore.lab.lineage import first_source
 
 MOST_ROWS_DRAWN = 1000
 """Of a sheet. A later row is drawn only if it has a problem, or an unused cell in a column that is read."""
@@ -63,7 +64,7 @@ def _results(fluid: Fluid) -> Iterator[str]:
 
 
 def _origins(rows: Sequence[Record], reading: Reading) -> str:
-    titles = (reading.titles.get(row.source or "") for row in rows)
+    titles = (reading.titles.get(first_source(row) or "") for row in rows)
     places = (_PLACE.split(row.source or "")[0].partition(", SHA-256")[0] for row in rows)
     return " and ".join(
         dict.fromkeys(f'"{title}"' if title else place for title, place in zip(titles, places, strict=True))

@@ -145,7 +145,8 @@ def _area(reference: str, sheet: Sheet) -> tuple[range, range] | None:
     """Return the rows and columns that a place names, if it is in this sheet."""
     place = _PLACE.fullmatch(reference)
     name, left, top, right, bottom = place.groups() if place else (None,) * 5
-    if not (left or top) or (name and name.casefold() not in (sheet.name.casefold(), sheet.file.casefold())):
+    names = [known.casefold() for known in (sheet.name, sheet.file, sheet.file_name)]
+    if not (left or top) or (name and name.casefold() not in names):
         return None
     rows = range(int(top) - 1, int(bottom or top)) if top else range(MOST_ROWS)
     return rows, range(column_number(left), column_number(right or left) + 1) if left else range(MOST_COLUMNS)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from os import PathLike
@@ -82,15 +83,19 @@ def read_files(
     choices = Choices(options or ReadOptions(), remembered or {})
     reader = Reader(choices, every_cell=every_cell)
     sources = paths if isinstance(paths, Sequence) and not isinstance(paths, str) else [paths]
-    for done, source in enumerate(sources):
-        progress("Reading files", done, len(sources))
-        if isinstance(source, str | PathLike):
-            reader.add_path(Path(source))
-        elif is_frame(source):
-            reader.add_frame(f"data frame {done + 1}", source)
+    found: list[tuple[Path, bool]] = []
+    for number, source in enumerate(sources, 1):
+        if is_frame(source):
+            reader.add_frame(f"data frame {number}", source)
+        elif isinstance(source, str | PathLike):
+            found += reader.files_at(Path(source))
         else:
             raise InputError([f"A {type(source).__name__} cannot be read. Give a path or a pandas DataFrame."])
-    progress("Reading files", len(sources), len(sources))
+    names = files.distinct_names([path for path, _ in found])
+    for done, (path, in_folder) in enumerate(found):
+        progress("Reading files", done, len(found))
+        reader.add_file(path, names[path], in_folder=in_folder)
+    progress("Reading files", len(found), len(found))
     reader.problems += choices.unmatched()
     return reader.finish(stored_psat, default_id)
 
@@ -109,28 +114,34 @@ class Reader:
         self.problems: list[str] = []
         self.documents: list[Document] = []
 
-    def add_path(self, path: Path, *, in_folder: bool = False) -> None:
-        """Add a file, or the files in a folder."""
+    @contextmanager
+    def _noting_problems(self) -> Iterator[None]:
         try:
-            if path.is_dir():
-                for file in files.in_folder(path, self.reading.ledger):
-                    self.add_path(file, in_folder=True)
-                return
-            content = files.read_bytes(path)
-            sheets = files.sheets(path, content, self.choices)
-            self.add_sheets(files.name_of(path), sheets, in_folder=in_folder)
-            self.reading.sources.append((files.name_of(path), sha256(content).hexdigest()))
+            yield
         except InputError as error:
             self.problems += error.problems
 
+    def files_at(self, path: Path) -> list[tuple[Path, bool]]:
+        """Return a file, or the lab files in a folder, each with whether it is in a folder."""
+        if not path.is_dir():
+            return [(path, False)]
+        with self._noting_problems():
+            return [(file, True) for file in files.in_folder(path, self.reading.ledger)]
+        return []
+
+    def add_file(self, path: Path, name: str, *, in_folder: bool) -> None:
+        """Add a file, under the name that messages and records will give it."""
+        with self._noting_problems():
+            content = files.read_bytes(path)
+            self.add_sheets(name, files.sheets(name, content, self.choices), in_folder=in_folder)
+            self.reading.sources.append((name, sha256(content).hexdigest()))
+
     def add_frame(self, name: str, frame: DataFrame) -> None:
         """Add a data frame. Its hash is that of its cells."""
-        try:
+        with self._noting_problems():
             sheet = frame_sheet(name, frame)
             self.reading.sources.append((name, sha256(repr(sheet.rows).encode()).hexdigest()))
             self.add_sheets(name, [sheet])
-        except InputError as error:
-            self.problems += error.problems
 
     def add_sheets(self, name: str, sheets: list[Sheet], *, in_folder: bool = False) -> None:
         """Add the sheets of one file. In a folder, a file that holds no lab data is only noted."""

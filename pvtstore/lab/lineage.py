@@ -1,9 +1,45 @@
 """A fluid's lab data from version to version: which row took the place of which, and where each value was read."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from pvtstore.lab import RECORDS, Fluid, Record, same_value
+from pvtstore.lab import RECORDS, Fluid, R, Record, filled, same_value
+
+_FURTHER_SOURCE = re.compile(r"; (\w+(?:, \w+)*) from ")
+
+
+def citation(sources: Mapping[str, str | None]) -> str | None:
+    """Word the `source` of a row, given each field's. Any place after the first is named with the fields that it holds.
+
+    >>> citation({"well": "a.csv, row 2", "api": "b.csv, row 5", "gor_scf_stb": "b.csv, row 5"})
+    'a.csv, row 2; api, gor_scf_stb from b.csv, row 5'
+    """
+    holds: dict[str, list[str]] = {}
+    for name, place in sources.items():
+        if place:
+            holds.setdefault(place, []).append(name)
+    parts = [f"{', '.join(names)} from {place}" if i else place for i, (place, names) in enumerate(holds.items())]
+    return "; ".join(parts) or None
+
+
+def first_source(record: Record) -> str | None:
+    """Return the place that holds a row's values, but for those that its `source` puts elsewhere."""
+    return record.source and _FURTHER_SOURCE.split(record.source)[0]
+
+
+def sources(record: Record) -> dict[str, str | None]:
+    """Return the place that holds each of a row's values. This undoes `citation`."""
+    further = _FURTHER_SOURCE.split(record.source or "")[1:]
+    elsewhere = {n: place for names, place in zip(further[::2], further[1::2], strict=True) for n in names.split(", ")}
+    return {name: elsewhere.get(name) or first_source(record) for name in record.values()}
+
+
+def joined(first: R, second: R) -> R:
+    """Fill a row's blanks from another row of the same import, and cite that for them."""
+    own = sources(first)
+    return replace(filled(first, [second]), source=citation(own | sources(second) | own))
 
 
 class LabFile(NamedTuple):
@@ -50,7 +86,7 @@ class Lineage:
             for old, new in replacements(before, edition.fluid):
                 if new is None:
                     continue
-                origins = dict.fromkeys(new.values(), Origin(new.source, edition.version))
+                origins = {name: Origin(place, edition.version) for name, place in sources(new).items()}
                 if old is not None:
                     changed = changed_fields(old, new)
                     origins |= {name: origin for name, origin in self.of(old).items() if name not in changed}
@@ -59,7 +95,7 @@ class Lineage:
 
     def of(self, record: Record) -> Mapping[str, Origin]:
         """Return the origin of each value in a row, by its field's name."""
-        unstored = dict.fromkeys(record.values(), Origin(record.source, None))
+        unstored = {name: Origin(place, None) for name, place in sources(record).items()}
         return self._origins.get((record.table, record.id), unstored)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from pvtstore.lab import Measurement, Record, lab_fields
-from pvtstore.lab.lineage import changed_fields
+from pvtstore.lab.lineage import changed_fields, first_source, sources
 from pvtstore.report.lab_rows import field_title
 from pvtstore.report.output import Rows
 from pvtstore.report.words import with_unit, written
@@ -55,7 +55,7 @@ def _changes(old: Record, new: Record, system: System) -> Rows:
             "quantity": titles[name],
             "before": _number(name, getattr(old, name), system),
             "after": _number(name, getattr(new, name), system),
-            "source": new.source,
+            "source": sources(new).get(name, first_source(new)),
         }
         for name in changed_fields(old, new)
     ]

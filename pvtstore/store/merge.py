@@ -25,6 +25,7 @@ from pvtstore.lab import (
     same_temperature,
     same_value,
 )
+from pvtstore.lab.lineage import first_source, sources
 
 _SATURATION_FIELDS = {f"{Saturation.table}.{name}" for name in data_fields(Saturation)}
 _NOT_RESULTS = {"temperature_degF", "measured_in"}
@@ -211,7 +212,8 @@ def _name(row: Record) -> str:
 
 
 def _difference(old: Record, new: Record, name: str) -> str:
-    place = f" ({new.source})" if new.source else ""
+    source = sources(new).get(name, first_source(new))
+    place = f" ({source})" if source else ""
     return (
         f"{_name(old)}: {name} is stored as {_shown(getattr(old, name))}, and is now "
         f"{_shown(getattr(new, name))}{place}"

@@ -1,6 +1,8 @@
 """Files and folders as sheets of cells."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from itertools import count
 from pathlib import Path
 
 from pvtstore.errors import InputError
@@ -36,7 +38,23 @@ def in_folder(folder: Path, ledger: Ledger) -> Iterator[Path]:
 
 def name_of(path: Path) -> str:
     """Return a file's name as text that can be stored, whatever bytes it is made of."""
-    return (path.name or str(path)).encode(errors="replace").decode()
+    return _as_text(path.name or str(path))
+
+
+def _as_text(name: str) -> str:
+    return name.encode(errors="replace").decode()
+
+
+def distinct_names(paths: Collection[Path]) -> dict[Path, str]:
+    """Name each file. Those of one name also get as many of their folders as tell them apart."""
+    namesakes: dict[str, set[Path]] = defaultdict(set)
+    for path in paths:
+        namesakes[path.name].add(path.absolute())
+    names: dict[Path, str] = {}
+    for same in namesakes.values():
+        depth = next(depth for depth in count(1) if len({path.parts[-depth:] for path in same}) == len(same))
+        names |= {path: _as_text(Path(*path.parts[-depth:]).as_posix()) for path in same}
+    return {path: names[path.absolute()] for path in paths}
 
 
 def read_bytes(path: Path) -> bytes:
@@ -49,9 +67,9 @@ def read_bytes(path: Path) -> bytes:
         raise refusal(name_of(path), f"cannot be read: {error.strerror}") from None
 
 
-def sheets(path: Path, content: bytes, choices: Choices) -> list[Sheet]:
+def sheets(name: str, content: bytes, choices: Choices) -> list[Sheet]:
     """Split a file's contents into cells."""
-    name, suffix = name_of(path), path.suffix.lower()
+    suffix = Path(name).suffix.lower()
     if suffix in (".pdf", *PICTURES) or content.startswith(b"%PDF"):
         raise refusal(
             name,

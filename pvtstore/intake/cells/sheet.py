@@ -49,6 +49,11 @@ class Sheet:
     overruled: dict[tuple[int, int], Cell] = field(default_factory=dict)
     """What the file itself has in the cells that the user has given other text."""
 
+    @property
+    def file_name(self) -> str:
+        """The file's name, without any folders that tell it from another of that name."""
+        return self.file.rpartition("/")[2]
+
     def cell(self, row: int, column: int) -> Cell:
         """Return a cell, which is empty if it is beyond the sheet."""
         return self.rows[row][column] if row < len(self.rows) and column < len(self.rows[row]) else ""

@@ -111,7 +111,7 @@ def _titled(table: Table) -> Context:
     sure = [source for source in table.sources if not source.is_doubtful]
     contexts = [source.context for source in sure if source.row >= 0 or not source.words]
     if not any(context.of("test") or context.has("separator", "composition") for context in contexts):
-        contexts.append(understand(table.sheet.name or table.sheet.file))
+        contexts.append(understand(table.sheet.name or table.sheet.file_name))
     return Context(frozenset(sense for context in contexts for sense in context.senses))
 
 

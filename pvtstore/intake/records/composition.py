@@ -10,6 +10,7 @@ from pvtstore.intake.limits import MOST_COMPONENTS
 from pvtstore.intake.records.draft import Draft
 from pvtstore.intake.records.rows import Row
 from pvtstore.lab import Record
+from pvtstore.lab.lineage import citation
 from pvtstore.physics.constants import LIGHTS, PLUS_FRACTIONS, SPECIES, WATER_G_CM3
 
 _FIELDS = {
@@ -38,6 +39,8 @@ class Entry:
     mass: float | None = None
     mw: float | None = None
     sg: float | None = None
+    elsewhere: tuple[tuple[str, str], ...] = ()
+    """The fields that other rows gave it, each with that row's place."""
 
 
 class Composition:
@@ -141,7 +144,7 @@ class Composition:
                     "each its id; if not, leave one out with --skip-row or --skip-sheet.",
                 )
             else:
-                unique[key] = replace(first, **given)
+                unique[key] = _with_values(first, given, entry.row)
         return list(unique.values())
 
     def _without_overlaps(self, entries: list[Entry]) -> list[Entry]:
@@ -154,23 +157,21 @@ class Composition:
 
     def _with_plus_properties(self, entries: list[Entry]) -> list[Entry]:
         plus = next((entry for entry in entries if entry.component in PLUS_FRACTIONS), None)
-        stated: dict[str, Any] = {}
         for (quantity, name), places in self.plus_properties.items():
             field = quantity.removeprefix("plus_")
             for key, row in places:
                 if not plus or name not in (None, plus.component):
                     row.leave(self.draft.ledger, "the files have no composition with that plus fraction", key)
-                elif (
-                    abs(row.values[key] / stated.setdefault(field, getattr(plus, field) or row.values[key]) - 1) > 0.002
-                ):
+                elif (known := getattr(plus, field)) and abs(row.values[key] / known - 1) > 0.002:
                     self.draft.refuse(
                         row,
-                        f"{row.slots[key].label!r} is {row.values[key]:g}, but {stated[field]:g} elsewhere. Make "
+                        f"{row.slots[key].label!r} is {row.values[key]:g}, but {known:g} elsewhere. Make "
                         f"them agree, or add {row.sheet.skip_advice(row.number)}.",
                     )
                 else:
                     row.store(self.draft.ledger, {key: field}, self.destination)
-        return [replace(entry, **stated) if entry is plus else entry for entry in entries]
+                    plus = _with_values(plus, {field: row.values[key]}, row)
+        return [plus if plus and entry.component == plus.component else entry for entry in entries]
 
     def _with_moles(self, entries: list[Entry]) -> list[Entry]:
         if any(entry.moles for entry in entries) or all(entry.mass is None for entry in entries):
@@ -191,6 +192,12 @@ class Composition:
         return [replace(entry, moles=_rounded(amount * scale)) for entry, amount in zip(entries, moles, strict=True)]
 
 
+def _with_values(entry: Entry, values: dict[str, Any], row: Row) -> Entry:
+    """Fill an entry's blanks with values from another row."""
+    new = {name: value for name, value in values.items() if getattr(entry, name) is None}
+    return replace(entry, **new, elsewhere=(*entry.elsewhere, *((_FIELDS[name], row.source) for name in new)))
+
+
 def _is_sub_row(entry: Entry, entries: list[Entry]) -> bool:
     """Say whether a row is n-hexane under a row that gives all the hexanes' total."""
     return (
@@ -208,7 +215,8 @@ def _fields(same: list[Entry], scale: int) -> dict[str, Any]:
     """Return the fields of one component, which several rows may add up to."""
     first, total = same[0], scale * sum(entry.moles or 0 for entry in same)
     amount = total if scale == len(same) == 1 else _rounded(total)
-    fields = {"component": first.component, "mol_pct": amount, "source": first.row.source}
+    source = citation({"component": first.row.source, **dict(first.elsewhere)})
+    fields = {"component": first.component, "mol_pct": amount, "source": source}
     if len(same) > 1:
         return fields | {"as_reported": f"[{','.join(entry.as_reported for entry in same)}]"}
     return fields | {"mw": first.mw, "sg": first.sg, "as_reported": first.as_reported}

@@ -1,9 +1,9 @@
 """A sample's description and its saturation points, from facts and rows anywhere in the files."""
 
 import json
-from dataclasses import replace
 from itertools import combinations
-from typing import Any
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 from pvtstore.intake.advice import cell_option, either
 from pvtstore.intake.ledger import Destination
@@ -13,9 +13,17 @@ from pvtstore.intake.records.rows import Row
 from pvtstore.intake.records.values import SAME_IN_ANOTHER_UNIT
 from pvtstore.intake.vocabulary import understand
 from pvtstore.lab import Record, Sample, Saturation, same_value
+from pvtstore.lab.lineage import citation, joined
 
 Stated = dict[str, list[Row]]
 """The rows that state each quantity."""
+
+
+class Value(NamedTuple):
+    """A field's value, and the row that it is from."""
+
+    value: Any
+    row: Row
 
 
 class Description:
@@ -29,7 +37,7 @@ class Description:
         """The plain temperatures on the sample's own rows. The highest is the reservoir's, if none is so labelled."""
         self.inferred: list[Saturation] = []
         """What a test's marks and numbers show, for the fields that nothing states."""
-        self.marked_reservoir_psia: set[float] = set()
+        self.marked_reservoir_psia: dict[float, Row] = {}
 
     def add(self, quantity: str, row: Row, temperature_degF: float | None) -> None:
         """Take one quantity from a row."""
@@ -59,39 +67,41 @@ class Description:
 
     def finish(self) -> list[Record]:
         """Return the sample's record, and one for each saturation point."""
+        return [*self._sample(), *self._saturations()]
+
+    def _sample(self) -> list[Record]:
         names = field_names(Sample, self.of_sample) | {"reservoir_temperature": "temperature_degF"}
         fields = self._fields(Sample, self.of_sample, names, None)
         if "flash_gor" in self.of_sample:
-            fields = {"gor_basis": "flash"} | fields
+            fields.setdefault("gor_basis", fields["gor_scf_stb"]._replace(value="flash"))
         if self.listed:
-            fields = {
-                "temperature_degF": self.draft.reservoir_degF,
-                "source": self.listed[0][1].source,
-                "as_reported": self.listed[0][1].as_reported,
-            } | fields
+            fields.setdefault(
+                "temperature_degF", Value(self.draft.reservoir_degF, max(self.listed, key=itemgetter(0))[1])
+            )
         if len(self.marked_reservoir_psia) == 1:
-            fields = {"reservoir_pressure_psia": min(self.marked_reservoir_psia)} | fields
-        studies: dict[float | None, Stated] = {
-            self.draft.study(t): {} for t, _ in self.listed if self.draft.study(t) is not None
-        }
+            fields.setdefault("reservoir_pressure_psia", Value(*self.marked_reservoir_psia.popitem()))
+        return [_record(Sample, fields)] if fields else []
+
+    def _saturations(self) -> list[Record]:
+        study_of = self.draft.study
+        studies: dict[float | None, Stated] = {study_of(t): {} for t, _ in self.listed if study_of(t) is not None}
         for temperature, quantity, row in self.of_saturation:
-            studies.setdefault(self.draft.study(temperature), {}).setdefault(quantity, []).append(row)
-        points = {
-            t: self._fields(Saturation, stated, field_names(Saturation, stated), t) for t, stated in studies.items()
-        }
+            studies.setdefault(study_of(temperature), {}).setdefault(quantity, []).append(row)
+        points = {t: self._fields(Saturation, own, field_names(Saturation, own), t) for t, own in studies.items()}
         for study, stated in studies.items():
+            bubbles = [row for row in stated.get("psat", ()) if understand(row.slots["psat"].label).has("bubble")]
             if "dew_pressure" in stated:
-                points[study]["dew_point"] = True
-            elif any(understand(row.slots["psat"].label).has("bubble") for row in stated.get("psat", ())):
-                points[study].setdefault("dew_point", False)
+                points[study]["dew_point"] = Value(True, stated["dew_pressure"][0])
+            elif bubbles:
+                points[study].setdefault("dew_point", Value(False, bubbles[0]))
             if "dew_pressure" in stated and "psat" in stated:
                 self._compare(stated["psat"][0], "psat", stated["dew_pressure"][0], "dew_pressure", "psat_psia")
         self._compare_marks()
+        records = {study: _record(Saturation, fields, temperature_degF=study) for study, fields in points.items()}
         for point in self.inferred:
-            origin = {"source": point.source, "as_reported": point.as_reported}
-            points[point.temperature_degF] = point.values() | origin | points.get(point.temperature_degF, {})
-        saturations = [replace(Saturation(**own), temperature_degF=study) for study, own in points.items()]
-        return [Sample(**fields), *saturations] if fields else list(saturations)
+            known = records.get(point.temperature_degF)
+            records[point.temperature_degF] = joined(known, point) if known and known.source else point
+        return list(records.values())
 
     def _compare_marks(self) -> None:
         """Refuse two tables that mark different pressures as Psat, unless a stated one settles it."""
@@ -121,29 +131,37 @@ class Description:
             + f"If these are two fluids or temperatures, say so there; if not, leave one out with {options}.",
         )
 
-    def _fields(self, kind: type[Record], stated: Stated, names: dict[str, str], study: float | None) -> dict[str, Any]:
-        """Return a record's values and provenance."""
+    def _fields(
+        self, kind: type[Record], stated: Stated, names: dict[str, str], study: float | None
+    ) -> dict[str, Value]:
+        """Return the value of each field of a record."""
         ledger, fields = self.draft.ledger, {}
-        used: dict[str, Row] = {}
         for quantity, rows in stated.items():
             if quantity not in names:
                 for row in rows:
                     row.leave(ledger, "another value fills its field", quantity)
                 continue
             name, best = names[quantity], _plainest(rows, quantity)
-            fields[name] = field_value(quantity, best.values[quantity])
-            used.setdefault(best.as_reported, best)
+            fields[name] = Value(field_value(quantity, best.values[quantity]), best)
             for row in rows:
                 row.store(ledger, {quantity: name}, Destination(self.draft.fluid_id, kind.table, study))
                 if row is not rows[0]:
                     self._compare(rows[0], quantity, row, quantity, name)
-        if not used:
-            return fields
-        first, *others = used.values()
-        if not others:
-            return fields | {"source": first.source, "as_reported": first.as_reported}
-        reported = {label: cell for row in used.values() for label, cell in json.loads(row.as_reported).items()}
-        return fields | {"source": first.source, "as_reported": json.dumps(reported, ensure_ascii=False)}
+        return fields
+
+
+def _record(kind: type[Record], fields: dict[str, Value], **others: Any) -> Record:
+    """Make a record that cites the row of each value, and keeps the lab's cells in those rows."""
+    written = list(dict.fromkeys(row.as_reported for _, row in fields.values()))
+    if len(written) > 1:
+        cells = {label: cell for one in written for label, cell in json.loads(one).items()}
+        written = [json.dumps(cells, ensure_ascii=False)]
+    return kind(
+        source=citation({name: row.source for name, (_, row) in fields.items()}),
+        as_reported=next(iter(written), None),
+        **{name: value for name, (value, _) in fields.items()},
+        **others,
+    )
 
 
 def _plainest(rows: list[Row], quantity: str) -> Row:

@@ -10,7 +10,8 @@ from pvtstore.intake.ledger import Destination
 from pvtstore.intake.records.description import Description
 from pvtstore.intake.records.draft import Draft, field_names, field_value
 from pvtstore.intake.records.rows import Row
-from pvtstore.lab import MOST_SEPARATOR_STAGES, Measurement, SeparatorTest, disagreements, filled
+from pvtstore.lab import MOST_SEPARATOR_STAGES, Measurement, SeparatorTest, disagreements
+from pvtstore.lab.lineage import joined
 from pvtstore.lab.separator import STAGE_FIELDS
 
 _HIGHEST_TANK_PSIA = 16.0
@@ -319,5 +320,5 @@ def without_repeats(draft: Draft, tests: Sequence[Measurement]) -> list[Measurem
                 f"and at {first.source}. If they are of two fluids, give each its id; if not, leave one out with "
                 "--skip-row."
             )
-        unique[key] = first if first is test else filled(first, [test])
+        unique[key] = first if first is test else joined(first, test)
     return list(unique.values())

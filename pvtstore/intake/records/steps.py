@@ -19,9 +19,9 @@ from pvtstore.lab import (
     ViscosityPoint,
     are_rivals,
     disagreements,
-    filled,
     lab_fields,
 )
+from pvtstore.lab.lineage import joined
 
 StoredPsat = Callable[[str, float | None], float | None]
 """Looks up the stored Psat of a fluid at a temperature, for a CCE that is given as raw volumes."""
@@ -124,10 +124,10 @@ class Steps:
                 self._divide_volumes(runs, psat or self.description.stated_psat(study), stored_psat)
             elif kind is DlPoint:
                 self._settle_gas(runs)
-            joined = self._joined(runs)
+            steps = self._joined(runs)
             if kind is CcePoint:
-                self._check_cce(study, joined, runs[0].columns)
-            points += joined
+                self._check_cce(study, steps, runs[0].columns)
+            points += steps
         return points
 
     def _use_marks(self, kind: type[Point], study: float | None, runs: list[_Run]) -> float | None:
@@ -135,7 +135,7 @@ class Steps:
         rows = [row for run in runs for row in run.marked]
         for row in rows:
             if row.mark == "reservoir":
-                self.description.marked_reservoir_psia.add(row.values["pressure"])
+                self.description.marked_reservoir_psia.setdefault(row.values["pressure"], row)
         marked = [row for row in rows if row.mark in ("bubble", "dew")]
         if not marked and kind is CcePoint and not self.description.stated_psat(study):
             has_one = any(getattr(point, "relative_volume", None) == 1 for run in runs for point in run.points)
@@ -228,7 +228,7 @@ class Steps:
                     f"{point.source}: fluid {fluid_id} has two values of {names[0]} at {point.pressure_psia:g} psia, "
                     f"here and at {first.source}. {_TWO_RUNS}"
                 )
-            by_pressure[key] = replace(filled(first, [point]), temperature_degF=first.temperature_degF)
+            by_pressure[key] = replace(joined(first, point), temperature_degF=first.temperature_degF)
         curves = [(run.columns.fixed, curve) for run in runs[:50] for curve in _curves(run.points)]
         for (origin, a), (other_origin, b) in combinations(curves, 2):
             if len(self.draft.problems) == before and origin == other_origin and are_rivals(a, b):
