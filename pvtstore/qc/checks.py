@@ -23,7 +23,7 @@ CHECKS = {
     "incomplete": Check("fluid", "There is a temperature, and a composition or data to infer one", can_accept=False),
     "unknown_component": Check("fluid", "Every component is known", can_accept=False),
     "conflicting_rows": Check("fluid", "Rows about one thing agree", can_accept=False),
-    "temperature_range": Check("fluid", "Temperature is within 40 to 450 F", "F outside", fail=0),
+    "temperature_range": Check("fluid", "Temperature is within 40 to 450 F", "% outside", fail=0),
     "composition_total": Check("fluid", "The composition adds up to 100", "mol% off", warn=0.5, fail=2),
     "molar_mass_range": Check("fluid", "Molar masses suit their carbon numbers", "% outside", warn=0, fail=25),
     "gravity_range": Check("fluid", "Gravities suit their carbon numbers", "% outside", warn=0, fail=10),

@@ -9,7 +9,7 @@ from pvtstore.lab import Component, Fluid, Sample, Saturation, Study, disagreeme
 from pvtstore.messages import Message
 from pvtstore.physics import mud
 from pvtstore.physics.characterisation import boiling_point, watson_k
-from pvtstore.physics.constants import LIGHTS, PLUS_FRACTIONS, SPECIES, specific_gravity
+from pvtstore.physics.constants import LIGHTS, PLUS_FRACTIONS, RANKINE, SPECIES, specific_gravity
 from pvtstore.physics.slate import Amount, Slate, to_slate, with_properties
 from pvtstore.qc.inspection import Inspection, percent_outside
 from pvtstore.qc.kind import gas_evidence
@@ -62,7 +62,7 @@ def _check_study(inspection: Inspection, fluid: Fluid, study: Study) -> None:
     temperature = study.temperature_degF
     inspection.measure(
         "temperature_range",
-        temperature - min(max(temperature, 40), 450),
+        percent_outside(temperature + RANKINE, 40 + RANKINE, 450 + RANKINE),  # so that it reads alike in any units
         Message("{t_degF:g} is not a possible reservoir temperature. Check its unit.", t_degF=temperature),
     )
     if gas := gas_evidence(fluid, study):
