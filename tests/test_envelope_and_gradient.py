@@ -38,7 +38,7 @@ def kelvin(degf):
 @pytest.mark.parametrize("fluid", [OIL, VOLATILE, CONDENSATE], ids=["oil", "volatile", "condensate"])
 def test_the_envelope_and_critical_point_are_thermopacks(fluid):
     ours, theirs = phase_envelope(fluid, 200), peer.Peer.of("pr3", fluid)
-    critical_kelvin, _, critical_pa = theirs.eos.critical(theirs.z, kelvin(ours.critical_point.temperature_degF) + 5)
+    critical_kelvin, _, critical_pa = theirs.eos.critical(theirs.z, kelvin(ours.critical_point.temperature_degF) + 2)
     assert kelvin(ours.critical_point.temperature_degF) == pytest.approx(critical_kelvin, rel=2e-3)
     assert ours.critical_point.pressure_psia * peer.PA_PER_PSI == pytest.approx(critical_pa, rel=2e-3)
     assert (ours.is_dew_point == (np.arange(len(ours.is_dew_point)) >= ours.is_dew_point.argmax())).all()

@@ -129,6 +129,30 @@ def test_a_depletion_agrees_with_thermopacks_flashes():
         assert (ours.liquid_volume[stage, 0], ours.produced[stage, 0]) == pytest.approx(expected, rel=1e-5)
 
 
+@pytest.mark.parametrize("first_share", [0.9, 0.9999])
+def test_a_depletion_is_one_flash_after_another_for_oils_gases_and_those_between(first_share):
+    fluids = take(drawn(0), np.flatnonzero(~drawn(0).is_one_phase))
+    pressures = np.outer([first_share, 0.6, 0.3, 0.3], fluids.psat_psia)
+    ours, feed, moles = constant_volume_depletion(fluids, pressures), fluids.mixture.z, 1.0
+    for stage, pressure in enumerate(pressures, 1):
+        split = flash(fluids.cubic, feed, pressure)
+        taken = (moles * split.volume - fluids.molar_volume) / split.vapour_molar_volume
+        assert ours.liquid_volume[stage] == pytest.approx(moles * split.liquid_volume / fluids.molar_volume, abs=1e-5)
+        feed, moles = (moles * feed - taken * split.y) / (moles - taken), moles - taken
+        assert ours.produced[stage] == pytest.approx(1 - moles, abs=1e-6)
+
+
+def test_a_gas_or_a_near_critical_fluid_does_not_depend_on_its_batch():
+    def results(fluids):
+        fluids = SaturatedFluid.of(fluids.mixture, fluids.temperature_degF)
+        cvd = constant_volume_depletion(fluids, np.outer([0.9, 0.5, 0.2], fluids.psat_psia))
+        return np.vstack([np.log(fluids.psat_psia), cvd.liquid_volume, cvd.produced])
+
+    gases = take(drawn(1), np.flatnonzero(drawn(1).is_dew_point))
+    alone = [results(take(gases, np.array([i]))) for i in range(len(gases.psat_psia))]
+    assert np.hstack(alone) == pytest.approx(results(gases), abs=1e-7)
+
+
 def test_samples_share_one_model_whose_every_interaction_can_be_tuned():
     one = characterise(Slate.batch([blend(30, 1, 220)]))
     model = take(one.model, np.zeros(3, int)).tuned(np.array([0, 0.05, 0]), COMPONENTS.index("CO2"))

@@ -77,7 +77,11 @@ class Cubic:
         return np.asarray(is_dense & (self.temperature_degR < self.pseudo_critical_degR(x)))
 
     def ln_fugacity_coefficients(self, x: Floats, pressure: Floats, phase: Phase) -> Floats:
-        """Return ln(phi) of each component in a phase of mole fractions `x`, at `pressure` in psia.
+        """Return ln(phi) of each component in a phase of mole fractions `x`, at `pressure` in psia."""
+        return self.ln_phi_and_z(x, pressure, phase)[0]
+
+    def ln_phi_and_z(self, x: Floats, pressure: Floats, phase: Phase) -> tuple[Floats, Floats]:
+        """Return the logarithms of a phase's fugacity coefficients, and its Z before the volume shift.
 
             ln(phi_i) = (b_i / b) (Z - 1) - ln(Z - B) - (A / B) (2 sum_j(x_j a_ij) / a - b_i / b) I
             I = ln((Z + m1 B) / (Z + m2 B)) / (m1 - m2)        m1, m2 = (1 + 3w +- sqrt(1 + 18w + 9w^2)) / 2
@@ -88,29 +92,34 @@ class Cubic:
         attraction = self._attraction(x)
         a, b, w = dot(x, attraction), dot(x, self.b), self._mixed_w(x)
         big_b, a_over_b = b * pressure, a / b
-        z = compressibility_factor(a * pressure, big_b, w, phase)
-        spread = (1 + 18 * w + 9 * w * w) ** 0.5
+        z_less_b = _z_less_b(a_over_b * big_b, big_b, w, phase)
+        z, spread = z_less_b + big_b, (1 + 18 * w + 9 * w * w) ** 0.5
         upper, lower = z + big_b * ((1 + 3 * w + spread) / 2), z + big_b * ((1 + 3 * w - spread) / 2)
         integral = np.log(upper / lower) / spread
-        ln_phi = self.b * per_component((z - 1 + a_over_b * integral) / b)
-        ln_phi -= attraction * per_component(2 * integral / b)
-        ln_phi -= per_component(np.log(z - big_b))
+        ln_phi = self.b * per_component((z - 1.0 + a_over_b * integral) / b)
+        attraction *= per_component((integral + integral) / b)
+        ln_phi -= attraction
+        ln_phi -= per_component(np.log(z_less_b))
         if isinstance(self.w, np.ndarray):
             widening = 9 * (1 + w) / spread
             by_w = (big_b / 2 * ((3 + widening) / upper - (3 - widening) / lower) - integral * widening) / spread
             weights = self.b**_W_MIXING_POWER
             w_excess = self.w - per_component(np.asarray(w))
             ln_phi -= weights * w_excess * per_component(a_over_b * by_w / dot(x, weights))
-        return ln_phi
+        return ln_phi, z
 
     def molar_volume(self, x: Floats, pressure: Floats, phase: Phase) -> Floats:
-        """Return the molar volume of a phase in ft3/lbmol: v = Z R T / P - sum(x_i s_i b_i).
+        """Return the molar volume of a phase in ft3/lbmol."""
+        a, b = dot(x, self._attraction(x)), dot(x, self.b)
+        z = compressibility_factor(a * pressure, b * pressure, self._mixed_w(x), phase)
+        return self.shifted_volume(x, pressure, z)
+
+    def shifted_volume(self, x: Floats, pressure: Floats, z: Floats) -> Floats:
+        """Return the molar volume in ft3/lbmol for a root Z of the cubic: v = Z R T / P - sum(x_i s_i b_i).
 
         The shift changes no equilibrium. Source: Peneloux, Rauzy and Freze, Fluid Phase Equilib. 8 (1982) 7.
         """
-        a, b = dot(x, self._attraction(x)), dot(x, self.b)
-        z = compressibility_factor(a * pressure, b * pressure, self._mixed_w(x), phase)
-        return np.asarray((z / pressure - dot(x, self.shift)) * GAS_CONSTANT * self.temperature_degR)
+        return np.asarray((z / pressure - dot(x, self.shift)) * (GAS_CONSTANT * self.temperature_degR))
 
     def _attraction(self, x: Floats) -> Floats:
         """Return the sum over j of x_j a_ij."""
@@ -126,38 +135,44 @@ class Cubic:
 
 
 def compressibility_factor(a: Floats, b: Floats, w: Floats | float, phase: Phase) -> Floats:
-    """Solve the cubic for Z by Cardano's formula, given the dimensionless A and B as `a` and `b`.
+    """Solve the cubic for Z, given the dimensionless A and B as `a` and `b`."""
+    return _z_less_b(a, b, w, phase) + b
 
-        Z^3 + (3wB - 1) Z^2 + (A - (1 + 3w) B - (1 + 6w) B^2) Z + B (3wB (1 + B) - A) = 0
 
-    Of three physical roots, a liquid takes the smallest and a vapour the largest.
+def _z_less_b(a: Floats, b: Floats, w: Floats | float, phase: Phase) -> Floats:
+    """Solve the cubic by Cardano's formula, for y = Z - B, in which it is shortest.
+
+        (y - 1) (y^2 + 3 (1 + w) B y + 2 B^2) + A y = 0        or        y^3 + c2 y^2 + c1 y - 2 B^2 = 0
+
+    A root is physical if it is positive. Of three such, a liquid takes the smallest and a vapour the largest.
     """
-    three_w_b = 3 * w * b
-    c2 = three_w_b - 1
-    c1 = a - b * (1 + 3 * w + b * (1 + 6 * w))
-    c0 = b * (three_w_b * (1 + b) - a)
-    third = c2 / 3
-    q = third * third - c1 / 3
-    r = third * third * third + (c0 - third * c1) / 2
+    linear, b_squared = (3.0 + 3.0 * w) * b, b * b
+    constant = b_squared + b_squared
+    c2, c1 = linear - 1.0, a - linear + constant
+    third = c2 / 3.0
+    third_squared = third * third
+    q = third_squared - c1 / 3.0
+    r = third * (third_squared - 0.5 * c1) - b_squared
     discriminant = r * r - q * q * q
     radical = np.sqrt(np.abs(discriminant))
-    cardano = np.cbrt(r + np.copysign(radical, r))
-    z = -(cardano + q / cardano + third)
-    if np.count_nonzero(three_roots := discriminant < 0):
-        diameter, angle = -2 * np.sqrt(np.abs(q)), np.arctan2(radical, r) / 3
-        smallest = diameter * np.cos(angle) - third
-        largest = diameter * np.cos(angle + 2 * np.pi / 3) - third
-        takes_smallest = smallest > b
-        if phase == "stable":
-            with np.errstate(all="ignore"):
-                takes_smallest &= _gibbs_energy(smallest, a, b, w) < _gibbs_energy(largest, a, b, w)
-        elif phase != "liquid":
-            takes_smallest[1 if phase == "both" else ...] = False
-        z = np.where(three_roots, np.where(takes_smallest, smallest, largest), z)
+    cardano = np.cbrt(-r - np.copysign(radical, r))
+    y = np.asarray(cardano + q / cardano - third)
+    if np.count_nonzero(three_roots := discriminant < 0.0):
+        diameter, angle = -2.0 * np.sqrt(np.abs(q)), np.arctan2(radical, r) / 3.0
+        np.copyto(y, diameter * np.cos(angle + 2 * np.pi / 3) - third, where=three_roots)
+        # By Descartes' rule of signs, these are the cubics whose three roots are all positive.
+        if phase != "vapour" and np.count_nonzero(takes_smallest := three_roots & (np.maximum(c2, -c1) < 0.0)):
+            smallest = diameter * np.cos(angle) - third
+            if phase == "both":
+                takes_smallest[1] = False
+            elif phase == "stable":
+                with np.errstate(all="ignore"):
+                    takes_smallest &= _gibbs_energy(smallest + b, a, b, w) < _gibbs_energy(y + b, a, b, w)
+            np.copyto(y, smallest, where=takes_smallest)
     # One Newton step restores the digits that the closed form loses at low pressure.
-    inner = z + c2
-    quadratic = inner * z + c1
-    return np.asarray(z - (quadratic * z + c0) / ((inner + z) * z + quadratic))
+    inner = y + c2
+    quadratic = inner * y + c1
+    return np.asarray(y - (quadratic * y - constant) / ((inner + y) * y + quadratic))
 
 
 def _gibbs_energy(z: Floats, a: Floats, b: Floats, w: Floats | float) -> Floats:

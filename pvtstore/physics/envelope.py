@@ -16,12 +16,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pvtstore.arrays import Bools, Floats, take
+from pvtstore.arrays import Bools, Floats, Ints, take
 from pvtstore.physics import constants as c
 from pvtstore.physics.eos import Mixture
 from pvtstore.physics.experiments import SaturatedFluid
 from pvtstore.physics.newton import newton
-from pvtstore.physics.solvers import per_component
 
 _T, _P = -2, -1  # the places of ln T and ln P among the unknowns
 _COLDEST_DEGF = -200.0
@@ -120,13 +119,13 @@ def _start(mixture: Mixture, temperature_degF: float) -> _Point | None:
 def _solved(mixture: Mixture, guess: Floats, held: int) -> _Point | None:
     """Solve for the point at which one unknown is as guessed. Its tangent raises that unknown by one."""
 
-    def equations(x: Floats) -> Floats:
-        ln_k, cubic, pressure = x[:, :_T], mixture.model.at(np.exp(x[:, _T]) - c.RANKINE), np.exp(x[:, _P])
-        amounts = mixture.z * np.exp(ln_k)
-        total = per_component(amounts.sum(1))
-        phases = np.array([amounts / total, np.broadcast_to(mixture.z, amounts.shape)])
-        new_phase, fluid = cubic.ln_fugacity_coefficients(phases, pressure, "stable")
-        return np.concatenate([ln_k + new_phase - fluid, np.log(total), x[:, [held]] - guess[held]], axis=1)
+    def equations(x: Floats, columns: Ints) -> Floats:
+        copies = take(mixture, columns)
+        ln_k, cubic, pressure = x[:_T], copies.model.at(np.exp(x[_T]) - c.RANKINE), np.exp(x[_P])
+        amounts = copies.z * np.exp(ln_k)
+        total = amounts.sum(0)
+        new_phase, fluid = cubic.ln_fugacity_coefficients(np.array([amounts / total, copies.z]), pressure, "stable")
+        return np.vstack([ln_k + new_phase - fluid, np.log(total), x[held] - guess[held]])
 
     x, jacobian = newton(equations, guess[:, None], tolerance=1e-7, limit=8)
     if not np.abs(x[:_T]).max() > _BESIDE_CRITICAL_LN_K / 10:  # it failed, or found the fluid itself

@@ -46,7 +46,7 @@ class EosModel:
             b=b,
             shift=b * self.shift,
             w=pure.w,
-            kij=self.kij,
+            kij=self.kij.compact(),
             mw=self.mw,
             tc_degR=self.tc_degR,
             ln_vapour_pressure=np.log(self.pc_psia) + 5.373 * (1 + self.acentric) * (1 - 1 / tr),

@@ -14,7 +14,7 @@ from pvtstore.arrays import Bools, Floats, Ints, slices, take
 from pvtstore.physics import constants as c
 from pvtstore.physics.cubic import Cubic
 from pvtstore.physics.eos import EosModel, Mixture
-from pvtstore.physics.flash import Split, flash, flashes_in_series
+from pvtstore.physics.flash import flash, flashes_in_series, withdrawn
 from pvtstore.physics.saturation import saturation_point
 from pvtstore.physics.solvers import dot, falling_root, per_component
 
@@ -52,7 +52,7 @@ class SaturatedFluid:
             ln_k=point.ln_k,
             is_dew_point=point.is_dew_point,
             is_one_phase=point.is_one_phase,
-            molar_volume=cubic.molar_volume(mixture.z, point.pressure_psia, "stable"),
+            molar_volume=point.molar_volume,
         )
 
     @property
@@ -67,9 +67,10 @@ class SaturatedFluid:
         return np.where(self.is_dew_point, z / k, z), np.where(self.is_dew_point, z, z * k)
 
     def ln_k_at(self, pressure: Floats) -> Floats:
-        """Guess ln K below the saturation point, linearly in pressure from Wilson's to that point's own."""
+        """Guess ln K below the saturation point: ln(K P) is linear in pressure, from Wilson's to that point's own."""
         ratio = per_component(pressure / self.psat_psia)
-        return ratio * self.ln_k + (1 - ratio) * self.cubic.wilson_ln_k(pressure)
+        wilson = self.cubic.wilson_ln_k(self.psat_psia)
+        return np.asarray(wilson + ratio * (self.ln_k - wilson) - np.log(ratio))
 
 
 @dataclass(frozen=True)
@@ -192,33 +193,21 @@ def differential_liberation(fluid: SaturatedFluid, pressures: Floats) -> Liberat
 def constant_volume_depletion(fluid: SaturatedFluid, pressures: Floats) -> Depletion:
     """Expand the fluid to each row of `pressures`, and take out gas until the cell has its first volume again.
 
-    gas taken out = (moles in the cell x their molar volume - saturated volume) / the gas's molar volume
+    The gas of row 0 is the fluid itself, or an oil's first bubble.
     """
-    cubic, feed, in_cell = fluid.cubic, fluid.mixture.z, np.ones_like(fluid.psat_psia)
-    x, y = fluid.phases
-    volumes = cubic.molar_volume(np.array([x, y]), fluid.psat_psia, "both")
-    splits, liquid, left = (
-        [Split(fluid.ln_k, 1.0 * fluid.is_dew_point, x, y, *volumes)],
-        [1.0 - fluid.is_dew_point],
-        [in_cell],
-    )
-    correction = np.zeros_like(feed)  # how far the last flash ended from its guess
-    for pressure in pressures:
-        guess = fluid.ln_k_at(pressure)
-        splits.append(split := flash(cubic, feed, pressure, guess + correction))
-        correction = np.where(split.phases == 2, split.ln_k - guess, 0)
-        taken = (in_cell * split.volume - fluid.molar_volume) / split.vapour_molar_volume
-        liquid.append(in_cell * split.liquid_volume / fluid.molar_volume)
-        feed, in_cell = (in_cell * feed - taken * split.y) / (in_cell - taken), in_cell - taken
-        left.append(in_cell)
-    gas_molar_volume = np.array([split.vapour_molar_volume for split in splits])
+    cubic, cell, first = fluid.cubic, fluid.molar_volume, np.array(fluid.phases)
+    stages = flashes_in_series(cubic, fluid.mixture.z, pressures, fluid.ln_k_at(pressures), cell_volume=cell)
+    taken = withdrawn(cell, stages.volume, stages.vapour_molar_volume)
+    in_cell = np.vstack([np.ones_like(cell), np.cumprod(1 - taken, axis=0)])
+    first_liquid, first_gas = cubic.molar_volume(first, fluid.psat_psia, "both")
+    gas_molar_volume = np.vstack([first_gas, stages.vapour_molar_volume])
     return Depletion(
-        liquid_volume=np.array(liquid),
-        produced=1 - np.array(left),
+        liquid_volume=np.vstack([1.0 - fluid.is_dew_point, in_cell[:-1] * stages.liquid_volume / cell]),
+        produced=1 - in_cell,
         gas_z=z_factor(cubic, np.vstack([fluid.psat_psia, pressures]), gas_molar_volume),
-        liquid_molar_volume=np.array([split.liquid_molar_volume for split in splits]),
-        x=np.array([split.x for split in splits]),
-        y=np.array([split.y for split in splits]),
+        liquid_molar_volume=np.vstack([first_liquid, stages.liquid_molar_volume]),
+        x=np.vstack([first[:1], stages.x]),
+        y=np.vstack([first[1:], stages.y]),
     )
 
 

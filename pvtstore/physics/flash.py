@@ -17,11 +17,12 @@ from pvtstore.physics.cubic import Cubic
 from pvtstore.physics.solvers import Step, descent, dot, fixed_point, per_component
 from pvtstore.physics.stability import stability
 
-FAR_FROM_CRITICAL = 1.0
-"""The length of ln(K) above which substitution has only one solution to find."""
 SUBSTITUTIONS = 60
+_TOLERANCE = 1e-8  # of the last substitution in ln(K); the error that is left is about a tenth of that
 
-_TOLERANCE = 1e-9
+# The least lengths of ln(K) at which substitution is trusted.
+_DISTINCT_PHASES = 0.25  # a split into two phases that is not the trivial one, K = 1
+_FAR_FROM_CRITICAL = 1.0  # one phase, of which only one trial phase has been tried
 _MOST_VAPOUR = 1 - 1e-12
 _RACHFORD_RICE_STEPS = 60
 
@@ -64,8 +65,7 @@ class Split:
 
 class _Phases(NamedTuple):
     vapour_fraction: Floats
-    x: Floats
-    y: Floats
+    x_and_y: Floats
 
 
 def flash(
@@ -77,49 +77,92 @@ def flash(
 
 @np.errstate(all="ignore")
 def flashes_in_series(
-    cubic: Cubic, z: Floats, pressures: Floats, ln_k: Floats | None = None, tolerance: float = _TOLERANCE
+    cubic: Cubic,
+    z: Floats,
+    pressures: Floats,
+    ln_k: Floats | None = None,
+    tolerance: float = _TOLERANCE,
+    cell_volume: Floats | None = None,
 ) -> Split:
-    """Flash each feed at the first row of `pressures`, its liquid at the second row, and so on."""
-    split = _by_substitution(cubic, z, pressures, cubic.wilson_ln_k(pressures) if ln_k is None else ln_k, tolerance)
-    is_trusted = (dot(split.ln_k, split.ln_k) > FAR_FROM_CRITICAL**2) & _is_in_order(cubic, split)
-    is_possible = np.isfinite(z.sum(0) + pressures.sum(0))
-    if len(others := np.flatnonzero(~is_trusted.all(0) & is_possible)):
-        feed = z[:, others]
-        for stage, pressure in enumerate(pressures[:, others]):
-            tested = _after_stability_test(take(cubic.at_stage(stage), others), feed, pressure)
-            for name, values in vars(tested).items():
-                getattr(split, name)[stage][..., others] = values
-            feed = tested.x
+    """Flash each feed at the first row of `pressures`, what stays of it at the second row, and so on.
+
+    Only the liquid stays. With a `cell_volume`, in ft3 for each lbmol of feed, so does the gas that fills the cell.
+    """
+    guess = cubic.wilson_ln_k(pressures) if ln_k is None else ln_k
+    split = _by_substitution(cubic, z, pressures, guess, tolerance, cell_volume)
+    least_length = np.where(split.phases == 2, _DISTINCT_PHASES, _FAR_FROM_CRITICAL)
+    is_trusted = (dot(split.ln_k, split.ln_k) > least_length**2) & _is_in_order(cubic, split)
+    is_possible = np.isfinite(z.sum(0) + pressures[0])
+    if not len(others := np.flatnonzero(~is_trusted.all(0) & is_possible)):
+        return split
+    feed, cell = z[:, others], None if cell_volume is None else cell_volume[others]
+    for stage, pressure in enumerate(pressures[:, others]):
+        part = take(cubic.at_stage(stage), others)
+        if len(pressures) > 1:
+            alone = flash(part, feed, pressure, guess[stage][:, others], tolerance)
+        else:
+            alone = _after_stability_test(part, feed, pressure)
+        for name, values in vars(alone).items():
+            getattr(split, name)[stage][..., others] = values
+        if cell is None:
+            feed = alone.x
+        else:
+            taken = withdrawn(cell, alone.volume[None], alone.vapour_molar_volume[None])[0]
+            feed, cell = (feed - taken * alone.y) / (1 - taken), cell / (1 - taken)
     return split
 
 
-def _by_substitution(cubic: Cubic, z: Floats, pressures: Floats, ln_k: Floats, tolerance: float) -> Split:
+def withdrawn(cell_volume: Floats, volume: Floats, vapour_volume: Floats) -> Floats:
+    """Return the share of each stage's moles that must leave as gas, for the rest to fit a cell. Volumes are molar.
+
+    share = (molar volume of both phases - cell volume / moles in the cell) / the gas's molar volume
+    """
+    shares = np.empty_like(volume)
+    for stage in range(len(shares)):
+        shares[stage] = share = (volume[stage] - cell_volume) / vapour_volume[stage]
+        cell_volume = cell_volume / (1.0 - share)
+    return shares
+
+
+def _by_substitution(
+    cubic: Cubic, z: Floats, pressures: Floats, ln_k: Floats, tolerance: float, cell_volume: Floats | None
+) -> Split:
     """Iterate K_i = phi_i(liquid) / phi_i(vapour), in all stages at once.
 
-    Each substitution also takes one Newton step on each stage's material balance, so the unknowns are ln K and the
-    vapour fractions. Where a fraction stays at 0 or 1, this is a stability test of the phase that is absent.
+    Each substitution also takes one Newton step on each stage's material balance. So a stage's unknowns are ln K, its
+    vapour fraction and, in a cell, the share that is withdrawn. Where a fraction stays at 0 or 1, this is a stability
+    test of the phase that is absent.
     """
     stages, components, _ = ln_k.shape
+    rows = components + (1 if cell_volume is None else 2)
 
-    def joined(ln_k: Floats, fractions: Floats) -> Floats:
-        return np.concatenate([ln_k.reshape(stages * components, fractions.shape[1]), fractions])
-
-    def ln_k_of(unknowns: Floats) -> Floats:
-        return unknowns[:-stages].reshape(stages, components, unknowns.shape[1])
+    def balanced(feed: Floats, unknowns: Floats) -> _Phases:
+        taken = None if cell_volume is None else unknowns[:, -1]
+        return _material_balance(feed, unknowns[:, :components], unknowns[:, components], taken)
 
     def step_for(columns: Ints) -> Step:
         part, part_z, part_pressures = take(cubic, columns), z.take(columns, -1), pressures.take(columns, -1)
 
         def step(unknowns: Floats) -> Floats:
-            fractions, x, y = _material_balance(part_z, ln_k_of(unknowns), unknowns[-stages:], steps=1)
-            liquid, vapour = part.ln_fugacity_coefficients(np.array([x, y]), part_pressures, "both")
-            return joined(liquid - vapour, fractions)
+            image, (fractions, phases) = np.empty_like(unknowns), balanced(part_z, unknowns)
+            ln_phi, z_factors = part.ln_phi_and_z(phases, part_pressures, "both")
+            np.subtract(ln_phi[0], ln_phi[1], out=image[:, :components])
+            image[:, components] = fractions
+            if cell_volume is not None:
+                liquid, vapour = part.shifted_volume(phases, part_pressures, z_factors)
+                image[:, -1] = withdrawn(cell_volume[columns], liquid + fractions * (vapour - liquid), vapour)
+            return image
 
         return step
 
-    start = _material_balance(z, ln_k, np.full(pressures.shape, 0.3), steps=3).vapour_fraction
-    found = fixed_point(step_for, joined(ln_k, start), tolerance, SUBSTITUTIONS)
-    return _split(cubic, pressures, ln_k_of(found), _material_balance(z, ln_k_of(found), found[-stages:], steps=1))
+    start = np.zeros((stages, rows, z.shape[1]))
+    taken = None if cell_volume is None else start[:, -1]
+    start[:, :components] = ln_k
+    start[:, components] = _material_balance(z, ln_k, np.full(pressures.shape, 0.5), taken, steps=2).vapour_fraction
+    found = fixed_point(step_for, start, tolerance, SUBSTITUTIONS)
+    fractions, phases = balanced(z, found)
+    volumes = cubic.molar_volume(phases, pressures, "both")
+    return Split(found[:, :components], _rounded_up(fractions), *phases, *volumes)
 
 
 def _after_stability_test(cubic: Cubic, z: Floats, pressure: Floats) -> Split:
@@ -132,12 +175,12 @@ def _after_stability_test(cubic: Cubic, z: Floats, pressure: Floats) -> Split:
 
     def phases_for(ln_k: Floats, columns: Ints) -> _Phases:
         start = np.full((1, len(columns)), 0.5)
-        return _Phases(*(part[0] for part in _material_balance(z[:, columns], ln_k[None], start, _RACHFORD_RICE_STEPS)))
+        fractions, both = _material_balance(z[:, columns], ln_k[None], start, steps=_RACHFORD_RICE_STEPS)
+        return _Phases(_rounded_up(fractions[0]), both[:, 0])
 
     def substitute(ln_k: Floats, among_unstable: Ints) -> tuple[Floats, Floats]:
         columns = unstable[among_unstable]
-        fraction, *phases = phases_for(ln_k, columns)
-        both = np.array(phases)
+        fraction, both = phases_for(ln_k, columns)
         ln_phi = take(cubic, columns).ln_fugacity_coefficients(both, pressure[columns], "stable")
         first, second = dot(both, ln_phi + np.log(np.where(both > 0, both, 1)))
         return ln_phi[0] - ln_phi[1], (1 - fraction) * first + fraction * second
@@ -146,7 +189,7 @@ def _after_stability_test(cubic: Cubic, z: Floats, pressure: Floats) -> Split:
     fraction, x, y = np.where(cubic.is_liquid(z, pressure), 0.0, 1.0) + ln_k[0], z + ln_k, z + ln_k
     if len(unstable):
         ln_k[:, unstable] = descent(substitute, trial.split_ln_k[:, unstable])
-        fraction[unstable], x[:, unstable], y[:, unstable] = phases_for(ln_k[:, unstable], unstable)
+        fraction[unstable], (x[:, unstable], y[:, unstable]) = phases_for(ln_k[:, unstable], unstable)
     volumes = cubic.molar_volume(np.array([x, y]), pressure, "stable")
     found = Split(ln_k, fraction, x, y, *volumes)
     swapped = Split(-ln_k, 1 - fraction, y, x, *volumes[::-1])
@@ -154,43 +197,64 @@ def _after_stability_test(cubic: Cubic, z: Floats, pressure: Floats) -> Split:
     return Split(**{name: np.where(in_order, own, getattr(swapped, name)) for name, own in vars(found).items()})
 
 
-def _split(cubic: Cubic, pressure: Floats, ln_k: Floats, phases: _Phases) -> Split:
-    return Split(ln_k, *phases, *cubic.molar_volume(np.array([phases.x, phases.y]), pressure, "both"))
-
-
 def _is_in_order(cubic: Cubic, split: Split) -> Bools:
     """Say whether the liquid is at least as dense as the vapour."""
     return dot(split.x, cubic.mw) / split.liquid_molar_volume >= dot(split.y, cubic.mw) / split.vapour_molar_volume
 
 
-def _material_balance(z: Floats, ln_k: Floats, fractions: Floats, steps: int) -> _Phases:
-    """Improve each stage's vapour fraction V, between 0 and 1, by some `steps` of Newton's method.
+def _material_balance(
+    z: Floats, ln_k: Floats, fractions: Floats, taken: Floats | None = None, steps: int = 1
+) -> _Phases:
+    """Improve each stage's vapour fraction V, from 0 to nearly 1, by some `steps` of Newton's method.
 
-        sum(z_i (K_i - 1) / (1 + V (K_i - 1))) = 0        x_i = z_i / (1 + V (K_i - 1))        y_i = K_i x_i
+        g(V) = sum(z_i (K_i - 1) / (1 + V (K_i - 1))) = 0        x_i = z_i / (1 + V (K_i - 1))        y_i = K_i x_i
 
-    Source: Rachford and Rice, JPT 4 (October 1952) 19. For this feed `chemicals` gives 0.690730:
+    The next stage's feed is the liquid, or else all but the share of the moles that is `taken` as gas. Source: Rachford
+    and Rice, JPT 4 (October 1952) 19. For this feed `chemicals` gives 0.690730:
 
     >>> z, k = np.array([[0.5], [0.3], [0.2]]), np.array([[[1.685], [0.742], [0.532]]])
-    >>> _material_balance(z, np.log(k), np.array([[0.3]]), steps=5).vapour_fraction.round(6)
+    >>> _material_balance(z, np.log(k), np.array([[0.3]]), steps=7).vapour_fraction.round(6)
     array([[0.69073]])
     """
     k = np.exp(ln_k)
-    fractions, x = np.minimum(np.maximum(fractions, 0), _MOST_VAPOUR), np.empty_like(k)
-    feed = z
-    for stage, excess in enumerate(k - 1):
-        fraction = fractions[stage]
-        for _ in range(steps):
-            terms = excess / (1 + fraction * excess)
-            weighted = feed * terms
-            newton = fraction + weighted.sum(0) / dot(weighted, terms)
-            # The sum has a pole just past V = 1, so a step goes at most halfway there.
-            last, fraction = fraction, np.minimum(np.maximum(newton, 0), (1 + fraction) / 2)
-            if steps == _RACHFORD_RICE_STEPS and not (np.abs(fraction - last) > 1e-14).any():
-                break
-        if (fraction > 0.9).any():  # it may have no liquid at all: sum(z / K) is then at most 1
-            fraction = np.where((feed / k[stage]).sum(0) <= 1, 1.0, fraction)
-        liquid = feed / (1 - fraction + fraction * k[stage])
-        fractions[stage] = fraction
-        feed = x[stage] = liquid / liquid.sum(0)
-    y = x * k
-    return _Phases(vapour_fraction=fractions, x=x, y=y / per_component(y.sum(1)))
+    excess, phases = k - 1.0, np.empty((2, *k.shape))
+    for _ in range(steps):
+        last = np.minimum(np.maximum(fractions, 0.0), _MOST_VAPOUR)
+        feed_over_x = _feed_over_x(k, last)
+        terms = excess / feed_over_x
+        if taken is None:
+            feed, fractions = z, np.empty_like(last)
+            for stage in range(len(k)):
+                fractions[stage] = fraction = _newton_step(feed, terms[stage], last[stage])
+                feed = np.divide(feed, _feed_over_x(k[stage], fraction), out=phases[0, stage])
+        else:  # what is taken hardly depends on V, so no stage need wait for the one before
+            stays = 1.0 - per_component(np.minimum(taken, last)) * k / feed_over_x
+            feeds = np.concatenate([z[None], stays[:-1]]).cumprod(0)
+            fractions = _newton_step(feeds, terms, last)
+            np.divide(feeds, _feed_over_x(k, fractions), out=phases[0])
+        if steps == _RACHFORD_RICE_STEPS and not (np.abs(np.minimum(fractions, _MOST_VAPOUR) - last) > 1e-14).any():
+            break
+    np.multiply(phases[0], k, out=phases[1])
+    phases *= 1.0 / phases.sum(-2, keepdims=True)
+    return _Phases(fractions, phases)
+
+
+def _feed_over_x(k: Floats, fraction: Floats) -> Floats:
+    """Return 1 + V (K - 1), in the form that keeps its digits as V nears 1."""
+    vapour = per_component(fraction)
+    ratio = vapour * k
+    ratio += 1.0 - vapour
+    return ratio
+
+
+def _newton_step(feed: Floats, terms: Floats, fraction: Floats) -> Floats:
+    """Step towards g(V) = sum(feed x terms) = 0. g has a pole just past V = 1, so a step up solves (1 - V) g = 0."""
+    weighted = feed * terms
+    g = weighted.sum(-2)
+    fall = dot(weighted, terms) + np.maximum(g, 0.0) / (1.0 - fraction)
+    return np.asarray(np.maximum(fraction + g / fall, 0.0))
+
+
+def _rounded_up(fractions: Floats) -> Floats:
+    """Make the vapour fraction exactly 1 where there is no liquid."""
+    return np.where(fractions >= _MOST_VAPOUR, 1.0, fractions)

@@ -129,11 +129,11 @@ def _moved(level: _Level, down_ft: Floats, halvings: int = _MOST_HALVINGS) -> _L
 def _at_fugacities(near: _Level, ln_f: Floats) -> _Level:
     """Find the fluid whose fugacities are exp(`ln_f`) times the mole fractions of one that is `near` it."""
 
-    def equations(x: Floats) -> Floats:
-        ln_ratio, amounts = x[:, :-1], near.z * np.exp(x[:, :-1])
-        total = per_component(amounts.sum(1))
-        own = _ln_fugacity_over_z(near.cubic, amounts / total, np.exp(x[:, -1]))
-        return np.concatenate([ln_ratio + own - ln_f, np.log(total)], axis=1)
+    def equations(x: Floats, columns: Ints) -> Floats:
+        ln_ratio, amounts = x[:-1], near.z[:, columns] * np.exp(x[:-1])
+        total = amounts.sum(0)
+        own = _ln_fugacity_over_z(take(near.cubic, columns), amounts / total, np.exp(x[-1]))
+        return np.vstack([ln_ratio + own - ln_f[:, columns], np.log(total)])
 
     x, _ = newton(equations, np.vstack([np.zeros_like(near.z), np.log(near.pressure_psia)]))
     return replace(near, z=near.z * np.exp(x[:-1]), pressure_psia=np.exp(x[-1]))

@@ -53,10 +53,17 @@ class Interactions:
         changes[self.rows.index(component)] += change
         return replace(self, changes=changes)
 
+    def compact(self) -> Self:
+        """Return the same matrices. One model alone needs no `changes`, and is mixed in a third of the time without."""
+        if self.changes.shape[-1] != 1 or not np.isfinite(self.changes).all():
+            return self
+        return replace(self, shared=self.matrices[:, :, 0], rows=(), changes=self.changes[:0])
+
     def mixed(self, amounts: Floats) -> Floats:
         """Return the sum over j of (1 - k_ij) amounts_j."""
         total = (1 - self.shared) @ amounts
-        for row, change in zip(self.rows, self.changes, strict=True):
+        for number, row in enumerate(self.rows):
+            change = self.changes[number]
             total -= change * per_component(amounts[..., row, :])
             total[..., row, :] -= dot(change, amounts)
         return total

@@ -4,31 +4,43 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pvtstore.arrays import Floats
+from pvtstore.arrays import Floats, Ints
 
 _NUDGE = 1e-6
 _LONGEST_STEP = 1.0
 
 
 def newton(
-    equations: Callable[[Floats], Floats], start: Floats, tolerance: float = 1e-9, limit: int = 15
+    equations: Callable[[Floats, Ints], Floats], start: Floats, tolerance: float = 1e-9, limit: int = 15
 ) -> tuple[Floats, Floats]:
     """Solve ``equations(x) = 0`` for each column. Returns the roots, and each one's Jacobian.
 
-    `equations` must broadcast over an axis in front of the unknowns and columns. A column that fails is NaN.
+    `equations` takes values and the columns that they belong to. A column that fails is NaN.
 
-    >>> newton(lambda x: x**2 - 2, np.array([[1.0, -3.0]]))[0].round(6)
+    >>> newton(lambda x, _: x**2 - 2, np.array([[1.0, -3.0]]))[0].round(6)
     array([[ 1.414214, -1.414214]])
     """
-    x, nudges = start, _NUDGE * np.eye(len(start) + 1, len(start), -1)[..., None]
+    size, count = start.shape
+    roots, jacobians = np.full_like(start, np.nan), np.full((count, size, size), np.nan)
+    x, columns, nudges = start, np.arange(count), _NUDGE * np.eye(size, size + 1, 1)[:, None]
     for _ in range(limit):
-        values = equations(x + nudges)
-        jacobian = ((values[1:] - values[0]) / _NUDGE).transpose(2, 1, 0)
-        is_solvable = np.abs(np.linalg.det(np.nan_to_num(jacobian))) > 0
-        step = np.full_like(x, np.nan)
-        step[:, is_solvable] = -np.linalg.solve(jacobian[is_solvable], values[0].T[is_solvable, :, None])[..., 0].T
-        size = np.abs(step).max(0)
-        x = x + step * (_LONGEST_STEP / np.maximum(size, _LONGEST_STEP))
-        if not (size > tolerance).any():
+        if not len(columns):
             break
-    return np.where(size <= tolerance, x, np.nan), jacobian
+        values = equations((x[..., None] + nudges).reshape(size, -1), columns.repeat(size + 1))
+        values = values.reshape(size, -1, size + 1).swapaxes(0, 1)
+        jacobians[columns] = jacobian = (values[..., 1:] - values[..., :1]) / _NUDGE
+        step = -_solved(jacobian, values[..., :1])[..., 0].T
+        length = np.abs(step).max(0)
+        x = x + step * (_LONGEST_STEP / np.maximum(length, _LONGEST_STEP))
+        roots[:, columns[length <= tolerance]] = x[:, length <= tolerance]
+        x, columns = x[:, length > tolerance], columns[length > tolerance]
+    return roots, jacobians
+
+
+def _solved(matrices: Floats, right: Floats) -> Floats:
+    """Solve each linear system. A singular one gives NaN."""
+    try:
+        return np.linalg.solve(matrices, right)
+    except np.linalg.LinAlgError:
+        is_singular = np.linalg.slogdet(matrices).sign == 0
+        return np.linalg.solve(np.where(is_singular[:, None, None], np.nan, matrices), right)

@@ -1,8 +1,8 @@
 """The saturation point: the highest pressure at which a fluid has two phases. It is a bubble point or a dew point.
 
-There the first bubble or drop has S = sum(z_i K_i) = 1 in the stability test. Newton's method finds that quickly, and
-is trusted far from a critical point. Any other fluid is bracketed by stability tests. Pressures are psia. Source:
-Whitson and Brule, chapter 4.
+There the first bubble or drop has S = sum(z_i K_i) = 1 in the stability test. Substitution finds that quickly far from
+a critical point, and Newton's method near one. Any other fluid is bracketed by stability tests. Pressures are psia.
+Source: Whitson and Brule, chapter 4.
 """
 
 from collections.abc import Callable
@@ -10,11 +10,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pvtstore.arrays import Bools, Floats, Ints, take
+from pvtstore.arrays import Bools, Floats, Ints, slices, take
 from pvtstore.physics.constants import HIGHEST_PSIA
 from pvtstore.physics.cubic import Cubic
 from pvtstore.physics.eos import with_offset
-from pvtstore.physics.flash import FAR_FROM_CRITICAL, SUBSTITUTIONS
+from pvtstore.physics.flash import SUBSTITUTIONS
+from pvtstore.physics.newton import newton
 from pvtstore.physics.solvers import Step, dot, falling_root, fixed_point
 from pvtstore.physics.stability import stability
 
@@ -25,12 +26,19 @@ _SCANNED_LN_PSIA = np.log(
     [0.1, 1, 5, 15, 50, 120, 250, 450, 750, 1100, 1600, 2400, 3600, 5400, 8000, 15e3, HIGHEST_PSIA]
 )
 _SCANNED_OFFSETS = np.linspace(-LARGEST_KIJ_OFFSET, LARGEST_KIJ_OFFSET, 5)
-_TOLERANCE = 1e-9
+_GAS_ABOVE_REDUCED_TEMPERATURE = 0.85  # Li's rule puts a condensate's critical temperature up to 15% too high
+_LONGEST_STEP_IN_LN_S = 0.3
+_NEAR_CRITICAL = 4.0  # the length of ln(K) below which substitution crawls
+_FIRST_S = 0.7  # from which Newton's method finds a root on either side of the critical point
+_TOO_NEAR_CRITICAL = 0.02  # the s below which rounding spoils the quotients of `_near_critical`
+_TOLERANCE = 1e-6  # of the last step in ln(K). S is stationary in K, so the error in the pressure is of second order
+_NEAR_CRITICAL_A_BLOCK = 50
+_BRACKET_TOLERANCE = 1e-9
 _NUDGE = 1e-5
 _NARROW_BRACKET = 1e-4
 
-Conditions = Callable[[Floats, Ints], tuple[Cubic, Floats]]
-"""The equation of state and the pressure of some fluids, for values of a variable that stabilises them as it rises."""
+Conditions = Callable[[Ints], Callable[[Floats], tuple[Cubic, Floats]]]
+"""For some fluids, the equation of state and the pressure as a function of a variable that stabilises as it rises."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +51,8 @@ class SaturationPoint:
     """Whether the new phase is the denser."""
     is_one_phase: Bools
     """Whether the fluid is one phase at every pressure."""
+    molar_volume: Floats
+    """The fluid's own there, in ft3/lbmol."""
 
 
 @np.errstate(all="ignore")
@@ -52,17 +62,19 @@ def saturation_point(cubic: Cubic, z: Floats, guess_psia: Floats | None = None) 
     if guess_psia is not None:
         start = np.where(np.isnan(guess_psia), start, guess_psia)
 
-    def conditions(ln_pressure: Floats, columns: Ints) -> tuple[Cubic, Floats]:
-        return take(cubic, columns), np.exp(ln_pressure)
+    def conditions(columns: Ints) -> Callable[[Floats], tuple[Cubic, Floats]]:
+        part = take(cubic, columns)
+        return lambda ln_pressure: (part, np.exp(ln_pressure))
 
     ln_pressure, ln_k = _by_newton(cubic, z, conditions, np.log(start), start, slope=-0.6, bounds=_LN_PSIA_RANGE)
     is_one_phase = np.zeros(len(start), bool)
     if len(left := np.flatnonzero(np.isnan(ln_pressure) & np.isfinite(z.sum(0) + cubic.kij.changes.sum((0, 1))))):
         ln_pressure[left], ln_k[:, left], is_one_phase[left] = _bracketed(z, conditions, left, _SCANNED_LN_PSIA)
     pressure, both = np.exp(ln_pressure), np.array([z, z * np.exp(ln_k)])
-    feed, new_phase = dot(both, cubic.mw) / cubic.molar_volume(both, pressure, "stable")
+    volumes = cubic.molar_volume(both, pressure, "stable")
+    feed, new_phase = dot(both, cubic.mw) / volumes
     is_dew_point = new_phase > feed
-    return SaturationPoint(pressure, np.where(is_dew_point, -ln_k, ln_k), is_dew_point, is_one_phase)
+    return SaturationPoint(pressure, np.where(is_dew_point, -ln_k, ln_k), is_dew_point, is_one_phase, volumes[0])
 
 
 @np.errstate(all="ignore")
@@ -73,9 +85,9 @@ def matching_offset(cubic: Cubic, z: Floats, psat_psia: Floats) -> Floats:
     interaction with the heavy end is Katz and Firoozabadi's practice (JPT 30, 1978, 1649).
     """
 
-    def conditions(negated_offset: Floats, columns: Ints) -> tuple[Cubic, Floats]:
-        part = take(cubic, columns)
-        return replace(part, kij=with_offset(part.kij, -negated_offset)), psat_psia[columns]
+    def conditions(columns: Ints) -> Callable[[Floats], tuple[Cubic, Floats]]:
+        part, pressure = take(cubic, columns), psat_psia[columns]
+        return lambda negated_offset: (replace(part, kij=with_offset(part.kij, -negated_offset)), pressure)
 
     bounds = (-LARGEST_KIJ_OFFSET, LARGEST_KIJ_OFFSET)
     start, near_psia = np.zeros_like(psat_psia), np.minimum(psat_psia, 2500)
@@ -95,50 +107,81 @@ def _by_newton(
     slope: float,
     bounds: tuple[float, float],
 ) -> tuple[Floats, Floats]:
-    """Solve S = 1 for the variable, and return it with ln(new phase / feed). Both are NaN where it is not trusted.
+    """Solve S = 1 for the variable, and return it with ln(new phase / feed). Both are NaN where that fails.
 
     ln(S) falls as the variable rises, by about `slope`. Each substitution of ln K comes with a Newton step in the
-    variable. The new phase starts as Wilson's vapour at `near_psia`, or for a gas as his liquid.
+    variable. Where ln(S) rises instead, as at a lower dew point, the step is a long one away from that root. The new
+    phase starts as Wilson's vapour at `near_psia`, or for a gas as his liquid.
     """
-    is_gas = cubic.temperature_degR > cubic.pseudo_critical_degR(z)
-
-    def slopes_for(columns: Ints) -> Callable[[Floats], tuple[Floats, Floats, Floats, Floats]]:
-        twice = np.tile(columns, 2)
-        feed, swapped, count = z.take(twice, -1), is_gas[twice], len(columns)
-        sign = np.where(swapped, -1.0, 1.0)
-
-        def slopes(unknowns: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-            """Return the next ln K and ln S, each with its derivative."""
-            new_phase, value = feed * np.exp(np.hstack([unknowns[:-1]] * 2)), unknowns[-1]
-            phases = np.array([feed, new_phase / new_phase.sum(0)])
-            part, pressure = conditions(np.concatenate([value, value + _NUDGE]), twice)
-            liquid, vapour = part.ln_fugacity_coefficients(np.where(swapped, phases[::-1], phases), pressure, "both")
-            ln_k = sign * (liquid - vapour)
-            ln_s = np.log(dot(feed, np.exp(ln_k)))
-            own_ln_k, own_ln_s = ln_k[:, :count], ln_s[:count]
-            return own_ln_k, (ln_k[:, count:] - own_ln_k) / _NUDGE, own_ln_s, (ln_s[count:] - own_ln_s) / _NUDGE
-
-        return slopes
+    is_gas = cubic.temperature_degR > _GAS_ABOVE_REDUCED_TEMPERATURE * cubic.pseudo_critical_degR(z)
+    longest_change, is_near_critical = _LONGEST_STEP_IN_LN_S / -slope, np.zeros(len(start), bool)
 
     def step_for(columns: Ints) -> Step:
-        slopes = slopes_for(columns)
+        twice, count = np.concatenate([columns, columns]), len(columns)  # the second time, with the variable nudged
+        at, feed = conditions(twice), z.take(twice, -1)
+        phases = np.array([feed, feed])
 
         def step(unknowns: Floats) -> Floats:
-            ln_k, ln_k_slope, ln_s, ln_s_slope = slopes(unknowns)
-            change = np.minimum(np.maximum(-ln_s / np.minimum(ln_s_slope, slope / 100), 0.3 / slope), -0.3 / slope)
-            value = unknowns[-1] + change
-            is_lost = (dot(ln_k, ln_k) < (FAR_FROM_CRITICAL / 2) ** 2) | (value < bounds[0]) | (value > bounds[1])
-            return np.vstack([ln_k + ln_k_slope * change, np.where(is_lost, np.nan, value)])
+            amounts, value = feed[:, :count] * np.exp(unknowns[:-1]), unknowns[-1]
+            phases[1, :, :count] = phases[1, :, count:] = amounts / amounts.sum(0)
+            part, pressure = at(np.concatenate([value, value + _NUDGE]))
+            ln_phi = part.ln_fugacity_coefficients(phases, pressure, "stable")
+            both_ln_k = ln_phi[0] - ln_phi[1]
+            both_ln_s = np.log(dot(feed, np.exp(both_ln_k)))
+            ln_k, ln_s = both_ln_k[:, :count], both_ln_s[:count]
+            fall = np.maximum((ln_s - both_ln_s[count:]) / _NUDGE, 1e-9)
+            change = np.minimum(np.maximum(ln_s / fall, -longest_change), longest_change)
+            value = value + change
+            image = np.concatenate([ln_k + (both_ln_k[:, count:] - ln_k) * (change / _NUDGE), value[None]])
+            crawls = dot(ln_k, ln_k) < _NEAR_CRITICAL**2
+            if np.count_nonzero(stops := crawls | (value < bounds[0]) | (value > bounds[1])):
+                image[:, stops] = np.where(crawls, unknowns, np.nan)[:, stops]
+                is_near_critical[columns[crawls]] = True
+            return image
 
         return step
 
-    ln_k = np.where(is_gas, -1, 1) * cubic.wilson_ln_k(near_psia)
-    found = fixed_point(step_for, np.vstack([ln_k, start]), _TOLERANCE, SUBSTITUTIONS)
-    is_trusted = dot(found[:-1], found[:-1]) > FAR_FROM_CRITICAL**2
-    if len(gases := np.flatnonzero(is_gas & is_trusted)):  # at the lower dew point, S rises with pressure
-        is_trusted[gases] = slopes_for(gases)(found[:, gases])[-1] < 0
-    found = np.where(is_trusted, found, np.nan)
+    wilson = cubic.wilson_ln_k(near_psia)
+    first = np.concatenate([np.where(is_gas, -wilson, wilson), start[None]])
+    found = fixed_point(step_for, first, _TOLERANCE, SUBSTITUTIONS)
+    near = is_near_critical.nonzero()[0]
+    for block in slices(len(near), _NEAR_CRITICAL_A_BLOCK):
+        solved = _near_critical(z, conditions, near[block], found[:, near[block]])
+        found[:, near[block]] = np.where((solved[-1] > bounds[0]) & (solved[-1] < bounds[1]), solved, np.nan)
     return found[-1], found[:-1]
+
+
+def _near_critical(z: Floats, conditions: Conditions, columns: Ints, start: Floats) -> Floats:
+    """Solve for ln K and the variable together, by Newton's method with the trivial root K = 1 divided out.
+
+        f_i = ln(y_i phi_i(y)) - ln(z_i phi_i(z))        (f_i + ln S) / s = 0        sum((y_i + z_i) f_i) / s^3 = 0
+
+    y is the new phase, and s is the last component's ln K. As y nears z, each f_i vanishes as s and the last sum as
+    s^3. So in the unknowns ln(K_i) / s and s, the equations stay regular through a critical point, where s is 0.
+    """
+    feed = z[:, columns]
+
+    def ln_k_of(unknowns: Floats) -> Floats:
+        return np.vstack([unknowns[:-2] * unknowns[-2], unknowns[-2]])
+
+    def equations(unknowns: Floats, among: Ints) -> Floats:
+        ln_k, s, own = ln_k_of(unknowns), unknowns[-2], feed[:, among]
+        amounts = own * np.exp(ln_k)
+        total = amounts.sum(0)
+        phases, (part, pressure) = np.array([own, amounts / total]), conditions(columns[among])(unknowns[-1])
+        ln_phi = part.ln_fugacity_coefficients(phases, pressure, "stable")
+        gaps = ln_k + ln_phi[1] - ln_phi[0]
+        return np.vstack([gaps / s, dot(phases[0] + phases[1], gaps - np.log(total)) / (s * s * s)])
+
+    first = np.vstack([start[:-2] / start[-2], start[-2:]])
+    found, jacobian = newton(
+        equations, np.vstack([first[:-2], np.copysign(_FIRST_S, first[-2]), first[-1]]), _TOLERANCE
+    )
+    if len(left := np.flatnonzero(np.isnan(found[-1]))):  # they may be nearer to where substitution stopped
+        found[:, left], jacobian[left] = newton(lambda x, among: equations(x, left[among]), first[:, left], _TOLERANCE)
+    ln_k, s = ln_k_of(found), found[-2]
+    fall = s * dot(feed * np.exp(ln_k), jacobian[:, :-1, -1].T)
+    return np.where((fall > 0) & (np.abs(s) > _TOO_NEAR_CRITICAL), np.vstack([ln_k, found[-1]]), np.nan)
 
 
 def _bracketed(z: Floats, conditions: Conditions, columns: Ints, scanned: Floats) -> tuple[Floats, Floats, Bools]:
@@ -151,7 +194,7 @@ def _bracketed(z: Floats, conditions: Conditions, columns: Ints, scanned: Floats
 
     def ln_s_at(values: Floats, fluids: Ints) -> Floats:
         """Test some fluids, and keep the highest value at which each has been unstable. The values rise."""
-        cubic, pressure = conditions(values, columns[fluids])
+        cubic, pressure = conditions(columns[fluids])(values)
         trial = stability(cubic, z[:, columns[fluids]], pressure)
         higher = trial.is_unstable & (values > unstable_at[fluids])
         unstable_at[fluids[higher]], ln_k[:, fluids[higher]] = values[higher], trial.ln_k[:, higher]
@@ -172,11 +215,11 @@ def _bracketed(z: Floats, conditions: Conditions, columns: Ints, scanned: Floats
     above = np.append(scanned, np.nan)[np.searchsorted(scanned, unstable_at, "right")]
     stable_at[:] = above
     start = np.where(np.isinf(unstable_at), np.nan, (unstable_at + above) / 2)
-    root = falling_root(instability, start, -1e-3, (unstable_at.copy(), above), _TOLERANCE)
+    root = falling_root(instability, start, -1e-3, (unstable_at.copy(), above), _BRACKET_TOLERANCE)
     # At a critical point S only touches 1, and it is the bracket that closes.
     root = np.where(np.isnan(root) & (stable_at - unstable_at < _NARROW_BRACKET), unstable_at, root)
     if len(solved := np.flatnonzero(np.isfinite(root))):
-        ln_s_at(root[solved] - 10 * _TOLERANCE, solved)
+        ln_s_at(root[solved] - 10 * _BRACKET_TOLERANCE, solved)
     return root, np.where(np.isnan(root), np.nan, ln_k - np.log(dot(z[:, columns], np.exp(ln_k)))), is_one_phase
 
 

@@ -1,6 +1,7 @@
 """Numerical solvers. In the batched ones, each column iterates on its own, and stops when it has converged."""
 
 from collections.abc import Callable
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +12,14 @@ Step = Callable[[Floats], Floats]
 Substitution = Callable[[Floats, Ints], tuple[Floats, Floats]]
 
 _PLAIN_STEPS = 2
-_LONGEST_LEAP = 1.0
+_LONGEST_LEAP = 1.0  # in any one unknown
+_LONGEST_ANDERSON_LEAP = 2.0  # in all together
 _SUBSTITUTIONS_BEFORE_NEWTON = 8
 _NEWTON_LENGTHS = (1, 0.5, 0.15, 0.03, -0.03, -0.3, -1)
 _STRIDES = (1, 4, 30)  # in substitutions
 _NUDGE = 1e-7
 _ROUNDING = 1e-14
+_SMALL_ARRAY = 1000  # values, below which `vecdot` is the quicker, for its small cost a call
 _FEW_COLUMNS = 20  # fewer cost no less to iterate
 _VALUES_A_BLOCK = 64_000  # larger blocks are no faster, and take more memory
 
@@ -35,45 +38,67 @@ class Misfits(NamedTuple):
 def fixed_point(step_for: Callable[[Ints], Step], start: Floats, tolerance: float = 1e-10, limit: int = 400) -> Floats:
     """Solve ``x = step(x)`` for each column, by substitution with Anderson acceleration of depth two.
 
-    `step_for` takes the columns that are still iterating and returns their step. A column that does not
-    converge within `limit` steps is NaN. Source: Walker and Ni, SIAM J. Numer. Anal. 49 (2011) 1715.
+    `step_for` takes the columns that are still iterating and returns their step. A column has converged when a step is
+    shorter than `tolerance`, and is NaN if that takes more than `limit` steps. A first axis may hold stages,
+    which depend little on each other, and are each accelerated alone. Source: Walker and Ni, SIAM J. Numer. Anal. 49
+    (2011) 1715.
     """
-    answer = np.full_like(start, np.nan)
-    possible = np.flatnonzero(np.isfinite(start).all(0))
-    for block in slices(len(possible), _VALUES_A_BLOCK // len(start)):
+    answer, rows = np.full_like(start, np.nan), prod(start.shape[:-1])
+    possible = np.isfinite(start.reshape(rows, -1).sum(0)).nonzero()[0]
+    for block in slices(len(possible), _VALUES_A_BLOCK // rows):
         columns = possible[block]
-        x, step = start.take(columns, 1), step_for(columns)
-        waiting = np.ones(len(columns), bool)
-        history: list[tuple[Floats, Floats]] = []
+        x, step = start.take(columns, -1), step_for(columns)
+        waiting, count = np.ones(len(columns), bool), len(columns)
+        history: list[_Iterate] = []
         for iteration in range(limit):
             image = step(x)
             residual = image - x
-            size = np.abs(residual).max(0)
-            if np.count_nonzero(converged := waiting & (size < tolerance)):
-                answer[:, columns[converged]] = image[:, converged]
-            waiting &= size >= tolerance
-            if not (still_waiting := np.count_nonzero(waiting)):
+            f_f = dot(residual, residual)
+            size = f_f if f_f.ndim == 1 else f_f.sum(0)
+            going = waiting & (size >= tolerance**2)
+            if (left := np.count_nonzero(going)) < count:
+                converged = waiting & (size < tolerance**2)
+                answer[..., columns[converged]] = image[..., converged]
+                waiting, count = going, int(left)
+            if not count:
                 break
-            history = [*history[-2:], (image, residual)]
-            if still_waiting < 0.6 * len(columns) and len(columns) > _FEW_COLUMNS:
-                history = [(g.compress(waiting, 1), f.compress(waiting, 1)) for g, f in history]
+            history = [*history[-1:], _Iterate.after(history, image, residual, f_f)]
+            if count < 0.6 * len(columns) and len(columns) > _FEW_COLUMNS:
+                history = [_Iterate(*(values.compress(waiting, -1) for values in one)) for one in history]
                 columns, waiting = columns[waiting], waiting[waiting]
-                image, step = history[-1][0], step_for(columns)
-            x = image + _anderson_leap(history) if iteration >= _PLAIN_STEPS else image
+                step = step_for(columns)
+            x = history[-1].g + _anderson_leap(*history) if iteration >= _PLAIN_STEPS else history[-1].g
     return answer
 
 
-def _anderson_leap(history: list[tuple[Floats, Floats]]) -> Floats:
-    """Extrapolate from the last three steps to where the residual would be least."""
-    (g0, f0), (g1, f1), (g2, f2) = history
-    u, v = f2 - f1, f1 - f0
-    uu, uv, vv, uf, vf = dot(u, u), dot(u, v), dot(v, v), dot(u, f2), dot(v, f2)
-    determinant = uu * vv * (1 + 1e-8) - uv * uv + 1e-300
-    leap = (g1 - g2) * ((uf * vv - vf * uv) / determinant) + (g0 - g1) * ((vf * uu - uf * uv) / determinant)
+class _Iterate(NamedTuple):
+    """One substitution: its image g and residual f = g - x, and how they changed from the one before."""
+
+    g: Floats
+    f: Floats
+    f_f: Floats
+    dg: Floats
+    df: Floats
+    df_df: Floats
+
+    @classmethod
+    def after(cls, history: list["_Iterate"], g: Floats, f: Floats, f_f: Floats) -> "_Iterate":
+        if not history:
+            return cls(g, f, f_f, g, f, f_f)
+        df = f - history[-1].f
+        return cls(g, f, f_f, g - history[-1].g, df, dot(df, df))
+
+
+def _anderson_leap(old: _Iterate, new: _Iterate) -> Floats:
+    """Extrapolate along the last two changes to where the residual would be least."""
+    old_new, old_f, new_f = dot(old.df, new.df), dot(old.df, new.f), dot(new.df, new.f)
+    determinant = old.df_df * new.df_df * (1 + 1e-8) - old_new * old_new + 1e-300
+    leap = new.dg * per_component((old_f * old_new - new_f * old.df_df) / determinant)
+    leap += old.dg * per_component((new_f * old_new - old_f * new.df_df) / determinant)
     # A leap against the direction of substitution heads for an unstable solution, such as the trivial one.
-    forwards = dot(leap + f2, f2) > 0
-    shortening = _LONGEST_LEAP / np.maximum(np.abs(leap).max(0), _LONGEST_LEAP)
-    return np.asarray(leap * np.where(forwards, shortening, 0.0))
+    is_forwards = dot(leap, new.f) > -new.f_f
+    leap *= per_component(is_forwards / np.sqrt(np.maximum(dot(leap, leap) / _LONGEST_ANDERSON_LEAP**2, 1.0)))
+    return leap
 
 
 def descent(substitute: Substitution, start: Floats, tolerance: float = 1e-10, limit: int = 60) -> Floats:
@@ -126,6 +151,8 @@ def least(grid: Floats, cost: Floats) -> float:
 
 def dot(a: Floats, b: Floats) -> Floats:
     """Sum ``a * b`` down each column."""
+    if a.size < _SMALL_ARRAY:
+        return np.asarray(np.vecdot(a.mT, b.mT))
     return np.asarray(np.einsum("...ij,...ij->...j", a, b))
 
 
