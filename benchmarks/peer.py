@@ -45,6 +45,8 @@ class Peer:
         if pressure_psia >= psat_psia:
             return eos.specific_volume(kelvin, pascal, z, eos.LIQPH)[0] - z @ self.shift
         split = eos.two_phase_tpflash(kelvin, pascal, z)
+        if split.phase != eos.TWOPH:
+            return self.volume(temperature_degF, pressure_psia, 0, z)
         liquid, vapour = (
             eos.specific_volume(kelvin, pascal, split.x, eos.LIQPH)[0],
             eos.specific_volume(kelvin, pascal, split.y, eos.VAPPH)[0],
@@ -61,11 +63,33 @@ class Peer:
         if 0 < self.eos.two_phase_tpflash((temperature_degF + RANKINE) / 1.8, above, self.z).betaV < 1:
             raise ValueError("its flash finds two phases above its bubble point")
 
-    def expansion(self, temperature_degF, pressures_psia):
-        """Return Psat, and the relative volume at each pressure."""
-        psat = self.psat(temperature_degF)
+    def expansion(self, temperature_degF, pressures_psia, dew_psia=None):
+        """Return Psat, and the relative volume at each pressure. A gas needs its dew point."""
+        psat = dew_psia or self.psat(temperature_degF)
         saturated = self.volume(temperature_degF, psat, psat, self.z)
         return psat, np.array([self.volume(temperature_degF, p, psat, self.z) for p in pressures_psia]) / saturated
+
+    def dew_point(self, temperature_degF):
+        """Return whichever dew point thermopack finds, which is often the lower, or NaN."""
+        try:
+            return self.eos.dew_pressure((temperature_degF + RANKINE) / 1.8, self.z)[0] / PA_PER_PSI
+        except Exception:  # thermopack raises no narrower kind
+            return np.nan
+
+    def depletion(self, temperature_degF, psat_psia, pressures_psia):
+        """Return the liquid's share of the cell, and the share of the moles produced, at each stage of a CVD."""
+        kelvin, feed, moles, stages = (temperature_degF + RANKINE) / 1.8, self.z, 1.0, []
+        cell = self.volume(temperature_degF, psat_psia, 0, feed)
+        for psia in pressures_psia:
+            split = self.eos.two_phase_tpflash(kelvin, psia * PA_PER_PSI, feed)
+            is_split = split.phase == self.eos.TWOPH
+            liquid, x, y = (moles * split.betaL, split.x, split.y) if is_split else (0.0, feed, feed)
+            liquid_volume = liquid * self.volume(temperature_degF, psia, 0, x)
+            gas_volume = self.eos.specific_volume(kelvin, psia * PA_PER_PSI, y, self.eos.VAPPH)[0] - y @ self.shift
+            gas = (cell - liquid_volume) / gas_volume
+            moles, feed = liquid + gas, (liquid * x + gas * y) / (liquid + gas)
+            stages.append((liquid_volume / cell, 1 - moles))
+        return np.transpose(stages)
 
     def endpoints(self, temperature_degF, z, p2_near=None):
         """Return Psat and P2."""

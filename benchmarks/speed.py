@@ -94,7 +94,7 @@ def report(run: Run) -> None:
     for ratio in ratios(run):
         print(f"| {ratio.words} | {ratio.measured:.3g} | {ratio.required} | {ratio.aim} | {ratio.verdict} |")
     if run.simulator:
-        print("\n| an oil | ms |\n|---|---|")
+        print("\n| a fluid | ms |\n|---|---|")
         for name, cost in run.simulator.items():
             print(f"| {name} | {1000 * cost.seconds:.3g} |")
     if run.costs:

@@ -14,6 +14,7 @@ MEMORY_COMPARED_UP_TO = 5000  # fluids; the goals for file size are at this size
 STORED, NO_COMPOSITION = "10025", "old-0"
 BARE_IMPORTS = [sys.executable, "-c", "import numpy, sqlalchemy, rich.console, click"]
 FIELD_DATA = "predict --temperature 200 --gor 600 --api 35 --gas-gravity 0.8"
+GASES = Path(__file__).parents[1] / "gas"
 _REPORT = Path(__file__).parents[2] / "docs" / "examples" / "A-1.pdf"
 
 # Each is run on an oil with a composition, and on one without.

@@ -48,9 +48,13 @@ def ratios(run: Run) -> Iterator[Ratio]:
     """Yield each ratio whose parts were timed. The smallest archive is the base, and the others show growth."""
     simulator = _seconds(run.simulator)
     if simulator:
-        peer = simulator["Psat and CCE, thermopack"]
-        yield Ratio("Psat and CCE of one oil, to thermopack", simulator["Psat and CCE, alone"] / peer, 2.5, 0.5)
-        yield Ratio("the same in a batch, times faster", peer / simulator["Psat and CCE, in a batch"], 10, 20)
+        for work, fluid, most, least in (
+            ("Psat and CCE", "oil", 1, 20),
+            ("dew point, CCE and CVD", "condensate", 1.5, 10),
+        ):
+            peer = simulator[f"{work}, thermopack"]
+            yield Ratio(f"{work} of one {fluid}, to thermopack", simulator[f"{work}, alone"] / peer, most, 0.5)
+            yield Ratio("the same in a batch, times faster", peer / simulator[f"{work}, in a batch"], least, 2 * least)
         faster = simulator["sensitivities, thermopack"] / simulator["sensitivities, in a batch"]
         yield Ratio("sensitivities in a batch, times faster", faster, 70, 150)
     if not run.costs:
