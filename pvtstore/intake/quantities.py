@@ -1,6 +1,6 @@
 """Everything that a label can mean: the fields that `pvtstore.lab` declares, and what files have besides."""
 
-from pvtstore.intake.vocabulary import LABELS, SENSES
+from pvtstore.intake.vocabulary import CGRS, LABELS, SENSES
 from pvtstore.lab import RECORDS, Sample, Saturation, lab_fields
 from pvtstore.lab import dimensions as of
 from pvtstore.lab.dimensions import Dimension
@@ -16,7 +16,7 @@ _UNDECLARED = {
     of.GRAVITY: "plus_sg sto_sg",
     of.MOLAR_MASS: "plus_mw",
     of.GOR: "flash_gor stage_gor tank_gor cumulative_gor",
-    of.CGR: "cgr flash_cgr stage_cgr",
+    of.CGR: " ".join(CGRS.values()),
     of.VOLUME: "volume",
     of.COMPRESSIBILITY: "compressibility",
     of.PERCENT: "liquid_pct_of_total",
@@ -34,14 +34,8 @@ DIMENSIONS: dict[str, Dimension] = (
     | {one.quantity: one.dimension for one in reversed(_FIELDS)}
     | {quantity: dimension for dimension, quantities in _UNDECLARED.items() for quantity in quantities.split()}
 )
-ZERO_IS_BLANK = {one.quantity for one in _FIELDS if one.zero_is_blank} | {"cgr", "flash_cgr", "stage_cgr"}
-STANDS_FOR = {
-    "cgr": "gor",
-    "flash_cgr": "flash_gor",
-    "stage_cgr": "stage_gor",
-    "sto_sg": "api",
-    "subsea_depth": "depth",
-}
+ZERO_IS_BLANK = {one.quantity for one in _FIELDS if one.zero_is_blank} | set(CGRS.values())
+STANDS_FOR = {cgr: gor for gor, cgr in CGRS.items()} | {"sto_sg": "api", "subsea_depth": "depth"}
 """Quantities that are another in a different form, and are converted to it as they are read."""
 
 OF_A_SAMPLE = {quantity for one in lab_fields(Sample) for quantity in one.sources}

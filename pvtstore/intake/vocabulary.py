@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pvtstore.intake.component_names import component_named
 from pvtstore.lab import RECORDS, lab_fields
@@ -32,6 +32,8 @@ _WORD = re.compile(r"[^\W_]+\+?|[%+]")
 _PLAIN_LETTERS = dict.fromkeys(range(0x300, 0x370), "") | {0x3C1: "rho", 0x3BC: "mu", 0x3B3: "gamma"}
 _LONGEST_PHRASE = 8  # in words
 _SHORTEST_COMPOUND = 8  # in letters; "as a" is not "ASA"
+CGRS = {gor: gor.replace("gor", "cgr") for gor in ("gor", "flash_gor", "total_gor", "first_stage_gor", "stage_gor")}
+"""The quantity that is the inverse of each kind of GOR."""
 T = TypeVar("T")
 
 
@@ -119,6 +121,16 @@ def _listed(phrases: str) -> list[str]:
     return [phrase.strip() for phrase in phrases.split(";") if phrase]
 
 
+def _sense(facet: str, entry: dict[str, Any]) -> Sense:
+    def with_cgrs(key: str) -> list[str]:
+        return [one for quantity in _listed(entry.get(key, "")) for one in (quantity, CGRS.get(quantity, quantity))]
+
+    becomes = entry.get("becomes", {})
+    becomes |= {CGRS[bare]: CGRS[full] for bare, full in becomes.items() if {bare, full} <= CGRS.keys()}
+    keeps = with_cgrs("keeps") if "keeps" in entry else None
+    return Sense(facet, entry.get("says", ""), becomes, keeps, with_cgrs("excludes"))
+
+
 def _load() -> tuple[dict[str, list[str]], dict[str, Sense], dict[str, set[str]]]:
     """Return each quantity's labels, each sense, and the senses of each phrase."""
     tables = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
@@ -127,12 +139,13 @@ def _load() -> tuple[dict[str, list[str]], dict[str, Sense], dict[str, set[str]]
         labels.setdefault(one.quantity, []).extend([one.label, one.quantity.replace("_", " ")])
     for quantity, listed in tables.pop("labels").items():
         labels.setdefault(quantity, []).extend(_listed(listed))
+    for gor, cgr in CGRS.items():
+        twins = (label.lower().replace("gor", "cgr") for label in labels[gor] if "gor" in label.lower())
+        labels.setdefault(cgr, []).extend(twins)
     senses = {"at_pressure": Sense("state", "it is at other conditions", {}, ["pressure", "temperature", "psat"], [])}
     phrases: dict[str, set[str]] = {}
     for facet, name, entry in ((facet, name, table[name]) for facet, table in tables.items() for name in table):
-        keeps = _listed(entry["keeps"]) if "keeps" in entry else None
-        excludes = _listed(entry.get("excludes", ""))
-        senses[name] = Sense(facet, entry.get("says", ""), entry.get("becomes", {}), keeps, excludes)
+        senses[name] = _sense(facet, entry)
         for phrase in _listed(entry["words"]):
             for spelling in (phrase, phrase.replace(" ", "")):
                 phrases.setdefault(spelling, set()).add(name)
