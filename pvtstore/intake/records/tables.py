@@ -255,13 +255,14 @@ def _is_no_test(row: Row) -> bool:
 
 def _naming_advice(table: Table, kind: Kind) -> str:
     """Offer the ways to name a table's fluids under which each fluid has one API, one Psat and so on."""
-    of_a_fluid = ("api", "psat", "reservoir_temperature", *(OF_ANY_FLASH if kind is Sample else ()))
-    of_a_fluid = () if kind in (SeparatorTest, SwellingStep) else of_a_fluid
+    of_a_fluid = ["well", "reservoir_temperature"]
+    if kind not in (SeparatorTest, SwellingStep):
+        of_a_fluid += ["api", "psat", *(OF_ANY_FLASH if kind is Sample else ())]
     likely = [column for column in table.columns if column.quantity == "well" or not column.meaning]
     option = "--fluid ID" if all(is_constant(table, quantity) for quantity in of_a_fluid) else '--fluid "OIL-{row}"'
     for column in likely:
         names = [text(cell) for cell in table.cells(column)]
-        could_name = all(names) and (kind is Sample or len(set(names)) <= len(names) / 2)
+        could_name = all(names) and (kind is Sample or column.meaning or len(set(names)) <= len(names) / 2)
         if could_name and all(is_constant(table, quantity, column) for quantity in of_a_fluid):
             return (
                 f"Add {option}, or if {quoted(column.label)} holds the ids, {label_option(column.label, 'fluid id')}."
