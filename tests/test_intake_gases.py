@@ -6,6 +6,7 @@ import pytest
 from helpers import write_csv_files
 
 from pvtstore import read_files
+from pvtstore.errors import InputError
 from pvtstore.export.template import template_workbook
 from pvtstore.lab import (
     CcePoint,
@@ -91,3 +92,22 @@ def test_a_well_test_is_a_separator_test_with_no_bo(read, label, field):
     assert fluid.study(220).all(SeparatorTest) == [
         SeparatorTest(temperature_degF=220, api=40, gas_gravity=0.85, **stage, **{field: 700})
     ]
+
+
+def test_a_sour_components_unit_may_come_first_and_one_by_weight_is_no_composition(read):
+    fluid = read("id,Gas gravity,mol% CO2,ppm H2S,N2 (wt%)\nA,0.7,2.5,300,1\n")
+    assert fluid.records == (Sample(gas_gravity=0.7, co2_mol_pct=2.5, h2s_mol_pct=0.03),)
+
+
+@pytest.mark.parametrize("label", ["", "Producing", "Total", "Flash", "First-stage", "Separator"])
+def test_a_cgr_is_read_wherever_a_gor_is(read, label):
+    wells = "id,API,Separator pressure (psia),Separator temperature (F),{} {}\nA,52,500,90,{}\n"
+    as_gor = read(wells.format(label, "GOR (scf/stb)", 8000))
+    assert 8000 in [value for record in as_gor.records for value in record.values().values()]
+    assert read(wells.format(label, "CGR (stb/MMscf)", 125)).records == as_gor.records
+
+
+def test_well_tests_without_ids_are_not_offered_one_id(tmp_path):
+    (tmp_path / "w.csv").write_text("Well,GOR (scf/stb),Sep P (psia),Sep T (F)\nW-1,500,90,80\nW-2,600,90,80\n")
+    with pytest.raises(InputError, match=r'Add --fluid "OIL-\{row\}", or .* --label "Well=fluid id"'):
+        read_files(tmp_path / "w.csv")

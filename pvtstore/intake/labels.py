@@ -154,16 +154,18 @@ def _amount(label: str) -> Meaning | None:
 
 
 def _of_component(words: list[str]) -> Meaning | None:
-    """Match a wide table's column for one component."""
+    """Match a wide table's column for one component. A unit by mole may come first, as in "mol% CO2"."""
     for end in range(len(words), 0, -1):
         if name := component_named(" ".join(words[:end])):
             rest = "".join(words[end:])
             if not rest or rest in units_of("moles"):
                 return Meaning("moles", rest, name)
-            if name in IN_THE_GAS and rest.startswith("ppm"):
-                return Meaning(IN_THE_GAS[name], rest)
             if (amount := _amount(" ".join(words[end:]))) and not amount.stream:
                 return Meaning(amount.quantity, "%", name)
+            if name in IN_THE_GAS and rest in units_of(IN_THE_GAS[name]):
+                return Meaning(IN_THE_GAS[name], rest)
+    if (unit_first := re.fullmatch(r"(mole? %|%|ppm) (.+)", " ".join(words))) and component_named(unit_first[2]):
+        return _of_component(f"{unit_first[2]} {unit_first[1]}".split())
     return None
 
 

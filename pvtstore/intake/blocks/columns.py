@@ -84,12 +84,15 @@ def _without_a_composition(columns: list[Column]) -> list[Column]:
     """Take CO2, H2S and N2 as the sample's own fields, if no other component has a column."""
     if any(column.component not in (None, *IN_THE_GAS) for column in columns):
         return columns
-    return [
-        column._replace(meaning=Meaning(IN_THE_GAS[column.component], column.meaning.unit))
-        if column.meaning and column.component and column.quantity == "moles"
-        else column
-        for column in columns
-    ]
+    return [_in_the_gas(column) for column in columns]
+
+
+def _in_the_gas(column: Column) -> Column:
+    if not (column.meaning and column.component):
+        return column
+    if column.quantity == "mass":
+        return column._replace(meaning=None, why_not="it is by weight, and only a whole composition gives its moles")
+    return column._replace(meaning=Meaning(IN_THE_GAS[column.component], column.meaning.unit))
 
 
 def _with_streams(columns: list[Column], band: Band) -> list[Column]:

@@ -121,7 +121,9 @@ class Judge:
         if question := next((verdict for verdict in against if verdict.asks), None):
             self._ask_of_table(table, question)
             return None, question.reason
-        table.columns = [column._replace(meaning=v.meaning, why_not=v.reason) for column, v in verdicts.items()]
+        table.columns = [
+            column._replace(meaning=v.meaning, why_not=v.reason or column.why_not) for column, v in verdicts.items()
+        ]
         now, reasons = kind_of(table), [verdict.reason for verdict in against]
         is_of_all = any(v.source in table.sources and not v.source.context.has(*GASES) for v in against if v.source)
         is_emptied = against and now and not _results(table, now)
