@@ -8,6 +8,7 @@ from typing import Literal
 
 from pvtstore.intake.blocks.parts import Table
 from pvtstore.intake.cells.cell import ROW_MARK, Cell, is_blank, is_number, is_plain, text
+from pvtstore.intake.cells.sheet import Sheet
 from pvtstore.intake.component_names import does_not_add
 from pvtstore.intake.labels import Interpreter
 from pvtstore.intake.phrases import fact_label, is_note, is_title, states_fact
@@ -33,7 +34,7 @@ def is_closing(words: str) -> bool:
 class Body:
     """Takes a table's cells out of `free`. After a title or fact, more rows are a table that continues the first."""
 
-    def __init__(self, table: Table, free: list[list[Cell]], meaning: Interpreter) -> None:
+    def __init__(self, table: Table, free: Sheet, meaning: Interpreter) -> None:
         self.table, self.free, self.meaning = table, free, meaning
         self.first, self.end = table.first, table.last + 1
         self.key = table.column(*KEYS) or table.columns[0]
@@ -46,7 +47,7 @@ class Body:
         """Take rows from `start` until the table ends."""
         tables, last = [self.table], start - 1
         asides: list[int] = []
-        for row in range(start, len(self.free)):
+        for row in range(start, len(self.free.rows)):
             found = self._type(row, follows=row == last + 1)
             if (found != "data" or row > last + 1) and self._ends(found, row, last):
                 break
@@ -61,12 +62,10 @@ class Body:
         return [table for table in tables if table.rows] or tables
 
     def _clear(self, row: int) -> None:
-        cells = self.free[row]
-        is_whole_row = self.first == 0 and len(cells) <= self.end
-        self.free[row] = [] if is_whole_row else ["" if self.first <= i < self.end else c for i, c in enumerate(cells)]
-
-    def _cell(self, row: int, column: int) -> Cell:
-        return self.free[row][column] if row < len(self.free) and column < len(self.free[row]) else ""
+        if self.first == 0 and len(self.free.rows[row]) <= self.end:
+            self.free.rows[row] = []  # which is quicker, for a long table
+        else:
+            self.free.erase(row, range(self.first, self.end))
 
     def _ends(self, found: RowType, row: int, last: int) -> bool:
         """Say whether a row, which does not simply follow the table's `last`, shows that the table is over."""
@@ -76,20 +75,20 @@ class Body:
         if found == "data":  # unless it is part of something wider
             left = text(sheet.cell(row, self.first - 1)) if self.first else ""
             return bool(left) and sheet.cell(last, self.first - 1) == "" and not ROW_MARK.search(left)
-        first = text(self._cell(row, self.first))
+        first = text(self.free.cell(row, self.first))
         if (
             found == "aside"
             and understand(first).has("calculated", "modelled")
-            and not is_number(self._cell(row, self.first + 1))
+            and not is_number(self.free.cell(row, self.first + 1))
         ):
             return True
         labels = [self.meaning(cell) if isinstance(cell, str) else None for cell in sheet.rows[row]]
         has_header = any(a and b and {a.quantity, b.quantity} & set(KEYS) for a, b in pairwise(labels))
-        return has_header and not is_plain(self._cell(row + 1, self.key.position))
+        return has_header and not is_plain(self.free.cell(row + 1, self.key.position))
 
     def _type(self, row: int, *, follows: bool) -> RowType:
         """Tell a table's row from an empty one, a title or fact, and the start of something else."""
-        cells = self.free[row][self.first : self.end]
+        cells = self.free.rows[row][self.first : self.end]
         if cells and is_plain(cells[0]) and (follows or self.key.position == self.first):
             return "data"
         filled = [cell for cell in cells if not is_blank(cell)]
@@ -123,14 +122,14 @@ class Body:
             return False  # it starts another header, whose other labels may not be known
         if not label:
             return len(filled) == 1 and states_fact(filled[0], self.meaning)
-        if len(filled) == 1 and not is_number(self._cell(row, self.end)):
+        if len(filled) == 1 and not is_number(self.free.cell(row, self.end)):
             return False
         if self.key.quantity == "fluid_id" and len(text(filled[0])) < 4:  # a fluid called T or P
             return False
         numbers = sum(map(is_number, filled[1:]))
-        has_unit = any(is_unit(text(cell)) for cell in self.free[row][self.first + 1 : self.first + 4])
+        has_unit = any(is_unit(text(cell)) for cell in self.free.rows[row][self.first + 1 : self.first + 4])
         if ROW_MARK.fullmatch(text(filled[0])) and not has_unit:
-            is_among_rows = self.key.position == self.first and is_plain(self._cell(row + 1, self.first))
+            is_among_rows = self.key.position == self.first and is_plain(self.free.cell(row + 1, self.first))
             return numbers == 1 and not is_among_rows
         return numbers > 0 or not self._is_header(filled)
 
@@ -145,21 +144,21 @@ class Body:
             return False
         if is_number(filled[0]) or any(is_closing(text(cell)) for cell in filled):
             return True
-        cells = [self._cell(row, column) for column in self.numeric]
+        cells = [self.free.cell(row, column) for column in self.numeric]
         if all(is_blank(cell) or is_number(cell) for cell in cells) and not first.endswith((":", "=")):
             return follows or numbers > 1 or self.key.quantity == "fluid_id"
-        is_last = not is_number(self._cell(row + 1, self.key.position))
+        is_last = not is_number(self.free.cell(row + 1, self.key.position))
         is_unknown_fact = is_last and numbers == 1 and len(first.split()) > 1 and self.key.quantity in KEYS
         return follows and not is_unknown_fact
 
     def _type_of_words(self, row: int, filled: list[Cell], *, follows: bool) -> RowType:
         """Classify a row that has no number."""
-        key = text(self._cell(row, self.key.position))
+        key = text(self.free.cell(row, self.key.position))
         known = self.meaning(key)
         if self._is_header(filled) or (known and known.quantity in KEYS and len(filled) > 1):
             return "end"
         if self.key.quantity == "component" and self._names_component(_NUMBER_AFTER_A_GAP.split(key)[0]):
-            below = self._cell(row + 1, self.key.position)
+            below = self.free.cell(row + 1, self.key.position)
             heads_facts = fact_label(below, self.meaning) or states_fact(below, self.meaning)
             return "aside" if heads_facts and self._names_component(key) and len(filled) == 1 else "data"
         if len(filled) > 1 and not (self.is_totalled or does_not_add(key)):
@@ -178,7 +177,7 @@ class Body:
 
     def _is_component(self, row: int, *, follows: bool) -> bool:
         """Say whether a row under a composition is a component's, known or not, or a total."""
-        name, below = (text(self._cell(r, self.key.position)) for r in (row, row + 1))
+        name, below = (text(self.free.cell(r, self.key.position)) for r in (row, row + 1))
         if self._names_component(name):
             return True
         if does_not_add(name):

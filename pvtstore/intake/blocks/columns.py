@@ -49,7 +49,7 @@ def label_of(parts: list[str], meaning: Interpreter) -> Meaning | None:
 
 
 def columns_of(band: Band, meaning: Interpreter, *, has_groups: bool) -> list[Column]:
-    """Make the columns of a header."""
+    """Make the columns of a header. With `has_groups`, a heading goes on over the empty cells to its right."""
     labels = {position: parts for position in positions_of(band) if (parts := parts_of(band, position))}
     is_composition = any((found := label_of(p, meaning)) and found.quantity == "component" for p in labels.values())
     columns = []

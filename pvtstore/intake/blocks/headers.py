@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 from pvtstore.intake.blocks.columns import Band, Words, columns_of, label_of, parts_of, positions_of
 from pvtstore.intake.blocks.parts import Column
 from pvtstore.intake.cells.cell import Cell, is_blank, is_number, is_plain, text
+from pvtstore.intake.cells.sheet import Sheet
 from pvtstore.intake.component_names import component_named
 from pvtstore.intake.labels import Interpreter, Meaning
 from pvtstore.intake.phrases import fact_label, is_note, is_title, states_fact
@@ -24,17 +25,15 @@ _BEFORE_NAMES = ("component", "components", "sample", "sampleid")
 class HeaderFinder:
     """Looks for headers among the cells that no table has taken yet."""
 
-    free: list[list[Cell]]
+    free: Sheet
     meaning: Interpreter
-    has_groups: bool
-    """Whether a heading goes on over the empty cells to its right, as a merged cell does."""
 
     def at(self, row: int) -> Iterator[tuple[list[Column], Band]]:
         """Yield the columns and the words of each header that has a label in `row`."""
         words, below = self._words(row), self._words(row + 1)
         if not words or not (self._has_label(words, below) or self._is_over_values(row, words, below)):
             return
-        every_column = range(max(map(len, self.free[row : row + _MOST_ROWS])))
+        every_column = range(max(map(len, self.free.rows[row : row + _MOST_ROWS])))
         band = self._downwards({row: words}, every_column)
         for span in self._spans(band):
             own = {r: part for r, words in band.items() if (part := _within(words, span))}
@@ -47,7 +46,7 @@ class HeaderFinder:
 
     def columns(self, band: Band) -> list[Column]:
         """Make the columns of a header."""
-        columns = columns_of(band, self.meaning, has_groups=self.has_groups)
+        columns = columns_of(band, self.meaning, has_groups=not self.free.is_aligned)
         corner = (
             columns[0].position - 1
             if columns and not any(column.meaning and not column.component for column in columns)
@@ -59,12 +58,9 @@ class HeaderFinder:
             columns[0] = columns[0]._replace(meaning=Meaning("fluid_id"))
         return columns
 
-    def _cell(self, row: int, column: int) -> Cell:
-        return self.free[row][column] if 0 <= row < len(self.free) and column < len(self.free[row]) else ""
-
     def _runs(self, row: int) -> Iterator[dict[int, Cell]]:
         """Yield each stretch of filled cells, up to where it begins to state facts."""
-        cells = self.free[row] if 0 <= row < len(self.free) else []
+        cells = self.free.rows[row] if 0 <= row < len(self.free.rows) else []
         for is_filled, group in groupby(enumerate(cells), key=lambda item: item[1] != ""):
             run = dict(group)
             if is_filled and not self._is_pairs(run, row):
@@ -78,7 +74,7 @@ class HeaderFinder:
             return False
         if cell.endswith(":") or ((len(run) == 1 or ":" in cell) and states_fact(cell, self.meaning)):
             return True
-        value = run.get(column + 1, self._cell(row, column + 2))
+        value = run.get(column + 1, self.free.cell(row, column + 2))
         is_before_names = squash(cell) in _BEFORE_NAMES and len(run) > 2 and all(map(is_plain, list(run.values())[1:]))
         label = fact_label(cell, self.meaning) if is_number(value) and not is_before_names else None
         return label is not None and not (label.quantity == "pressure" and TEMPERATURE.fullmatch(text(value)))
@@ -89,13 +85,13 @@ class HeaderFinder:
         first = fact_label(cells[0], self.meaning)
         if not first or len(cells) < 2 or first.quantity in ("pressure", SKIP):
             return False
-        corner = self.meaning(text(self._cell(row + 1, start)))
+        corner = self.meaning(text(self.free.cell(row + 1, start)))
         if self._is_part_of_label(row, start + 1) and not (len(cells) == 2 and corner and corner.quantity in KEYS):
             return False
         if is_numeric(first.quantity):
             return is_blank(cells[1]) or squash(text(cells[1])) in units_of(first.quantity)
         if len(cells) == 2:  # "Sample, T" is a header only if a sample's row is below it
-            name, value = text(self._cell(row + 1, start)), self._cell(row + 1, start + 1)
+            name, value = text(self.free.cell(row + 1, start)), self.free.cell(row + 1, start + 1)
             return not (self.meaning(text(cells[1])) and name and value != "" and not self.meaning(name))
         if len(cells) % 2:
             return False
@@ -109,8 +105,8 @@ class HeaderFinder:
 
     def _is_part_of_label(self, row: int, column: int) -> bool:
         """Say whether a cell makes a label with the words above or below it, which mean nothing alone."""
-        own, below = text(self._cell(row, column)), text(self._cell(row + 1, column))
-        above = [words for r in (row - 2, row - 1) if (words := text(self._cell(r, column)))]
+        own, below = text(self.free.cell(row, column)), text(self.free.cell(row + 1, column))
+        above = [words for r in (row - 2, row - 1) if (words := text(self.free.cell(r, column)))]
         ends_one = above and self.meaning(" ".join([*above, own])) and not any(map(self.meaning, above))
         begins_one = squash(below) and self.meaning(f"{own} {below}") and not self.meaning(own)
         return bool(ends_one or begins_one)
@@ -166,7 +162,7 @@ class HeaderFinder:
     def _is_over_properties(self, row: int, positions: list[int]) -> bool:
         """Say whether the rows below each give one property, with a number for each of several samples."""
         for below in range(row + 1, row + _MOST_ROWS):
-            label, *cells = (self._cell(below, column) for column in positions)
+            label, *cells = (self.free.cell(below, column) for column in positions)
             if label == "" or is_number(label):
                 return False
             if fact_label(label, self.meaning) and any(is_number(a) and is_number(b) for a, b in pairwise(cells)):
@@ -176,11 +172,11 @@ class HeaderFinder:
     def _downwards(self, band: Band, span: Sequence[int]) -> Band:
         """Add the rows below that go on with the labels, or give their units."""
         band, row = dict(band), max(band) + 1
-        while row < min(len(self.free), min(band) + _MOST_ROWS) and not self._values(row, span):
+        while row < min(len(self.free.rows), min(band) + _MOST_ROWS) and not self._values(row, span):
             words = _within(self._words(row), span)
             if words and self._goes_on(band, words, row, span):
                 band[row] = words
-            elif any(cell != "" for cell in self.free[row]):
+            elif any(cell != "" for cell in self.free.rows[row]):
                 break
             row += 1
         return band
@@ -243,7 +239,7 @@ class HeaderFinder:
         for piece in _pieces(positions_of(band), starters):
             before = set(spans[-1]) if spans else set()
             is_another_table = len(piece) > 1 and keys & set(piece) and keys & before
-            start = max(band) + (1 if self.meaning(text(self._cell(max(band) + 1, piece.start))) else 2)
+            start = max(band) + (1 if self.meaning(text(self.free.cell(max(band) + 1, piece.start))) else 2)
             has_content = labelled & set(piece) or any(self._values(r, piece[:1]) for r in {max(band) + 1, start})
             if before & known.keys() and has_content and not is_another_table:
                 spans[-1] = range(spans[-1].start, piece.stop)
@@ -253,7 +249,7 @@ class HeaderFinder:
 
     def _holds_ids(self, column: Column, body: int) -> bool:
         """Say whether a first column called "Oil" or "Name" holds ids, and not components."""
-        names = [text(self._cell(row, column.position)) for row in range(body, body + 5)]
+        names = [text(self.free.cell(row, column.position)) for row in range(body, body + 5)]
         is_vague = squash(column.label) in ("oil", "name") and column.quantity != SKIP
         return is_vague and not any(map(component_named, names))
 

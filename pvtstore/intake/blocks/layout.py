@@ -3,63 +3,65 @@
 import re
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from typing import Any
 
 from pvtstore.intake.blocks.bodies import Body
 from pvtstore.intake.blocks.headers import HeaderFinder
-from pvtstore.intake.blocks.parts import Fact, Table, Title
+from pvtstore.intake.blocks.parts import Fact, Item, Table, Title
 from pvtstore.intake.blocks.statements import Line, title_facts
 from pvtstore.intake.blocks.turned import turned_table
 from pvtstore.intake.cells.cell import text
 from pvtstore.intake.cells.sheet import Sheet
 from pvtstore.intake.labels import Interpreter
 from pvtstore.intake.ledger import Ledger
+from pvtstore.intake.limits import MOST_COLUMNS
 from pvtstore.intake.quantities import KEYS
 
 
 @dataclass
 class Layout:
-    """What a sheet holds."""
+    """What a sheet holds, or one sample's block of it."""
 
     sheet: Sheet
     tables: list[Table] = field(default_factory=list)
     facts: list[Fact] = field(default_factory=list)
     titles: list[Title] = field(default_factory=list)
+    columns: range = range(MOST_COLUMNS + 1)
+    sample: Fact | None = None
+
+    @property
+    def items(self) -> list[Item]:
+        """Its titles, tables and facts."""
+        return [*self.titles, *self.tables, *self.facts]
+
+    def add(self, item: Item) -> None:
+        """Put an item among those of its kind."""
+        kinds: dict[type, list[Any]] = {Table: self.tables, Fact: self.facts, Title: self.titles}
+        kinds[type(item)].append(item)
 
 
 def lay_out(sheet: Sheet, meaning: Interpreter, ledger: Ledger) -> Layout:
     """Take each table's cells in turn, and read what is left as titles and facts."""
-    layout, free = Layout(sheet), list(sheet.rows)
-    finder = HeaderFinder(free, meaning, has_groups=not sheet.is_aligned)
+    layout, free = Layout(sheet), replace(sheet, rows=list(sheet.rows))
+    finder = HeaderFinder(free, meaning)
     if sheet.is_one_table:
         columns = finder.columns({0: {i: text(cell) for i, cell in enumerate(sheet.rows[0])}})
-        rows = [row for row in range(1, len(free)) if any(cell != "" for cell in free[row])]
-        ledger.label(sheet, [0], range(len(free[0])))
+        rows = [row for row in range(1, len(sheet.rows)) if any(cell != "" for cell in sheet.rows[row])]
+        ledger.label(sheet, [0], range(len(sheet.rows[0])))
         return Layout(sheet, [Table(sheet=sheet, top=0, columns=columns, rows=rows)] if columns else [])
-    for row in range(len(free)):
-        if any(free[row]) and (table := turned_table(sheet, free, row, meaning)) and table.turned:
+    for row in range(len(free.rows)):
+        if any(free.rows[row]) and (table := turned_table(sheet, free.rows, row, meaning, ledger)):
             layout.tables.append(table)
-            turned = table.turned
-            ledger.open(turned.sheet)
-            ledger.label(turned.sheet, range(turned.rows[0]), range(turned.last + 1))
-            ledger.label(turned.sheet, turned.rows, range(table.top, turned.first))
-        for columns, band in list(finder.at(row)) if free[row] else ():
-            before = {number: free[number] for number in band}
-            for number, words in band.items():
-                free[number] = ["" if column in words else cell for column, cell in enumerate(free[number])]
+        for columns, band in list(finder.at(row)) if free.rows[row] else ():
             tables = Body(Table(sheet=sheet, top=min(band), columns=columns), free, meaning).take(max(band) + 1)
-            if tables[0].rows or tables[0].column(*KEYS, "fluid_id"):
+            if tables[0].rows or tables[0].column(*KEYS, "fluid_id"):  # other words that head no rows are titles
                 layout.tables += tables
                 for number, words in band.items():
+                    free.erase(number, words)
                     ledger.label(sheet, [number], words)
-            else:  # words that head no rows are titles after all
-                for number, cells in before.items():
-                    free[number] = cells
-    for row, cells in enumerate(free):
+    for row, cells in enumerate(free.rows):
         for part in Line(sheet, row, meaning).parts(cells) if cells else ():
-            if isinstance(part, Fact):
-                layout.facts.append(part)
-            else:
-                layout.titles.append(part)
+            layout.add(part)
     _join_broken_titles(layout)
     layout.tables.sort(key=lambda table: (table.top, table.first))
     return layout

@@ -84,17 +84,34 @@ class Part:
 
 
 @dataclass(eq=False, kw_only=True)
-class Fact(Part):
-    """A value that a sheet states outside its tables. Its label is in `column`, and the value in `position`."""
+class InOneRow:
+    """Words that start in `column`. `positions` are the columns of all their cells."""
 
     row: int
     column: int
+    positions: tuple[int, ...] = ()
+
+    @property
+    def top(self) -> int:
+        """Their row, under the name that a table's first has."""
+        return self.row
+
+    bottom = top
+
+    @property
+    def span(self) -> range:
+        """The columns that they stand over."""
+        return range(self.column, self.column + 1)
+
+
+@dataclass(eq=False, kw_only=True)
+class Fact(Part, InOneRow):
+    """A value that a sheet states outside its tables. Its label is in `column`, and the value in `position`."""
+
     position: int
     label: str
     meaning: Meaning
     cell: Cell
-    positions: tuple[int, ...] = ()
-    """The columns of its label, unit and remarks."""
     remarks: str = ""
     """The words after its number and unit."""
     title: "Title | None" = None
@@ -110,6 +127,11 @@ class Fact(Part):
         return self.meaning.stored_as
 
     @property
+    def span(self) -> range:
+        """The columns from its label to its last remark."""
+        return range(self.column, max([self.position, *self.positions]) + 1)
+
+    @property
     def second_number(self) -> str:
         """Any further number among its remarks, which must be the same value in another unit."""
         found = re.search(r"(?<![\w.,])\d.*", re.split(r"(?i)\bat\b|@", FOOTNOTE_MARK.sub("", self.remarks))[0])
@@ -122,14 +144,10 @@ class Fact(Part):
 
 
 @dataclass(eq=False, kw_only=True)
-class Title:
+class Title(InOneRow):
     """Words that state no fact. A remark is a label that is not known with its value."""
 
-    row: int
-    column: int
     words: str
-    positions: tuple[int, ...] = ()
-    """The columns of its cells."""
     names_test: bool = False
     role: Literal["heading", "note", "remark", "prose"] = "heading"
 
@@ -170,6 +188,11 @@ class Table(Part):
         return self.columns[-1].position
 
     @property
+    def span(self) -> range:
+        """The columns from the first to the last."""
+        return range(self.first, self.last + 1)
+
+    @property
     def bottom(self) -> int:
         """The last row."""
         return self.rows[-1] if self.rows else max(column.row for column in self.columns)
@@ -194,3 +217,6 @@ class Table(Part):
     def cells(self, column: Column) -> list[Cell]:
         """Return a column's cells."""
         return self.sheet.column(column.position, self.rows)
+
+
+Item = Table | Fact | Title

@@ -5,15 +5,13 @@ A sample's block runs from its id to the next one's, within the columns that the
 
 import re
 from bisect import bisect_left, bisect_right, insort
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import pairwise
 from operator import attrgetter
 
 from pvtstore.intake.blocks.layout import Layout
-from pvtstore.intake.blocks.parts import Fact, Table, Title
+from pvtstore.intake.blocks.parts import Fact, Table
 from pvtstore.intake.cells.cell import quoted, text
-from pvtstore.intake.cells.sheet import Sheet
-from pvtstore.intake.limits import MOST_COLUMNS
 from pvtstore.intake.quantities import can_be_shared
 from pvtstore.intake.vocabulary import squash
 
@@ -22,31 +20,15 @@ _NOT_A_NAME = re.compile(
 )
 
 
-@dataclass
-class Block:
-    """The parts of a sheet that are about one sample."""
-
-    sheet: Sheet
-    columns: range
-    sample: Fact | None = None
-    tables: list[Table] = field(default_factory=list)
-    facts: list[Fact] = field(default_factory=list)
-    titles: list[Title] = field(default_factory=list)
-
-
-def blocks(layout: Layout, problems: list[str]) -> list[Block]:
+def blocks(layout: Layout, problems: list[str]) -> list[Layout]:
     """Part a sheet into lanes for samples that stand side by side, and each lane into blocks."""
     sheet, edges = layout.sheet, _lane_edges(layout)
-    lanes = [Block(sheet, range(start, end)) for start, end in pairwise([0, *edges, MOST_COLUMNS + 1])]
-    for table in layout.tables:
-        lane = bisect_right(edges, table.first + 1)
-        lanes[lane].tables.append(table)
-        if lane != bisect_right(edges, table.last):
-            problems.append(f"{sheet.place(table.top)}: the table stands under two samples. Give it an id column.")
-    for fact in layout.facts:
-        lanes[bisect_right(edges, fact.column)].facts.append(fact)
-    for title in layout.titles:
-        lanes[bisect_right(edges, title.column)].titles.append(title)
+    lanes = [Layout(sheet, columns=range(start, end)) for start, end in pairwise([0, *edges, layout.columns.stop])]
+    for item in layout.items:
+        lane = bisect_right(edges, item.span.start + isinstance(item, Table))  # an id may be indented over its table
+        lanes[lane].add(item)
+        if isinstance(item, Table) and lane != bisect_right(edges, item.last):
+            problems.append(f"{sheet.place(item.top)}: the table stands under two samples. Give it an id column.")
     found = [block for lane in lanes for block in _stacked(lane, problems)]
     problems += [problem for block in found for problem in _other_names(block)]
     return found
@@ -66,7 +48,7 @@ def _lane_edges(layout: Layout) -> list[int]:
     return sorted({fact.column for fact in others if fact.column in over_tables or (fact.row, fact.label) in at_left})
 
 
-def _stacked(lane: Block, problems: list[str]) -> list[Block]:
+def _stacked(lane: Layout, problems: list[str]) -> list[Layout]:
     """Part a lane at each new id. What stands above the first is every sample's, unless it has tables of its own."""
     lane.facts = _without_aliases(lane)
     every_id = _ids(lane.facts)
@@ -75,13 +57,9 @@ def _stacked(lane: Block, problems: list[str]) -> list[Block]:
     if len(ids) < 2 and not is_between_tables:
         return [replace(lane, sample=ids[0] if ids else None)]
     starts = _starts(lane, ids)
-    head, *named = every = [Block(lane.sheet, lane.columns, fact) for fact in (None, *ids)]
-    for table in lane.tables:
-        every[bisect_right(starts, table.top)].tables.append(table)
-    for fact in lane.facts:
-        every[bisect_right(starts, fact.row)].facts.append(fact)
-    for title in lane.titles:
-        every[bisect_right(starts, title.row)].titles.append(title)
+    head, *named = every = [Layout(lane.sheet, columns=lane.columns, sample=fact) for fact in (None, *ids)]
+    for item in lane.items:
+        every[bisect_right(starts, item.top)].add(item)
     if head.tables and not named[-1].tables:
         place = lane.sheet.place(ids[0].row)
         problems.append(f"{place}: the samples are named below their tables. Move each name above its tables.")
@@ -93,7 +71,7 @@ def _stacked(lane: Block, problems: list[str]) -> list[Block]:
     return named
 
 
-def _share(facts: list[Fact], named: list[Block], problems: list[str]) -> None:
+def _share(facts: list[Fact], named: list[Layout], problems: list[str]) -> None:
     for fact in facts:
         if not can_be_shared(fact.quantity):
             problems.append(
@@ -113,7 +91,7 @@ def _rank(named: Fact) -> int:
     return 2 if label in ("fluid", "sampleno", "samplenumber") else 3
 
 
-def _without_aliases(lane: Block) -> list[Fact]:
+def _without_aliases(lane: Layout) -> list[Fact]:
     """Drop an id that stands beside a surer one, with no table between, and its later repeats."""
     tops = [table.top for table in lane.tables]
     gaps: dict[int, list[Fact]] = {}
@@ -127,7 +105,7 @@ def _without_aliases(lane: Block) -> list[Fact]:
     return [fact for fact in lane.facts if fact.quantity != "fluid_id" or text(fact.cell) not in aliases]
 
 
-def _starts(lane: Block, ids: list[Fact]) -> list[int]:
+def _starts(lane: Layout, ids: list[Fact]) -> list[int]:
     """Return the first row of each sample's block, which may be above the row that names it."""
     starts: list[int] = []
     for before, named in zip([None, *ids], ids, strict=False):
@@ -145,7 +123,7 @@ def _starts(lane: Block, ids: list[Fact]) -> list[int]:
     return starts
 
 
-def _other_names(block: Block) -> list[str]:
+def _other_names(block: Layout) -> list[str]:
     """Return a problem for each title between two tables that may name another sample, and does not say so."""
     sheet, own, problems = block.sheet, text(block.sample.cell) if block.sample else "", []
     patterns = [r"^(?:Sample|Oil|Well),? (\S+(?: \S*\d\S*)?)$"]

@@ -67,7 +67,7 @@ def whitson_layout(sheet: Sheet, meaning: Interpreter, ledger: Ledger) -> Layout
         if sheet.name == _INFO:
             ledger.label(sheet, [fact.row - 1], [fact.column])
     for table in layout.tables:
-        ledger.label(sheet, range(table.top, table.columns[0].row + 1), range(table.first, table.last + 1))
+        ledger.label(sheet, range(table.top, table.columns[0].row + 1), table.span)
     return layout
 
 

@@ -1,6 +1,6 @@
 """A sheet of cells, and the names of its places."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
 from pvtstore.intake.cells.cell import Cell
@@ -56,7 +56,7 @@ class Sheet:
 
     def cell(self, row: int, column: int) -> Cell:
         """Return a cell, which is empty if it is beyond the sheet."""
-        return self.rows[row][column] if row < len(self.rows) and column < len(self.rows[row]) else ""
+        return self.rows[row][column] if 0 <= row < len(self.rows) and column < len(self.rows[row]) else ""
 
     def column(self, column: int, rows: Sequence[int]) -> list[Cell]:
         """Return a column's cells in some of the sheet's rows."""
@@ -65,6 +65,14 @@ class Sheet:
     def is_empty(self, row: int, columns: range) -> bool:
         """Say whether a row has nothing in some columns."""
         return all(cell == "" for cell in self.rows[row][columns.start : columns.stop])
+
+    def has_gap(self, upper: int, lower: int, columns: range) -> bool:
+        """Say whether some columns are empty in any row between two others."""
+        return any(self.is_empty(row, columns) for row in range(upper + 1, lower))
+
+    def erase(self, row: int, columns: Container[int]) -> None:
+        """Empty some of a row's cells. Any sheet that shares the row keeps them."""
+        self.rows[row] = ["" if column in columns else cell for column, cell in enumerate(self.rows[row])]
 
     def put(self, row: int, column: int, cell: Cell) -> None:
         """Set a cell, making room for it if need be."""

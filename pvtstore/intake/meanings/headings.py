@@ -4,17 +4,16 @@ import re
 import unicodedata
 from bisect import bisect_left
 from dataclasses import dataclass, field
+from operator import attrgetter
 
-from pvtstore.intake.blocks.parts import Fact, Source, Table, Title
-from pvtstore.intake.blocks.samples import Block
+from pvtstore.intake.blocks.layout import Layout
+from pvtstore.intake.blocks.parts import Fact, Item, Source, Table, Title
 from pvtstore.intake.cells.cell import rough_value, text
 from pvtstore.intake.choices import Choices
 from pvtstore.intake.labels import marks_in
 from pvtstore.intake.phrases import NOTE
 from pvtstore.intake.quantities import SELF_EVIDENT, is_numeric
 from pvtstore.intake.vocabulary import TEMPERATURE, Context, senses_of, understand, words_in
-
-Item = Table | Fact | Title
 
 _MOST_ITEMS_ABOVE = 150
 _LASTING = senses_of("whose", "origin") - {"plus", "calculated"}
@@ -25,27 +24,13 @@ _IN_A_REMARK = {"modelled", "cleaned", "altered", "withdrawn"}
 _IN_A_DEFINITION = {*_IN_A_REMARK, "reservoir", "saturation", "cubic_feet", "per_tank_barrel", "per_separator_barrel"}
 
 
-def attach_sources(block: Block, choices: Choices) -> None:
+def attach_sources(block: Layout, choices: Choices) -> None:
     """Give each table and fact of a block its `sources` and `footnotes`."""
     page = _Page(block, choices)
     for part in page.items:
         if not isinstance(part, Title):
-            part.footnotes = page.footnotes_below(_top(part))
+            part.footnotes = page.footnotes_below(part.top)
             part.sources = page.sources_of(part)
-
-
-def _top(item: Item) -> int:
-    return item.top if isinstance(item, Table) else item.row
-
-
-def _bottom(item: Item) -> int:
-    return item.bottom if isinstance(item, Table) else item.row
-
-
-def _columns(item: Item) -> range:
-    if isinstance(item, Table):
-        return range(item.first, item.last + 1)
-    return range(item.column, (max([item.position, *item.positions]) if isinstance(item, Fact) else item.column) + 1)
 
 
 def _mark(note: Title) -> str:
@@ -90,13 +75,12 @@ class _Walk:
 class _Page:
     """One block's items, from the top."""
 
-    def __init__(self, block: Block, choices: Choices) -> None:
+    def __init__(self, block: Layout, choices: Choices) -> None:
         self.block, self.sheet, self.choices = block, block.sheet, choices
-        stated = [fact for fact in block.facts if not fact.title]
-        items: list[Item] = [*block.titles, *block.tables, *stated]
-        self.items = sorted(items, key=_top)
+        items = [item for item in block.items if not (isinstance(item, Fact) and item.title)]
+        self.items = sorted(items, key=attrgetter("top"))
         names = {word for fact in block.facts if not is_numeric(fact.quantity) for word in words_in(text(fact.cell))}
-        self.opening = min((_top(item) for item in items if not isinstance(item, Title)), default=0)
+        self.opening = min((item.top for item in items if not isinstance(item, Title)), default=0)
         self.naming = {fact.title for fact in block.facts if fact.quantity == "fluid_id"}
         self.source = {title: self._source(title, choices, names) for title in block.titles}
         self.referred_to = (
@@ -137,30 +121,27 @@ class _Page:
 
     def _lane(self, part: Table | Fact) -> range:
         """Return the columns in which a heading can be a part's, and not that of something beside it."""
-        own, rows = _columns(part), range(_top(part), min(_bottom(part), _top(part) + 50) + 1)
+        own, rows = part.span, range(part.top, min(part.bottom, part.top + 50) + 1)
         left = range(self.block.columns.start, max(own.start - 1, 0))
         is_alone = all(self.sheet.is_empty(row, left) for row in rows)
         return range(left.start if is_alone else left.stop, own.stop + isinstance(part, Table))
 
-    def _has_gap(self, upper: Item, lower: Item, lane: range) -> bool:
-        return any(self.sheet.is_empty(row, lane) for row in range(_bottom(upper) + 1, _top(lower)))
-
     def sources_of(self, part: Table | Fact) -> list[Source]:
         """Return what bears on a part, the nearest first."""
-        lane, index = self._lane(part), bisect_left(self.items, _top(part) + 1, key=_top)
+        lane, index = self._lane(part), bisect_left(self.items, part.top + 1, key=attrgetter("top"))
         near = [item for item in self.items[max(index - _MOST_ITEMS_ABOVE, 0) : index + 50] if item is not part]
-        in_lane = [item for item in near if _columns(item).start < lane.stop and lane.start < _columns(item).stop]
+        in_lane = [item for item in near if item.span.start < lane.stop and lane.start < item.span.stop]
         # Words to the left of a fact, as in "Separator liquid, Bubble point, 95", head it too.
-        beside = [i for i in near if isinstance(i, Title) and i.row == _top(part) and i.column == _columns(part)[0] - 1]
-        above = [item for item in in_lane if _top(item) <= _top(part) and item not in self.notes]
+        beside = [i for i in near if isinstance(i, Title) and i.row == part.top and i.column == part.span[0] - 1]
+        above = [item for item in in_lane if item.top <= part.top and item not in self.notes]
         sources = self._above(part, [*(item for item in above if item not in beside), *beside], lane)
-        hosts = [t for t in self.block.tables if t.top <= _top(part) <= t.bottom and t.last < _columns(part)[0]]
+        hosts = [t for t in self.block.tables if t.top <= part.top <= t.bottom and t.last < part.span[0]]
         is_in_a_panel = isinstance(part, Fact) and not any(isinstance(item, Table) for item in in_lane)
         if is_in_a_panel and hosts and not any(source.row >= hosts[-1].top - 1 for source in sources):
             sources = hosts[-1].sources
         marks = {mark for source in sources if not source.is_note for mark in marks_in(source.words)}
         noted = [note for mark, note in part.footnotes.items() if mark in marks]
-        below = self._below(part, [item for item in in_lane if _top(item) > _top(part)], lane)
+        below = self._below(part, [item for item in in_lane if item.top > part.top], lane)
         is_untitled = all(
             source.is_note or (source.opens and source.context.has("document", "company")) for source in sources
         )
@@ -174,14 +155,15 @@ class _Page:
         key = part.column("pressure") if isinstance(part, Table) else None
         pressures = set(map(rough_value, part.cells(key)[:100])) if key and isinstance(part, Table) else ()
         has_ids = isinstance(part, Table) and part.column("fluid_id") is not None
-        walk = _Walk(is_named=has_ids and _top(part) <= self.opening)
+        walk = _Walk(is_named=has_ids and part.top <= self.opening)
         for below, item in zip([part, *items[::-1]], reversed(items), strict=False):
+            has_gap = not isinstance(item, Title) and self.sheet.has_gap(item.bottom, below.top, lane)
             if isinstance(item, Title):
                 self._pass_title(walk, item, is_stacked=isinstance(below, Title) and below.role == "heading")
             elif isinstance(item, Fact):
-                walk.pass_fact(item, has_gap=self._has_gap(item, below, lane))
+                walk.pass_fact(item, has_gap=has_gap)
                 walk.shares_psat |= item.quantity == "psat" and rough_value(item.cell) in pressures
-            elif walk.shares_title(part, item, has_gap=self._has_gap(item, below, lane)):
+            elif walk.shares_title(part, item, has_gap=has_gap):
                 return [*walk.sources, *(_as_footer(source, item) for source in item.sources)]
             else:
                 walk.is_parted = walk.is_past_table = True
@@ -220,14 +202,14 @@ class _Page:
         """Return the notes that close a part's paragraph or follow it, and a last line that heads nothing."""
         sources = []
         for above, item, after in zip([part, *items], items, [*items[1:], None], strict=False):
+            has_gap = self.sheet.has_gap(above.bottom, item.top, lane)
             is_caption = isinstance(item, Title) and not after and not item.words.endswith(":")
             if isinstance(item, Title) and (item.role != "heading" or is_caption):
-                is_apart = item.role != "note" and after and self._has_gap(above, item, lane)
-                heads_more = after and self._has_gap(above, item, lane) and not self._has_gap(item, after, lane)
-                if is_apart or (heads_more and not isinstance(after, Title)):
+                heads_more = isinstance(after, Table | Fact) and not self.sheet.has_gap(item.bottom, after.top, lane)
+                if has_gap and after and (item.role != "note" or heads_more):
                     break
                 sources += [] if item in self.notes else [_as_remark(self.source[item], item)]
-            elif not isinstance(item, Fact) or self._has_gap(above, item, lane):
+            elif has_gap or not isinstance(item, Fact):
                 break
         return sources
 

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from pvtstore.intake.blocks.layout import Layout
 from pvtstore.intake.blocks.parts import Fact, Table, Title
-from pvtstore.intake.blocks.samples import Block
 from pvtstore.intake.cells.cell import is_blank, quoted
 from pvtstore.intake.meanings.kinds import kind_of
 from pvtstore.intake.quantities import OF_A_SAMPLE, OF_A_SATURATION, OF_A_WELL_TEST, OF_ANY_FLASH, TEMPERATURES
@@ -55,7 +55,7 @@ def _one_temperature(table: Table) -> Fact | None:
 class Placer:
     """Settles the temperatures in one block."""
 
-    def __init__(self, block: Block, value: Callable[[Fact], Any], problems: list[str]) -> None:
+    def __init__(self, block: Layout, value: Callable[[Fact], Any], problems: list[str]) -> None:
         self.block, self.value, self.problems = block, value, problems
         self.tests = [table for table in block.tables if _is_test(table)]
         self.lanes = {table: self._lane(table) for table in block.tables}
@@ -118,12 +118,9 @@ class Placer:
         between = [title for title in self.headings if floor < title.row < ceiling and title.column in lane]
         near.heading = next((title for title in reversed(between) if title.row <= row), None)
         near.title_follows = any(title.row > row for title in between)
-        near.touches_above = bool(near.above) and self._touch(floor, row, lane)
-        near.touches_below = bool(near.below) and self._touch(row, ceiling, lane)
+        near.touches_above = bool(near.above) and not self.block.sheet.has_gap(floor, row, lane)
+        near.touches_below = bool(near.below) and not self.block.sheet.has_gap(row, ceiling, lane)
         return near
-
-    def _touch(self, upper: int, lower: int, lane: range) -> bool:
-        return not any(self.block.sheet.is_empty(row, lane) for row in range(upper + 1, lower))
 
     def _paragraph(self, fact: Fact) -> list[Fact]:
         """Return the facts that no empty row, title or table parts from one."""
@@ -138,7 +135,7 @@ class Placer:
             if abs(other.row - fact.row) < 50
             and other.column in lane
             and not other.title
-            and self._touch(min(other.row, fact.row), max(other.row, fact.row), lane)
+            and not self.block.sheet.has_gap(min(other.row, fact.row), max(other.row, fact.row), lane)
             and not any(min(other.row, fact.row) < wall <= max(other.row, fact.row) for wall in walls)
         ]
 

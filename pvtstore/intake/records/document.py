@@ -151,7 +151,7 @@ class Document:
             if kind is None:
                 what = f"the table in {table.sheet.line(table.top)} ({table.labels})"
                 why = self.left_out.get(table, UNKNOWN_TABLE)
-                self.ledger.leave(table.sheet, table.rows, range(table.first, table.last + 1), what, why)
+                self.ledger.leave(table.sheet, table.rows, table.span, what, why)
                 continue
             own = self._read_table(
                 TableReader(

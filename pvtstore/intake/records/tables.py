@@ -156,18 +156,9 @@ class TableReader:
                 if row.mark == "total" and "fluid_id" in before.values:
                     row.values.setdefault("fluid_id", before.values["fluid_id"])
             return rows
-        totals, columns = (
-            [row.number for row in rows if row.mark == "total"],
-            range(self.table.first, self.table.last + 1),
-        )
-        for number in totals:
-            self.ledger.leave(
-                self.table.sheet,
-                [number],
-                columns,
-                self.table.sheet.line(number),
-                "a total, a statistic or a closing row",
-            )
+        sheet, why = self.table.sheet, "a total, a statistic or a closing row"
+        for number in (row.number for row in rows if row.mark == "total"):
+            self.ledger.leave(sheet, [number], self.table.span, sheet.line(number), why)
         return [row for row in rows if row.mark != "total"]
 
     def _with_ids(self, rows: list[Row]) -> list[tuple[Row, str]]:
