@@ -49,7 +49,6 @@ _ALIASES = {
 }
 # Some labs break each cut down into paraffins, naphthenes and aromatics, in rows that do not add.
 _SUB_ROW = re.compile(r"(c\d+)?((?:iso|i|n)?paraffins?|naphth?enes?|aromatics?|[pna])(c\d+)?")
-_TOTAL = re.compile(r"(grand)?totals?|(total|check)?sum(check)?|suma|soma|somme")
 
 
 def _squash(label: str) -> str:
@@ -88,10 +87,9 @@ def component_named(label: str) -> str | None:
     return None
 
 
-def does_not_add(label: str) -> bool:
-    """Say whether a row is a total, or a breakdown of another row."""
-    squashed = _squash(label)
-    return bool(_TOTAL.fullmatch(squashed) or _SUB_ROW.fullmatch(squashed))
+def is_breakdown(label: str) -> bool:
+    """Say whether a row gives a part of another row."""
+    return bool(_SUB_ROW.fullmatch(_squash(label)))
 
 
 def nearest_component(label: str) -> str | None:

@@ -9,7 +9,7 @@ from typing import Literal
 from pvtstore.intake.blocks.parts import Table
 from pvtstore.intake.cells.cell import ROW_MARK, Cell, is_blank, is_number, is_plain, text
 from pvtstore.intake.cells.sheet import Sheet
-from pvtstore.intake.component_names import does_not_add
+from pvtstore.intake.component_names import is_breakdown
 from pvtstore.intake.labels import Interpreter
 from pvtstore.intake.phrases import fact_label, is_note, is_title, states_fact
 from pvtstore.intake.quantities import KEYS, is_numeric
@@ -29,6 +29,12 @@ def is_closing(words: str) -> bool:
         return bool(re.search(r"(?i)(\bat|@)\s*(60|15)\b", words))
     context = understand(words)
     return context.has("summary") and not context.unknown and not context.of("whose") - {"oil"}
+
+
+def does_not_add(label: str) -> bool:
+    """Say whether a row under a composition is a total, or a breakdown of another row."""
+    context = understand(label)
+    return is_breakdown(label) or (is_closing(label) and not context.quantities and context.has("summary"))
 
 
 class Body:

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, replace
 
 from pvtstore.intake.advice import unknown_component
+from pvtstore.intake.blocks.bodies import does_not_add
 from pvtstore.intake.blocks.parts import Column, Fact, Source, Table
 from pvtstore.intake.blocks.statements import Line
 from pvtstore.intake.cells.cell import is_blank, is_number, quoted, rough_value, text
-from pvtstore.intake.component_names import does_not_add
 from pvtstore.intake.labels import Interpreter, Meaning, at_temperature
 from pvtstore.intake.ledger import UNKNOWN_COLUMN, Ledger
 from pvtstore.intake.meanings.kinds import is_wide

@@ -11,7 +11,7 @@ from pvtstore.intake.records.composition import Composition
 from pvtstore.intake.records.description import Description
 from pvtstore.intake.records.draft import Draft, field_names
 from pvtstore.intake.records.rows import Key, Row
-from pvtstore.intake.records.separators import SeparatorTable, without_repeats
+from pvtstore.intake.records.separators import SeparatorTable
 from pvtstore.intake.records.steps import Steps, StoredPsat
 from pvtstore.lab import Component, CvdComponent, Fluid, Measurement, Override, Record, Sample, SwellingStep, lab_fields
 from pvtstore.qc.checks import CHECKS
@@ -52,10 +52,9 @@ class Assembly:
             self.gases[key] = Composition(
                 self.draft, kind, {name: v for name, v in conditions.items() if v is not None}
             )
-        if "pressure" in row.values:
-            row.store(self.draft.ledger, {"pressure": "pressure_psia"}, self.gases[key].destination)
-        elif kind is CvdComponent:
-            self.draft.refuse(row, f"the row has no pressure. Write it in, or add {row.sheet.skip_advice(row.number)}.")
+        row.store(self.draft.ledger, {"pressure": "pressure_psia"}, self.gases[key].destination)
+        if kind is CvdComponent and "pressure" not in row.values:
+            self.draft.refuse_row(row, "the row has no pressure. Write it in")
         return self.gases[key]
 
     def add_as_it_stands(self, kind: type[Record], row: Row, temperature_degF: float | None) -> None:
@@ -92,14 +91,14 @@ class Assembly:
             if len({draft.study(temperature) for temperature in known}) > 1:
                 draft.problems.append(problem([f"{t or draft.reservoir_degF:g}" for t in known]))
         points = self.steps.finish(stored_psat)
-        tests = without_repeats(draft, [test for table in self.separators.values() for test in table.tests()])
-        tests += without_repeats(draft, self.swelling)
+        tests = [test for table in self.separators.values() for test in table.tests()]
         records = (
             *self.description.finish(),
             *self.composition.finish(),
             *(row for gas in self.gases.values() for row in gas.finish()),
             *points,
-            *tests,
+            *draft.without_repeats(tests),
+            *draft.without_repeats(self.swelling),
             *dict.fromkeys(self.records),
         )
         fluid = Fluid(draft.fluid_id, records, _shared_set(self.blank))

@@ -89,8 +89,8 @@ class Composition:
             )
             return []
         listed = self._with_remainder(self.entries)
-        kept = self._without_overlaps(self._without_repeats(self._without_sub_rows(listed)))
-        entries = self._with_moles(self._with_plus_properties(kept))
+        parts = [entry for entry in listed if not _is_sub_row(entry, listed)]
+        entries = self._with_moles(self._with_plus_properties(self._without_overlaps(self._without_repeats(parts))))
         self._account(listed, {entry.component for entry in entries})
         scale = 100 if sum(entry.moles or 0 for entry in entries) < 1.5 else 1
         by_name: dict[str, list[Entry]] = {}
@@ -122,9 +122,6 @@ class Composition:
             if total and (rest := (1 if total < 1 else 100) - total) > 0 and rest > 0.005 * total:
                 return [*entries, Entry(named, named, entries[0].row, {}, "{}", moles=rest)]
         return entries
-
-    def _without_sub_rows(self, entries: list[Entry]) -> list[Entry]:
-        return [entry for entry in entries if not _is_sub_row(entry, entries)]
 
     def _without_repeats(self, entries: list[Entry]) -> list[Entry]:
         """Join rows that name the same thing, such as a plus fraction's amount and its properties."""
@@ -163,11 +160,8 @@ class Composition:
                 if not plus or name not in (None, plus.component):
                     row.leave(self.draft.ledger, "the files have no composition with that plus fraction", key)
                 elif (known := getattr(plus, field)) and abs(row.values[key] / known - 1) > 0.002:
-                    self.draft.refuse(
-                        row,
-                        f"{row.slots[key].label!r} is {row.values[key]:g}, but {known:g} elsewhere. Make "
-                        f"them agree, or add {row.sheet.skip_advice(row.number)}.",
-                    )
+                    why = f"{row.slots[key].label!r} is {row.values[key]:g}, but {known:g} elsewhere"
+                    self.draft.refuse_row(row, f"{why}. Make them agree")
                 else:
                     row.store(self.draft.ledger, {key: field}, self.destination)
                     plus = _with_values(plus, {field: row.values[key]}, row)

@@ -1,13 +1,19 @@
 """What the parts of a fluid share while its rows are still coming in."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
 from pvtstore.intake.ledger import Ledger
 from pvtstore.intake.records.rows import Row
-from pvtstore.lab import Record, lab_fields, same_temperature
+from pvtstore.lab import M, Point, Record, disagreements, lab_fields, same_temperature
+from pvtstore.lab.lineage import joined
 from pvtstore.physics.constants import WATER_G_CM3, api_gravity
+
+TWO_RUNS = (
+    "If they are of two fluids or temperatures, give each its id or temperature; if not, leave one out with --skip-row."
+)
 
 
 @dataclass
@@ -23,6 +29,27 @@ class Draft:
     def refuse(self, row: Row, why: str) -> None:
         """Note a problem with a row."""
         self.problems.append(f"{row.source}: {why}")
+
+    def refuse_row(self, row: Row, why: str) -> None:
+        """Note a problem with a row, and offer to leave the row out. `why` ends in the other remedy."""
+        self.refuse(row, f"{why}, or add {row.sheet.skip_advice(row.number)}.")
+
+    def without_repeats(self, rows: Iterable[M]) -> list[M]:
+        """Join the rows of one study that have the same key, as steps of one pressure do. They must agree."""
+        unique: dict[tuple[float | None, ...], M] = {}
+        for row in rows:
+            key = (self.study(row.temperature_degF), *(round(getattr(row, name) or 0, 2) for name in row.key))
+            first = unique.setdefault(key, row)
+            if first is row:
+                continue
+            if names := disagreements(first, row):
+                where = f"at {row.pressure_psia:g} psia" if isinstance(row, Point) else f"for one test ({row.title})"
+                self.problems.append(
+                    f"{row.source}: fluid {self.fluid_id} has two values of {names[0]} {where}, here and at "
+                    f"{first.source}. {TWO_RUNS}"
+                )
+            unique[key] = replace(joined(first, row), temperature_degF=first.temperature_degF)
+        return list(unique.values())
 
     def study(self, temperature_degF: float | None) -> float | None:
         """Return one temperature for all that are of the same study, and None for the reservoir's."""

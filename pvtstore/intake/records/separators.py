@@ -1,6 +1,5 @@
 """Separator tests, whether a table has one test a row or one stage a row."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
@@ -10,8 +9,7 @@ from pvtstore.intake.ledger import Destination
 from pvtstore.intake.records.description import Description
 from pvtstore.intake.records.draft import Draft, field_names, field_value
 from pvtstore.intake.records.rows import Row
-from pvtstore.lab import MOST_SEPARATOR_STAGES, Measurement, SeparatorTest, disagreements
-from pvtstore.lab.lineage import joined
+from pvtstore.lab import MOST_SEPARATOR_STAGES, SeparatorTest
 from pvtstore.lab.separator import STAGE_FIELDS
 
 _HIGHEST_TANK_PSIA = 16.0
@@ -306,19 +304,3 @@ def _is_feed(rows: list[Row], psat_psia: float | None) -> bool:
     return bool(is_named or is_saturated or counts_down) or (
         gives_no_gas and not stage.isdigit() and ("rs" in row.values or _pressure(row) > 1000) and not _is_tank(row)
     )
-
-
-def without_repeats(draft: Draft, tests: Sequence[Measurement]) -> list[Measurement]:
-    """Join the separator tests that have the same stages, or swelling steps that have the same gas. They must agree."""
-    unique: dict[tuple[Any, ...], Measurement] = {}
-    for test in tests:
-        key = (draft.study(test.temperature_degF), *(round(getattr(test, name) or 0, 2) for name in test.key))
-        first = unique.setdefault(key, test)
-        if names := disagreements(first, test):
-            draft.problems.append(
-                f"{test.source}: fluid {draft.fluid_id} has two values of {names[0]} for one test ({test.title}), here "
-                f"and at {first.source}. If they are of two fluids, give each its id; if not, leave one out with "
-                "--skip-row."
-            )
-        unique[key] = first if first is test else joined(first, test)
-    return list(unique.values())

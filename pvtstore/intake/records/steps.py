@@ -1,7 +1,7 @@
 """The pressure steps of a fluid's experiments: one value for each point, and one run for each test."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import combinations, pairwise
 from typing import Any
 
@@ -9,7 +9,7 @@ from pvtstore.intake.advice import as_quantity, relabel
 from pvtstore.intake.blocks.parts import Slot, Table
 from pvtstore.intake.ledger import Destination
 from pvtstore.intake.records.description import Description
-from pvtstore.intake.records.draft import Draft, field_names
+from pvtstore.intake.records.draft import TWO_RUNS, Draft, field_names
 from pvtstore.intake.records.rows import Row, Slots
 from pvtstore.lab import (
     CcePoint,
@@ -18,10 +18,8 @@ from pvtstore.lab import (
     Saturation,
     ViscosityPoint,
     are_rivals,
-    disagreements,
     lab_fields,
 )
-from pvtstore.lab.lineage import joined
 
 StoredPsat = Callable[[str, float | None], float | None]
 """Looks up the stored Psat of a fluid at a temperature, for a CCE that is given as raw volumes."""
@@ -29,7 +27,6 @@ StoredPsat = Callable[[str, float | None], float | None]
 _FEWEST_IN_A_CURVE = 3
 _SMALLEST_RELATIVE_VOLUME = 0.05
 _HIGHEST_ATMOSPHERE_PSIA = 16.0
-_TWO_RUNS = "If they are of two fluids or temperatures, give each its id or temperature; if not, leave one out."
 
 
 class StepColumns:
@@ -144,7 +141,7 @@ class Steps:
                 marked = [row for row in rows if row.mark == "*"]
         pressures = {row.values["pressure"] for row in marked}
         if len(pressures) > 1 and marked[0].mark != "*":
-            self.draft.refuse(marked[-1], f"this row and {marked[0].source} are both marked as Psat. {_TWO_RUNS}")
+            self.draft.refuse(marked[-1], f"this row and {marked[0].source} are both marked as Psat. {TWO_RUNS}")
         if len(pressures) != 1:
             return None
         row = marked[0]
@@ -218,25 +215,15 @@ class Steps:
     def _joined(self, runs: list[_Run]) -> list[Point]:
         """Join the steps of one test. Two values at one pressure are refused, as are two runs over one range."""
         before, fluid_id = len(self.draft.problems), self.draft.fluid_id
-        by_pressure: dict[float, Point] = {}
-        for point in (point for run in runs for point in run.points):
-            first = by_pressure.setdefault(key := round(point.pressure_psia, 3), point)
-            if first is point:
-                continue
-            if names := disagreements(first, point):
-                self.draft.problems.append(
-                    f"{point.source}: fluid {fluid_id} has two values of {names[0]} at {point.pressure_psia:g} psia, "
-                    f"here and at {first.source}. {_TWO_RUNS}"
-                )
-            by_pressure[key] = replace(joined(first, point), temperature_degF=first.temperature_degF)
+        steps = self.draft.without_repeats(point for run in runs for point in run.points)
         curves = [(run.columns.fixed, curve) for run in runs[:50] for curve in _curves(run.points)]
         for (origin, a), (other_origin, b) in combinations(curves, 2):
             if len(self.draft.problems) == before and origin == other_origin and are_rivals(a, b):
                 self.draft.problems.append(
                     f"{b[0].source}: fluid {fluid_id} has two different tables for one test ({a[0].title}), here and "
-                    f"at {a[0].source}. {_TWO_RUNS}"
+                    f"at {a[0].source}. {TWO_RUNS}"
                 )
-        return list(by_pressure.values())
+        return steps
 
 
 def _curves(points: list[Point]) -> list[list[Point]]:

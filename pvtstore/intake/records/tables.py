@@ -8,9 +8,9 @@ from hashlib import sha256
 from itertools import islice, pairwise, takewhile
 
 from pvtstore.intake.advice import label_option, unknown_component
+from pvtstore.intake.blocks.bodies import does_not_add
 from pvtstore.intake.blocks.parts import Column, Table
 from pvtstore.intake.cells.cell import is_blank, is_number, quoted, rough_value, text
-from pvtstore.intake.component_names import does_not_add
 from pvtstore.intake.labels import Interpreter
 from pvtstore.intake.ledger import BY_OPTION, UNKNOWN_COLUMN, Ledger
 from pvtstore.intake.meanings.kinds import COMPOSITIONS, GROUPING, IN_ANY_TABLE, Kind, columns_read, is_constant
@@ -195,18 +195,12 @@ class TableReader:
     def _add_steps(self, fluid: Assembly, steps: list[StepColumns], row: Row, temperature: float | None) -> None:
         if "pressure" not in row.values:
             if any(key in row.values for one in steps for key in (*one.names, "volume")):
-                fluid.draft.refuse(
-                    row, f"the row has no pressure. Write it in, or add {row.sheet.skip_advice(row.number)}."
-                )
+                fluid.draft.refuse_row(row, "the row has no pressure. Write it in")
             return
         has_step = [fluid.steps.add(one, row, temperature) for one in steps]
-        if (
-            not any(has_step)
-            and len(row.sheet.rows[row.number]) <= self.table.last
-            and row.number - 1 in self.table.rows
-        ):
-            advice = row.sheet.skip_advice(row.number)
-            fluid.draft.refuse(row, f"the row stops after its pressure. Look for a lost delimiter, or add {advice}.")
+        is_cut_short = len(row.sheet.rows[row.number]) <= self.table.last
+        if not any(has_step) and is_cut_short and row.number - 1 in self.table.rows:
+            fluid.draft.refuse_row(row, "the row stops after its pressure. Look for a lost delimiter")
         elif not has_step[0]:
             row.leave(self.ledger, "the row lacks the table's main result", *steps[0].names)
 
@@ -225,9 +219,7 @@ class TableReader:
         elif label:
             fluid.draft.refuse(row, unknown_component(label))
         else:
-            fluid.draft.refuse(
-                row, f"the amount has no component. Name it, or add {row.sheet.skip_advice(row.number)}."
-            )
+            fluid.draft.refuse_row(row, "the amount has no component. Name it")
 
     def _add_separator_row(self, fluid: Assembly, row: Row, temperature: float | None) -> None:
         if "separator_temperature" in row.slots:
