@@ -18,6 +18,7 @@ _AMOUNT = re.compile(
 )
 _NO_UNIT = re.compile(r"|\d|v.*v.*|.*bbl.*|dim.*|ratio|unitless|none")
 _AT_STANDARD_TEMPERATURE = ("api", "sg", "sto_sg", "sto_density", "gas_gravity", "plus_sg")
+_NOT_IN_A_LABEL = ("mole", "weight", "cubic_feet", "viscosity_test")
 # The quantities that a symbol after a general name may narrow it to.
 _SYMBOLS = {
     "gor": ("rs", "rsd", "total_gor"),
@@ -120,18 +121,9 @@ def _qualified(words: list[str]) -> Meaning | None:
         for a, b in [*sorted(units, key=lambda span: span[0] - span[1]), (end, end)]:
             context = understand(" ".join([*words[:start], *words[end:a], *words[b:]]))
             tells = context.of("whose", "origin", "basis", "state") or context.has("joining", "dl")
-            is_mean = {"mean", "average"} & set(words)
-            is_wordy = context.unknown or context.of("role") - {
-                "joining",
-                "subject",
-                "bubble",
-                "summary" if is_mean else "",
-            }
-            if (
-                tells
-                and not (is_wordy or context.has("mole", "weight", "cubic_feet", "viscosity_test"))
-                and (narrowed := context.narrowed(quantity))
-            ):
+            allowed = {"joining", "subject", "bubble", *(["summary"] if {"mean", "average"} & set(words) else [])}
+            is_wordy = context.unknown or context.of("role") - allowed or context.has(*_NOT_IN_A_LABEL)
+            if tells and not is_wordy and (narrowed := context.narrowed(quantity)):
                 found = Meaning(narrowed, "".join(words[a:b]), context.plus if narrowed in OF_A_PLUS_FRACTION else None)
                 datum = context.senses & {"gauge", "absolute"}
                 return found.with_datum(min(datum)[0]) if datum else found

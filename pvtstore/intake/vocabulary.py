@@ -142,7 +142,7 @@ def _load() -> tuple[dict[str, list[str]], dict[str, Sense], dict[str, set[str]]
     for gor, cgr in CGRS.items():
         twins = (label.lower().replace("gor", "cgr") for label in labels[gor] if "gor" in label.lower())
         labels.setdefault(cgr, []).extend(twins)
-    senses = {"at_pressure": Sense("state", "it is at other conditions", {}, ["pressure", "temperature", "psat"], [])}
+    senses: dict[str, Sense] = {}
     phrases: dict[str, set[str]] = {}
     for facet, name, entry in ((facet, name, table[name]) for facet, table in tables.items() for name in table):
         senses[name] = _sense(facet, entry)

@@ -11,6 +11,8 @@ from pvtstore.intake.labels import FOOTNOTE_MARK, Meaning
 from pvtstore.intake.quantities import AMOUNTS
 from pvtstore.intake.vocabulary import TEMPERATURE, Context
 
+Role = Literal["heading", "note", "remark", "prose"]
+
 
 class Column(NamedTuple):
     """A table's column. `meaning` is None if its label, which ends in row `row`, is not understood."""
@@ -149,7 +151,7 @@ class Title(InOneRow):
 
     words: str
     names_test: bool = False
-    role: Literal["heading", "note", "remark", "prose"] = "heading"
+    role: Role = "heading"
 
 
 @dataclass(eq=False, kw_only=True)

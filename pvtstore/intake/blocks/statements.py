@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from pvtstore.intake.blocks.parts import Fact, Title
+from pvtstore.intake.blocks.parts import Fact, Role, Title
 from pvtstore.intake.cells.cell import Cell, is_blank, is_number, text
 from pvtstore.intake.cells.sheet import Sheet
 from pvtstore.intake.labels import FOOTNOTE_MARK, Interpreter, Meaning
@@ -166,18 +165,11 @@ class Line:
                     rest = rest.replace(f"({piece})", "").replace(piece, "").strip(" ,;-–|")
         label, _, value = rest.partition(":")
         is_prose = len(rest.split()) >= _FEWEST_WORDS_IN_A_SENTENCE * (1 if understand(rest).has("verb") else 3)
-        role = (
-            "note"
-            if is_note(sentence)
-            else "prose"
-            if is_prose
-            else "remark"
-            if value and not _heads(label, value)
-            else "heading"
-        )
+        role: Role = "remark" if value and not _heads(label, value) else "heading"
+        role = "note" if is_note(sentence) else "prose" if is_prose else role
         yield from self._title(tuple(positions), rest, role) if rest else ()
 
-    def _title(self, positions: tuple[int, ...], words: str, role: Any) -> Iterator[Fact | Title]:
+    def _title(self, positions: tuple[int, ...], words: str, role: Role) -> Iterator[Fact | Title]:
         names_test = bool(understand(words).of("test")) and role == "heading"
         title = Title(
             row=self.row, column=positions[0], positions=positions, words=words, role=role, names_test=names_test

@@ -1,6 +1,7 @@
 """whitson's Excel sample template, whose sheets have a fixed layout of their own."""
 
 from collections.abc import Iterator
+from itertools import count, takewhile
 
 from pvtstore.intake.blocks.layout import Layout
 from pvtstore.intake.blocks.parts import Column, Fact, Source, Table
@@ -51,6 +52,7 @@ def whitson_layout(sheet: Sheet, meaning: Interpreter, ledger: Ledger) -> Layout
         layout.facts += _facts(sheet, _INFO_LABELS, down=1)
         for fact in layout.facts:
             fact.sample = fact if fact.meaning.quantity == "fluid_id" else None
+            ledger.label(sheet, [fact.row - 1], [fact.column])
     elif sheet.name == _COMPOSITION:
         layout.facts += _facts(sheet, _FLASH_LABELS)
         if oil := _find(sheet, "Flashed Oil Information"):
@@ -63,9 +65,6 @@ def whitson_layout(sheet: Sheet, meaning: Interpreter, ledger: Ledger) -> Layout
         tested = next((fact for fact in layout.facts if fact.meaning.quantity == "test_temperature"), None)
         for part in (*layout.facts, *layout.tables):
             part.temperature = tested
-    for fact in layout.facts:
-        if sheet.name == _INFO:
-            ledger.label(sheet, [fact.row - 1], [fact.column])
     for table in layout.tables:
         ledger.label(sheet, range(table.top, table.columns[0].row + 1), table.span)
     return layout
@@ -106,17 +105,11 @@ def _composition(sheet: Sheet, row: int, first: int, meaning: Interpreter) -> Ta
 def _stages(sheet: Sheet, row: int, first: int, experiment: str, meaning: Interpreter) -> Table:
     """Read a table whose labels fill two rows, over a row of units."""
     columns = []
-    for c in range(first, len(sheet.rows[row])):
-        if sheet.cell(row, c) == "":
-            break
+    for c in takewhile(lambda c: sheet.cell(row, c) != "", count(first)):
         name, unit = f"{sheet.cell(row - 1, c)} {sheet.cell(row, c)}".strip(), text(sheet.cell(row + 1, c))
         label, found = f"{name} ({unit})" if squash(unit) else name, meaning(name)
         columns.append(Column(c, row + 1, label, meaning(label) or (found and found._replace(unit=squash(unit)))))
-    rows = []
-    for r in range(row + 2, len(sheet.rows)):
-        if sheet.cell(r, first + 1) == "":
-            break
-        rows.append(r)
+    rows = list(takewhile(lambda r: sheet.cell(r, first + 1) != "", count(row + 2)))
     return Table(
         sheet=sheet, top=row - 1, columns=columns, rows=rows, sources=[Source(experiment, understand(experiment), 0)]
     )

@@ -104,3 +104,7 @@ class Assembly:
         fluid = Fluid(draft.fluid_id, records, _shared_set(self.blank))
         draft.problems += excesses(fluid)
         return fluid
+
+
+Assemblies = Callable[[str], Assembly]
+"""Gives the assembly of the fluid with an id."""

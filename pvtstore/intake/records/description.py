@@ -48,22 +48,14 @@ class Description:
 
     def reservoir_temperature(self) -> float | None:
         """Return the reservoir temperature, if the files give one."""
-        if "reservoir_temperature" in self.of_sample:
-            return float(
-                _plainest(self.of_sample["reservoir_temperature"], "reservoir_temperature").values[
-                    "reservoir_temperature"
-                ]
-            )
+        if rows := self.of_sample.get("reservoir_temperature"):
+            return float(_plainest(rows, "reservoir_temperature").values["reservoir_temperature"])
         return max((temperature for temperature, _ in self.listed), default=None)
 
     def stated_psat(self, study: float | None) -> float | None:
         """Return the saturation pressure that is stated for a study."""
-        rows = (
-            row
-            for t, quantity, row in self.of_saturation
-            if quantity in ("psat", "dew_pressure") and self.draft.study(t) == study
-        )
-        return next((row.first("psat", "dew_pressure") for row in rows), None)
+        pressures = ((t, row.values[q]) for t, q, row in self.of_saturation if q in ("psat", "dew_pressure"))
+        return next((psat for temperature, psat in pressures if self.draft.study(temperature) == study), None)
 
     def finish(self) -> list[Record]:
         """Return the sample's record, and one for each saturation point."""

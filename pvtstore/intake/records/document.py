@@ -24,7 +24,7 @@ from pvtstore.intake.meanings.names import Names, sample_names
 from pvtstore.intake.meanings.reshaping import Transposed, by_temperature, listed_facts, under_one_label
 from pvtstore.intake.meanings.temperatures import Placer
 from pvtstore.intake.quantities import CONDITIONS, OF_A_WELL_TEST, TEMPERATURES, can_be_shared
-from pvtstore.intake.records.assembly import Assembly
+from pvtstore.intake.records.assembly import Assemblies, Assembly
 from pvtstore.intake.records.facts import FactValues
 from pvtstore.intake.records.rows import Row, fact_row, key_of
 from pvtstore.intake.records.separators import SeparatorTable
@@ -64,10 +64,9 @@ class Document:
         if general := self.temperature_of_all_tests:
             for table in self.undated_tests:
                 table.temperature, table.rivals = general, (None,)
-        for table in (
-            table for table, kind in self.kinds.items() if kind is BoPoint and DlPoint in self.kinds.values()
-        ):
-            self.judge.bo_beside_a_dl(table)
+        for table, kind in self.kinds.items():
+            if kind is BoPoint and DlPoint in self.kinds.values():
+                self.judge.bo_beside_a_dl(table)
         self.sample_names = sample_names([*self.kinds, *self.facts])
 
     @property
@@ -141,7 +140,7 @@ class Document:
         has_unknown_table = any(table.rows and table not in self.left_out for table in self.kinds)
         return any(self.kinds.values()) or stated > (2 if has_unknown_table else 1)
 
-    def read(self, assembly_of: Callable[[str], Assembly], default_id: str | None, *, may_rename: bool) -> None:
+    def read(self, assembly_of: Assemblies, default_id: str | None, *, may_rename: bool) -> None:
         """Give each table's rows and each fact to its fluid."""
         self.values.settle_conditions(self.facts)
         names = Names(self.kinds, self.facts, self.conventions.options.fluid_id, default_id, may_rename=may_rename)
@@ -153,11 +152,7 @@ class Document:
                 why = self.left_out.get(table, UNKNOWN_TABLE)
                 self.ledger.leave(table.sheet, table.rows, table.span, what, why)
                 continue
-            own = self._read_table(
-                TableReader(
-                    table, kind, self.conventions, self.ledger, self.choices.meaning, assembly_of, names.of(table)
-                )
-            )
+            own = self._read_table(table, kind, assembly_of, names.of(table))
             fluids |= own
             listed[table.sheet] |= own
         stated = set()
@@ -189,9 +184,11 @@ class Document:
         if part.rivals and not self.values.given_temperature and not (isinstance(part, Fact) and part.meaning.at):
             fluid.doubts.setdefault(tuple(self.values.of(fact) for fact in (part.temperature, *part.rivals)), problem)
 
-    def _read_table(self, reader: TableReader) -> dict[str, Assembly]:
+    def _read_table(
+        self, table: Table, kind: Kind, assembly_of: Assemblies, fluid_id: str | None
+    ) -> dict[str, Assembly]:
         """Read a table, and return the fluids that it has rows of."""
-        table, kind = reader.table, reader.kind
+        reader = TableReader(table, kind, self.conventions, self.ledger, self.choices.meaning, assembly_of, fluid_id)
         fluids: dict[str, Assembly] = {}
         if not isinstance(kind, str) and kind is not Component:
             reader.temperature_degF = self._temperature(table, is_test=kind is not Sample)

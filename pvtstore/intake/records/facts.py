@@ -55,10 +55,10 @@ class FactValues:
         if fact is None:
             return None
         if fact not in self._values:
-            options = self.conventions.options
-            decimal = options.decimal or self.decimals.get(fact.sheet) or "point"
-            order = options.date_order or self._date_orders.get(fact.sheet)
-            self._values[fact] = Values(fact.sheet, self.conventions, decimal, order).of_fact(fact)
+            values = Values(
+                fact.sheet, self.conventions, self.decimals.get(fact.sheet), self._date_orders.get(fact.sheet)
+            )
+            self._values[fact] = values.of_fact(fact)
         return self._values[fact]
 
     def settle_conditions(self, facts: list[Fact]) -> None:

@@ -109,29 +109,21 @@ class RowReader:
         is_separator: bool,
     ) -> None:
         self.table, self.conventions, self.ledger, self.is_separator = table, conventions, ledger, is_separator
-        slots = [
-            Slot(c.label, c.meaning, c.row, c.position, self._cells(c, is_separator)) for c in columns if c.meaning
-        ]
-        slots = _with_units(slots)
+        slots = _with_units([Slot(c.label, c.meaning, c.row, c.position, self._cells(c)) for c in columns if c.meaning])
         dates = (cell for slot in slots if slot.meaning.quantity == "sampled_on" for cell in slot.cells)
         own = decimal_mark((slot.meaning.quantity, slot.cells) for slot in slots)
-        self.values = Values(
-            table.sheet,
-            conventions,
-            conventions.options.decimal or own or decimal or "point",
-            conventions.options.date_order or cells.date_order(dates),
-        )
+        self.values = Values(table.sheet, conventions, own or decimal, cells.date_order(dates))
         self.slots: dict[Any, Slot] = {}
         for slot in slots:
             first = self.slots.setdefault(key_of(slot.meaning), slot)
             if first is not slot:
                 self._check_repeat(first, slot)
 
-    def _cells(self, column: Column, is_separator: bool) -> list[Cell]:
+    def _cells(self, column: Column) -> list[Cell]:
         """Return a column's cells. A merged cell counts in each of its rows, but for a separator test's totals."""
         sheet, written = self.table.sheet, self.table.cells(column)
         is_grouping = column.quantity in ("fluid_id", "test", *TEMPERATURES)
-        if sheet.merged and (is_grouping or not is_separator or column.quantity == "separator_temperature"):
+        if sheet.merged and (is_grouping or not self.is_separator or column.quantity == "separator_temperature"):
             for i, row in enumerate(self.table.rows):
                 if (top := sheet.merged.get((row, column.position), -1)) > column.row:
                     written[i] = sheet.cell(top, column.position)

@@ -231,32 +231,24 @@ class _Test:
 
     def _sum_gas(self, feed: Row | None, stages: list[Row]) -> None:
         """Add up the stages' gas, and weigh their gas gravities by it."""
-        gas = self._stage_gas(feed, stages)
-        if gas and min(gas) >= 0:
-            total = self.fields["gor_scf_stb"] = round(sum(gas), 8)
-            if total and all(
-                "gas_gravity" in row.values or not volume for row, volume in zip(stages, gas, strict=True)
-            ):
-                weighed = (
-                    self._note(row, "gas_gravity", "gas_gravity") * volume
-                    for row, volume in zip(stages, gas, strict=True)
-                    if volume
-                )
-                self.fields["gas_gravity"] = sum(weighed) / total
-        elif gas:
-            self.draft.refuse(
-                stages[0], "these GORs would give a stage a negative amount of gas. Check what the column means."
-            )
+        if not (gas := self._stage_gas(feed, stages)):
+            return
+        if min(gas) < 0:
+            why = "these GORs would give a stage a negative amount of gas. Check what the column means."
+            self.draft.refuse(stages[0], why)
+            return
+        total = self.fields["gor_scf_stb"] = round(sum(gas), 8)
+        gassy = [(row, volume) for row, volume in zip(stages, gas, strict=True) if volume]
+        if total and all("gas_gravity" in row.values for row, _ in gassy):
+            weighed = (self._note(row, "gas_gravity", "gas_gravity") * volume for row, volume in gassy)
+            self.fields["gas_gravity"] = sum(weighed) / total
 
     def _stage_gas(self, feed: Row | None, stages: list[Row]) -> list[float]:
         """Return the gas that each stage gives off, from whichever column says it."""
 
         def column(quantity: str, rows: list[Row]) -> list[float]:
-            return (
-                [self._note(row, quantity, "gor_scf_stb") for row in rows]
-                if all(quantity in row.values for row in rows)
-                else []
-            )
+            is_whole = all(quantity in row.values for row in rows)
+            return [self._note(row, quantity, "gor_scf_stb") for row in rows] if is_whole else []
 
         in_solution = "gor" if feed and feed.values.get("gor") and stages[-1].values.get("gor") == 0 else "rs"
         if feed and (left := column(in_solution, [feed, *stages])):

@@ -188,11 +188,8 @@ class Steps:
             last = min(run.raw, key=lambda row: row.values["pressure"], default=None)
             for row in run.raw:
                 if last and last.values["pressure"] < _HIGHEST_ATMOSPHERE_PSIA:
-                    self._add_point(
-                        run,
-                        row,
-                        {"rsd_scf_stb": round(last.values["cumulative_gor"] - row.values["cumulative_gor"], 8)},
-                    )
+                    rsd = round(last.values["cumulative_gor"] - row.values["cumulative_gor"], 8)
+                    self._add_point(run, row, {"rsd_scf_stb": rsd})
                 else:
                     row.leave(self.draft.ledger, "without the last stage's gas, it does not give Rsd", "cumulative_gor")
                     self._add_point(run, row, {})

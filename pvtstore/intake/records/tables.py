@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 from itertools import islice, pairwise, takewhile
@@ -15,7 +15,7 @@ from pvtstore.intake.labels import Interpreter
 from pvtstore.intake.ledger import BY_OPTION, UNKNOWN_COLUMN, Ledger
 from pvtstore.intake.meanings.kinds import COMPOSITIONS, GROUPING, IN_ANY_TABLE, Kind, columns_read, is_constant
 from pvtstore.intake.quantities import AMOUNTS, OF_A_PLUS_FRACTION, OF_ANY_FLASH, SKIP, TEMPERATURES
-from pvtstore.intake.records.assembly import Assembly
+from pvtstore.intake.records.assembly import Assemblies, Assembly
 from pvtstore.intake.records.composition import Composition
 from pvtstore.intake.records.draft import field_names
 from pvtstore.intake.records.rows import Key, Row, RowReader, Slots
@@ -50,7 +50,7 @@ class TableReader:
     conventions: Conventions
     ledger: Ledger
     meaning: Interpreter
-    assembly_of: Callable[[str], Assembly]
+    assembly_of: Assemblies
     fluid_id: str | None = None
     temperature_degF: float | None = None
     totals: list[Row] = field(default_factory=list)

@@ -38,6 +38,7 @@ _NEVER_ZERO = ("psat", "dew_pressure", "reservoir_pressure", "reservoir_temperat
 _AS_STORED: dict[str, Callable[[float], float]] = {"sto_sg": lambda sg: round(api_gravity(sg), 4), "subsea_depth": abs}
 _CAN_BE_THOUSANDS = ("pressure", "gor", "volume", "viscosity", "molar mass", "density", "gravity", "depth")
 _NEEDS_A_UNIT = ("pressure", "temperature", "density", "gor", "cgr", "depth", "compressibility", "gas fvf", "percent")
+_ATMOSPHERIC = ("atm", "atmospheric", "ambient")
 _YES = ("1", "1.0", "yes", "true", "y", "dew point", "dewpoint", "dew")
 _NO = ("0", "0.0", "no", "false", "n")
 _OIL_EXPANSION_PER_DEGF = 4.5e-4
@@ -77,6 +78,12 @@ class Conventions:
         self.datums |= datums if is_clear else {"a", "g"} if context.has("gauge") else set()
         return is_clear
 
+    def to_our_standard(self, dimension: str) -> float:
+        """Return the factor that puts a ratio of the file's standard volumes at 14.696 psia and 60 F."""
+        gas = self.standard_psia / STANDARD_PSIA * (STANDARD_DEGF + RANKINE) / (self.standard_degF + RANKINE)
+        oil = 1 + _OIL_EXPANSION_PER_DEGF * (self.standard_degF - STANDARD_DEGF)
+        return {"gor": gas * oil, "oil fvf": oil, "gas fvf": 1 / gas}.get(dimension, 1)
+
     def note(self, words: str) -> None:
         """Tell the user something, once."""
         if words not in self.notes:
@@ -100,9 +107,14 @@ class Values:
 
     sheet: Sheet
     conventions: Conventions
-    decimal: str = "point"
+    decimal: str | None = None
     date_order: str | None = None
+    """This and `decimal` are what the cells show. The user's options overrule them."""
     _grouped: dict[int, bool] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.decimal = self.conventions.options.decimal or self.decimal or "point"
+        self.date_order = self.conventions.options.date_order or self.date_order
 
     def of_fact(self, fact: Fact) -> Any:
         """Read a stated fact. A second number beside it must be the same value in another unit."""
@@ -165,11 +177,7 @@ class Values:
                 raise Unreadable("is a formula with no saved result. Open the workbook in Excel, and save it again")
             if not dimension.is_numeric:
                 return self._words(cell, dimension.name)
-            if (
-                dimension.name == "pressure"
-                and isinstance(cell, str)
-                and squash(cell) in ("atm", "atmospheric", "ambient")
-            ):
+            if dimension.name == "pressure" and isinstance(cell, str) and squash(cell) in _ATMOSPHERIC:
                 return self.conventions.base_psia
             number, unit = self._number(cell, slot)
         except Unreadable as why:
@@ -219,10 +227,8 @@ class Values:
         return cells.text(cell)
 
     def _why_impossible(self, value: float, row: int, slot: Slot) -> str:
-        quantity, unit = (
-            slot.meaning.quantity,
-            slot.meaning.unit or squash(self.conventions.options.pressure_unit or ""),
-        )
+        quantity = slot.meaning.quantity
+        unit = slot.meaning.unit or squash(self.conventions.options.pressure_unit or "")
         dimension = DIMENSIONS[quantity]
         if value == 0 and quantity in ("pressure", "separator_pressure"):
             gauge = f"{unit.removesuffix('a')}g" if unit.startswith(("psi", "bar")) else f"{unit}g"
@@ -293,21 +299,11 @@ class Values:
         unit = self._unit(number, spelling, slot)
         if unit.gauge and conventions.base_psia == STANDARD_PSIA:
             conventions.note(_GAUGE_NOTE)
-        if dimension == "cgr":
+        if is_inverted := dimension == "cgr":
             number, dimension = number and 1 / number, "gor"
         value = number * unit.scale + (conventions.base_psia if unit.gauge else unit.offset)
-        gas = (
-            conventions.standard_psia
-            / STANDARD_PSIA
-            * (STANDARD_DEGF + RANKINE)
-            / (conventions.standard_degF + RANKINE)
-        )
-        oil = 1 + _OIL_EXPANSION_PER_DEGF * (conventions.standard_degF - STANDARD_DEGF)
-        if (conventions.standard_psia, conventions.standard_degF) != (STANDARD_PSIA, STANDARD_DEGF):
-            value *= {"gor": gas * oil, "oil fvf": oil, "gas fvf": 1 / gas}.get(dimension, 1)
-        return (
-            value if value == number and dimension == DIMENSIONS[slot.meaning.quantity].name else float(f"{value:.11g}")
-        )
+        value *= conventions.to_our_standard(dimension)
+        return value if value == number and not is_inverted else float(f"{value:.11g}")
 
     def _unit(self, number: float, spelling: str, slot: Slot) -> Unit:
         dimension = DIMENSIONS[slot.meaning.quantity]
