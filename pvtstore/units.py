@@ -79,7 +79,7 @@ UNITS = {
         | {names: Unit(unit.scale / _AIR_G_CM3) for names, unit in _DENSITIES.items()}
     ),
     "gor": _spelt({
-        "scfstb scfbbl ft3bbl ft3stb cuftbbl cuftstb cfbbl scfb scfsepbbl scfseparatorbbl pcbl pcnbn": Unit(),
+        "scfstb scfstbbl scfbbl ft3bbl ft3stb cuftbbl cuftstb cfbbl scfb scfsepbbl scfseparatorbbl pcbl pcnbn": Unit(),
         "mscfstb mscfbbl mcfbbl": Unit(1e3),
         "mmscfstb mmscfbbl": Unit(1e6),
         "sm3sm3 m3m3 sm3m3 m3sm3 vv volvol cccc scccc cm3cm3 stdm3stdm3 m3stdm3std sm3sepm3": Unit(FT3_PER_BBL),
@@ -116,7 +116,7 @@ UNITS = {
     "depth": _spelt({"ft feet": Unit(), "m metres meters metros": Unit(1 / METRES_PER_FOOT)}),
     "percent": _spelt({
         "% pct percent perc wt% weight% mass% mol% mole% vol% %ofvsat vovsat% vovtot% wtpct molpct": Unit(),
-        "%hcpv %ofhydrocarbonporespace": Unit(),
+        "%hcpv %ofhydrocarbonporespace %ofvd %ofvdew %vsat %vd": Unit(),
         "ppm ppmv ppmmol molppm": Unit(1e-4),
         "frac fraction molfrac molefraction molfraction vovsatfrac vovtotfrac": Unit(100),
     }),
