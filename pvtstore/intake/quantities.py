@@ -52,6 +52,8 @@ CONDITIONS = ("base_pressure", "standard_pressure", "standard_temperature")
 OF_ANY_FLASH = {"gor", "total_gor", "rs", "api", "sto_density", "gas_gravity", "bo"}
 """Results that are the sample's, unless they stand with a DL or a separator test."""
 OF_A_WELL_TEST = {"separator_pressure", "separator_temperature", "first_stage_gor", "stage_gor", "tank_gor"}
+OF_A_SURFACE_PROCESS = OF_ANY_FLASH | OF_A_WELL_TEST | {"bo_sat"}
+"""Facts that belong to the test that they stand with, since another test would give other values."""
 STATABLE = OF_A_SAMPLE | OF_A_SATURATION | OF_A_PLUS_FRACTION | {"fluid_id", "basis", *TEMPERATURES, *CONDITIONS}
 """What a sheet can state of a sample as a fact."""
 BARE = {quantity for sense in SENSES.values() for quantity in sense.becomes} - {"relative_oil_volume", "gas_z"}

@@ -220,7 +220,7 @@ def _as_letterhead(context: Context) -> Context:
 
 
 def _names_test(sources: list[Source]) -> bool:
-    return any(source.context.of("test") or source.context.has("composition") for source in sources)
+    return any(source.context.of("test") or source.context.has("composition", "flash") for source in sources)
 
 
 def _as_remark(source: Source, title: Title) -> Source:

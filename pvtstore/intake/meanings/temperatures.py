@@ -13,12 +13,21 @@ from pvtstore.intake.blocks.layout import Layout
 from pvtstore.intake.blocks.parts import Fact, Table, Title
 from pvtstore.intake.cells.cell import is_blank, quoted
 from pvtstore.intake.meanings.kinds import kind_of
-from pvtstore.intake.quantities import OF_A_SAMPLE, OF_A_SATURATION, OF_A_WELL_TEST, OF_ANY_FLASH, TEMPERATURES
+from pvtstore.intake.quantities import (
+    OF_A_SAMPLE,
+    OF_A_SATURATION,
+    OF_A_SURFACE_PROCESS,
+    OF_A_WELL_TEST,
+    OF_ANY_FLASH,
+    TEMPERATURES,
+)
 from pvtstore.lab import SeparatorTest
 
 _FOR_ALL_TESTS = re.compile(r"(?i)\b(all|both)\b|\b(tests|results|data|measurements|experiments|study)\s+(at|@)")
 _SAYS_TEMPERATURE = re.compile(r"(?i)\bat\b|@|temp|^\W*\d")
 _DESCRIPTION = OF_A_SAMPLE - OF_ANY_FLASH
+_NEW_SECTION = ("flash", "saturation", "reservoir_fluid")
+"""The senses by which a heading ends the section of the test above it, as another test's title does."""
 ROUNDING_DEGF = 1.0  # between a temperature and the same one in whole degrees C
 
 
@@ -76,10 +85,8 @@ class Placer:
         self._carry_temperatures(of_sheet)
         for fact in self.block.facts:
             quantity = fact.quantity
-            if quantity in OF_ANY_FLASH | OF_A_WELL_TEST:
-                near = self._neighbours(fact.row, fact.column)
-                is_footer = near.above and (near.touches_above or (_is_test(near.above) and not near.touches_below))
-                fact.table = near.below if near.heading else near.above if is_footer else None
+            if quantity in OF_A_SURFACE_PROCESS:
+                fact.table = self._test_of(fact)
             if quantity in OF_A_SATURATION:
                 fact.temperature, *rivals = self._psat_temperatures(fact, of_sheet)
                 fact.rivals = tuple(rivals)
@@ -87,9 +94,18 @@ class Placer:
             if fact.quantity == "separator_pressure":
                 self._gather_well_test(fact)
 
+    def _test_of(self, fact: Fact) -> Table | None:
+        """Return the table whose result a fact is: one under the same title, or one that it is at the foot of."""
+        near = self._neighbours(fact.row, fact.column)
+        if near.heading:
+            return near.below
+        if not near.above or any(s.row > near.above.bottom and s.context.has(*_NEW_SECTION) for s in fact.sources):
+            return None
+        return near.above if near.touches_above or (_is_test(near.above) and not near.touches_below) else None
+
     def _gather_well_test(self, pressure: Fact) -> None:
         """Make a well test of a separator pressure and the facts beside it, if they have a GOR."""
-        own = [fact for fact in self._paragraph(pressure) if fact.quantity in OF_ANY_FLASH | OF_A_WELL_TEST]
+        own = [fact for fact in self._paragraph(pressure) if fact.quantity in OF_A_SURFACE_PROCESS]
         has_gor = any("gor" in fact.quantity for fact in own)
         has_flash = any(fact.quantity == "flash_gor" for fact in self._paragraph(pressure))
         for fact in own if has_gor and not pressure.table else ():

@@ -23,7 +23,7 @@ from pvtstore.intake.meanings.kinds import Kind
 from pvtstore.intake.meanings.names import Names, sample_names
 from pvtstore.intake.meanings.reshaping import Transposed, by_temperature, listed_facts, under_one_label
 from pvtstore.intake.meanings.temperatures import Placer
-from pvtstore.intake.quantities import CONDITIONS, OF_A_WELL_TEST, TEMPERATURES, can_be_shared
+from pvtstore.intake.quantities import CONDITIONS, OF_A_SURFACE_PROCESS, OF_A_WELL_TEST, TEMPERATURES, can_be_shared
 from pvtstore.intake.records.assembly import Assemblies, Assembly
 from pvtstore.intake.records.facts import FactValues
 from pvtstore.intake.records.rows import Row, fact_row, key_of
@@ -231,11 +231,19 @@ class Document:
         if value is None or (is_label and not _is_listed(fact)):
             return None
         row = fact_row(fact, value)
-        is_of_a_table = fact.table and self.kinds.get(fact.table, Sample) not in _WITHOUT_A_FLASH
-        if is_of_a_table or (fact.quantity in OF_A_WELL_TEST and not fact.well_test):
+        if not fact.well_test and self._is_of_a_test(fact):
             row.leave(self.ledger, "it is of a test, and not of the sample", fact.quantity)
             return None
         return row
+
+    def _is_of_a_test(self, fact: Fact) -> bool:
+        """Say whether a fact is a test's. A separator's may pass for the sample's, in a file that has no flash."""
+        is_of_a_table = fact.table and self.kinds.get(fact.table, Sample) not in _WITHOUT_A_FLASH
+        if is_of_a_table or fact.quantity in OF_A_WELL_TEST:
+            return True
+        process = next((s.context for s in fact.sources if s.context.has("flash", "separator_test")), None)
+        is_a_separators = fact.quantity in OF_A_SURFACE_PROCESS and process and not process.has("flash")
+        return bool(is_a_separators) and any(other.quantity == "flash_gor" for other in self.facts)
 
     def _read_fact(self, fact: Fact, row: Row, fluids: dict[str, Assembly]) -> None:
         sheet, place, label = fact.sheet, fact.sheet.place(fact.row), quoted(fact.label)
