@@ -8,7 +8,7 @@ from typing import Any
 from pvtstore.intake.ledger import Ledger
 from pvtstore.intake.records.rows import Row
 from pvtstore.lab import M, Point, Record, disagreements, lab_fields, same_temperature
-from pvtstore.lab.lineage import joined
+from pvtstore.lab.lineage import first_source, joined
 from pvtstore.physics.constants import WATER_G_CM3, api_gravity
 
 TWO_RUNS = (
@@ -46,7 +46,7 @@ class Draft:
                 where = f"at {row.pressure_psia:g} psia" if isinstance(row, Point) else f"for one test ({row.title})"
                 self.problems.append(
                     f"{row.source}: fluid {self.fluid_id} has two values of {names[0]} {where}, here and at "
-                    f"{first.source}. {TWO_RUNS}"
+                    f"{first_source(first)}. {TWO_RUNS}"
                 )
             unique[key] = replace(joined(first, row), temperature_degF=first.temperature_degF)
         return list(unique.values())
