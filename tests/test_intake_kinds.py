@@ -13,6 +13,7 @@ OTHER_CCE = "P (psia),Vr\n2900,0.98\n1900,1\n900,1.7\n"
 VISCOSITY = "P (psia),Viscosity (cP)\n3000,1.1\n2000,1\n"
 HEAD = "Sample,A\nReservoir temperature,200,F\n"
 STAGES = "Pressure (psia),Temperature (F),GOR (scf/stb),Bo,API\n"
+TWO_STAGES = "Separator test\nStage,P (psia),T (F),GOR (scf/stb)\n1,300,100,400\n2,14.7,60,100\n"
 
 
 @pytest.fixture
@@ -188,6 +189,44 @@ READ = {
     "an oil's gravities beside its Bo": (
         "API,Gas gravity,P (psia),Bo\n35,0.8,2000,1.3\n35,0.8,1000,1.2\n",
         "A fluids[35 0.8] bo[2000 1.3]x2",
+    ),
+    "a flash under a separator test": (
+        f"{HEAD}{TWO_STAGES}\nSingle flash\nGOR,560,scf/stb\nAPI,33\n",
+        "A fluids[200 560 flash 33] separator[300 100 500]",
+    ),
+    "a flash under a DL's facts": (
+        f"{HEAD}\nDifferential liberation\nPsat,2000,psia\n\nSingle flash\nAPI,33\n",
+        "A fluids[200 33] saturation[2000]",
+    ),
+    "Bo at the foot of a separator test": (f"{HEAD}{TWO_STAGES}\nBo at Pb,1.4\n", "A separator[300 100 1.4 500]"),
+    "Bo under a heading of its own": (
+        f"{HEAD}{TWO_STAGES}\nAt the bubble point\nBo,1.4\n",
+        "A saturation[1.4] separator[300 100 500]",
+    ),
+    "a separator's API after a flash's GOR": (
+        f"{HEAD}\nSingle flash\nGOR,560,scf/stb\n\nSeparator test\nAPI,35\n",
+        "A fluids[200 560 flash]",
+    ),
+    "dropout as a share of the total volume": (
+        f"{HEAD}P (psia),Vr,Liquid dropout (Vo/Vtot %)\n2000,1.5,10\n",
+        "A cce[2000 1.5 15]",
+    ),
+    "footnotes with capital letters": (
+        f"{HEAD}P (psia),Rsd (A),Bod (B)\n2000,500,1.3\n\n(A) Cubic feet of gas per barrel of residual oil.\n",
+        "A dl[2000 1.3 500]",
+    ),
+    "a unit that says which depth": (
+        "Property,Unit,S-1,S-2\nDepth,ft MD,9000,9100\nAPI,,35,36\n",
+        "S-1 fluids[9000 35] S-2 fluids[9100 36]",
+    ),
+    "a sample's GOR per separator barrel": (f"{HEAD}API,35\nRecombination GOR,655,scf/sep bbl\n", "A fluids[200 35]"),
+    "a list of samples with a plain pressure": (
+        "Sample,Pres (psia),Tres (F),API,Bo at Psat\nA,3000,200,35,1.4\n",
+        "A fluids[200 35] saturation[1.4]",
+    ),
+    "a GOR that is corrected for some mud": (
+        f"{HEAD}API,35\n\nCorrected for 8.4 wt% OBM\nGOR,765,scf/stb\n",
+        "A fluids[200 35]",
     ),
     "a Markdown table": ("| P (psia) | Vr |\n|---|---|\n| 3000 | 0.99 |\n| 2000 | 1 |\n", "A cce[3000 0.99]x2"),
 }

@@ -11,7 +11,8 @@ from pvtstore.intake.component_names import component_named
 from pvtstore.intake.quantities import DIMENSIONS, IN_THE_GAS, OF_A_PLUS_FRACTION, STANDS_FOR, units_of
 from pvtstore.intake.vocabulary import NAMES, STANDARD_TEMPERATURE, TEMPERATURE, squash, understand, words_in
 
-FOOTNOTE_MARK = re.compile(r"[(\[](\d|[a-e])[)\]]|(?<!\S)(\d)\)|(?<![mtnMTN¹⁻])([¹²³⁴])|([*†‡]+)")
+FOOTNOTE_MARK = re.compile(r"[(\[](\d|[a-eABDE])[)\]]|(?<!\S)(\d)\)|(?<![mtnMTN¹⁻])([¹²³⁴])|([*†‡]+)")
+"""A "(C)" is none, as it may be degrees Celsius."""
 _AMOUNT = re.compile(
     r"(?i)(?<![a-z])(?:(mole?s?|molar|weight|wt|mass)[\W_]*?(?:%|pct|per ?cent(?:age)?|fractions?|frac|amounts?)"
     r"|(?:%|frac\w+)\W*(?:by |en |em )?(mol(?:es?|ar|aire)?|weight|wt|mass\w*|peso))(?![a-z])(?:\W*(?:%|frac))?"
@@ -23,7 +24,7 @@ _NOT_IN_A_LABEL = ("mole", "weight", "cubic_feet", "viscosity_test")
 _SYMBOLS = {
     "gor": ("rs", "rsd", "total_gor"),
     "rs": ("rsd", "total_gor"),
-    "bo": ("bod", "bo_sat"),
+    "bo": ("bod", "bo_sat", "bg"),
     "relative_oil_volume": ("bod", "bo"),
     "pressure": ("psat",),
 }
@@ -45,6 +46,11 @@ class Meaning(NamedTuple):
     def stored_as(self) -> str:
         """The quantity once it is read, as a CGR is a GOR."""
         return STANDS_FOR.get(self.quantity, self.quantity)
+
+    @property
+    def is_per_separator_barrel(self) -> bool:
+        """Whether it is a GOR that needs the separator volume factor to be one per stock-tank barrel."""
+        return "sep" in self.unit
 
     def with_datum(self, letter: str) -> "Meaning":
         """Make a pressure gauge (``g``) or absolute (``a``), unless its unit says which it is."""

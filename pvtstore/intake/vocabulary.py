@@ -25,8 +25,9 @@ _STANDARD_PRESSURE = re.compile(r"(?i)(0|1[45]([.,]\d+)? ?psi|1([.,]0\d*)? ?(bar
 _STATED = {
     "at_pressure": re.compile(r"(?i)(\bat|@) ?(?!t\b|temp|tres)[a-z]+ ?= ?[1-9]"),
     "altered": re.compile(r"(?i)\d ?(mole?|wt|vol)? ?% ?(co2|n2|c1|methane|nitrogen|gas)\b"),
+    "cleaned": re.compile(r"(?i)(?<!not )\bcorrected for \D{0,6}\d.{0,20}\b(obm|mud|filtrate|contamination)\b"),
 }
-"""The senses that a number gives, as in "at Rs = 250" and "Oil + 10% CO2"."""
+"""The senses that a number gives, as in "at Rs = 250", "Oil + 10% CO2" and "Corrected for 8% OBM"."""
 _SEPTEMBER = re.compile(r"(?i)\d\d?[- ]sep\b[- ]\d|\bsep\.? (\d\d?, )?\d{4}")
 _WORD = re.compile(r"[^\W_]+\+?|[%+]")
 _PLAIN_LETTERS = dict.fromkeys(range(0x300, 0x370), "") | {0x3C1: "rho", 0x3BC: "mu", 0x3B3: "gamma"}

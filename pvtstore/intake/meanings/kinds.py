@@ -125,7 +125,9 @@ def _is_separator(table: Table) -> bool:
     is_named = titled.has("separator_test", "separator")
     if has("flash_gor") and not has("gor", "rs", "total_gor", "stage_gor", "first_stage_gor", "bo", "bo_sat"):
         return False
-    if has("separator_pressure") or (has("bo_sat") and (has("pressure") or (is_named and not has("psat")))):
+    is_of_samples = has("psat", "reservoir_temperature") and not (is_named or has("temperature"))
+    has_conditions = not is_of_samples if has("pressure") else is_named and not has("psat")
+    if has("separator_pressure") or (has("bo_sat") and has_conditions):
         return True
     is_another = has("bod", "rsd") or is_wide(table) or titled.has("dl")
     if is_another or not (has("pressure") and has("gor", "rs", "total_gor", "stage_gor", "cumulative_gor", "bo")):
@@ -204,7 +206,7 @@ def columns_read(table: Table, kind: Kind) -> list[Column]:
     if kind in COMPOSITIONS:
         return _of_one_stream([column for column in columns if column.quantity in wanted and not column.component])
     gors = [column for column in columns if column.quantity == "gor" and column.meaning]
-    per_separator_barrel = [column for column in gors if column.meaning and "sep" in column.meaning.unit]
+    per_separator_barrel = [column for column in gors if column.meaning and column.meaning.is_per_separator_barrel]
     if len(per_separator_barrel) < len(gors):  # the same gas is also given per stock-tank barrel
         columns = [column for column in columns if column not in per_separator_barrel]
     has_components = kind is Sample or (is_wide(table) and kind is not DlPoint)
@@ -241,7 +243,9 @@ def _in_table(table: Table, kind: Kind, column: Column) -> Meaning | None:
     if quantity == "unit":
         return found if any(is_unit(text(cell)) for cell in table.cells(column)[:50]) else None
     if quantity == "relative_oil_volume" and kind in (CcePoint, CvdPoint):
-        return _as_dropout(table, column, found)
+        found = _as_dropout(table, column, found)
+    if found.quantity == "liquid_pct_of_vsat" and kind is CcePoint and "tot" in found.unit:  # a CVD's total is Vsat
+        return found._replace(quantity="liquid_pct_of_total")
     if kind is CvdPoint and column.component == "C7+" and not is_wide(table):
         return Meaning("produced_c7_plus", found.unit)
     if quantity == "gas_density" and kind is CcePoint and not table.column("density"):
@@ -264,5 +268,4 @@ def _as_dropout(table: Table, column: Column, found: Meaning) -> Meaning:
     most = max((volume for _, volume in steps), default=0)
     if len(steps) < 2 or (table.column("relative_volume") and max(steps)[1] >= 0.5 * most):
         return found
-    unit = found.unit or ("%" if most > 1.5 else "")
-    return found._replace(quantity="liquid_pct_of_total" if "vtot" in unit else "liquid_pct_of_vsat", unit=unit)
+    return found._replace(quantity="liquid_pct_of_vsat", unit=found.unit or ("%" if most > 1.5 else ""))

@@ -164,6 +164,8 @@ class Transposed:
             return None
         beside = text(sheet.cell(row, first.position + 1))
         unit = squash(beside) if is_unit(beside) and not is_number(beside) else ""
+        if not (unit or found.unit) and (whole := self.meaning(f"{label} {beside}")) and whole.unit:
+            found, unit = whole, whole.unit  # a unit that comes with its basis, as "m MD" does
         self.ledger.label(sheet, [row], [first.position, first.position + 1] if unit else [first.position])
         if found.quantity not in AMOUNTS:
             return table.fact(row, column, found._replace(unit=unit or found.unit), cell, label)

@@ -11,7 +11,7 @@ from pvtstore.intake.quantities import OF_A_SATURATION
 from pvtstore.intake.records.draft import Draft, field_names, field_value
 from pvtstore.intake.records.rows import Row
 from pvtstore.intake.records.values import SAME_IN_ANOTHER_UNIT
-from pvtstore.intake.vocabulary import understand
+from pvtstore.intake.vocabulary import SENSES, understand
 from pvtstore.lab import Record, Sample, Saturation, same_value
 from pvtstore.lab.lineage import citation, joined
 
@@ -41,7 +41,9 @@ class Description:
 
     def add(self, quantity: str, row: Row, temperature_degF: float | None) -> None:
         """Take one quantity from a row."""
-        if quantity in OF_A_SATURATION:
+        if row.slots[quantity].meaning.is_per_separator_barrel:
+            row.leave(self.draft.ledger, SENSES["per_separator_barrel"].says, quantity)
+        elif quantity in OF_A_SATURATION:
             self.of_saturation.append((temperature_degF, quantity, row))
         else:
             self.of_sample.setdefault(quantity, []).append(row)

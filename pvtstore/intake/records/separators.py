@@ -81,11 +81,12 @@ class SeparatorTable:
 
     def _to_stock_tank_barrels(self, row: Row) -> None:
         for quantity in ("gor", "stage_gor", "first_stage_gor"):
-            if quantity in row.values and "sep" in row.slots[quantity].meaning.unit and not _is_tank(row):
+            if quantity in row.values and row.slots[quantity].meaning.is_per_separator_barrel and not _is_tank(row):
                 if factor := row.values.get("separator_volume_factor"):
                     row.values[quantity] *= factor
                 else:
-                    self.draft.refuse(row, "a GOR per separator barrel needs a 'Separator volume factor' column.")
+                    why = "a GOR per separator barrel needs a 'Separator volume factor' column. Write that in"
+                    self.draft.refuse_row(row, why)
 
 
 def _is_next(last: Row, total: Row, rows: list[Row]) -> bool:
