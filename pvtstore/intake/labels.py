@@ -11,18 +11,20 @@ from pvtstore.intake.component_names import component_named
 from pvtstore.intake.quantities import DIMENSIONS, IN_THE_GAS, OF_A_PLUS_FRACTION, STANDS_FOR, units_of
 from pvtstore.intake.vocabulary import NAMES, STANDARD_TEMPERATURE, TEMPERATURE, squash, understand, words_in
 
-FOOTNOTE_MARK = re.compile(r"[(\[](\d|[a-e])[)\]]|(?<!\S)(\d)\)|(?<![mtnMTN¹⁻])([¹²³⁴])|([*†‡]+)")
+FOOTNOTE_MARK = re.compile(r"[(\[](\d|[a-eABDE])[)\]]|(?<!\S)(\d)\)|(?<![mtnMTN¹⁻])([¹²³⁴])|([*†‡]+)")
+"""A "(C)" is none, as it may be degrees Celsius."""
 _AMOUNT = re.compile(
     r"(?i)(?<![a-z])(?:(mole?s?|molar|weight|wt|mass)[\W_]*?(?:%|pct|per ?cent(?:age)?|fractions?|frac|amounts?)"
     r"|(?:%|frac\w+)\W*(?:by |en |em )?(mol(?:es?|ar|aire)?|weight|wt|mass\w*|peso))(?![a-z])(?:\W*(?:%|frac))?"
 )
 _NO_UNIT = re.compile(r"|\d|v.*v.*|.*bbl.*|dim.*|ratio|unitless|none")
 _AT_STANDARD_TEMPERATURE = ("api", "sg", "sto_sg", "sto_density", "gas_gravity", "plus_sg")
+_NOT_IN_A_LABEL = ("mole", "weight", "cubic_feet", "viscosity_test")
 # The quantities that a symbol after a general name may narrow it to.
 _SYMBOLS = {
     "gor": ("rs", "rsd", "total_gor"),
     "rs": ("rsd", "total_gor"),
-    "bo": ("bod", "bo_sat"),
+    "bo": ("bod", "bo_sat", "bg"),
     "relative_oil_volume": ("bod", "bo"),
     "pressure": ("psat",),
 }
@@ -44,6 +46,11 @@ class Meaning(NamedTuple):
     def stored_as(self) -> str:
         """The quantity once it is read, as a CGR is a GOR."""
         return STANDS_FOR.get(self.quantity, self.quantity)
+
+    @property
+    def is_per_separator_barrel(self) -> bool:
+        """Whether it is a GOR that needs the separator volume factor to be one per stock-tank barrel."""
+        return "sep" in self.unit
 
     def with_datum(self, letter: str) -> "Meaning":
         """Make a pressure gauge (``g``) or absolute (``a``), unless its unit says which it is."""
@@ -120,18 +127,9 @@ def _qualified(words: list[str]) -> Meaning | None:
         for a, b in [*sorted(units, key=lambda span: span[0] - span[1]), (end, end)]:
             context = understand(" ".join([*words[:start], *words[end:a], *words[b:]]))
             tells = context.of("whose", "origin", "basis", "state") or context.has("joining", "dl")
-            is_mean = {"mean", "average"} & set(words)
-            is_wordy = context.unknown or context.of("role") - {
-                "joining",
-                "subject",
-                "bubble",
-                "summary" if is_mean else "",
-            }
-            if (
-                tells
-                and not (is_wordy or context.has("mole", "weight", "cubic_feet", "viscosity_test"))
-                and (narrowed := context.narrowed(quantity))
-            ):
+            allowed = {"joining", "subject", "bubble", *(["summary"] if {"mean", "average"} & set(words) else [])}
+            is_wordy = context.unknown or context.of("role") - allowed or context.has(*_NOT_IN_A_LABEL)
+            if tells and not is_wordy and (narrowed := context.narrowed(quantity)):
                 found = Meaning(narrowed, "".join(words[a:b]), context.plus if narrowed in OF_A_PLUS_FRACTION else None)
                 datum = context.senses & {"gauge", "absolute"}
                 return found.with_datum(min(datum)[0]) if datum else found
@@ -154,16 +152,18 @@ def _amount(label: str) -> Meaning | None:
 
 
 def _of_component(words: list[str]) -> Meaning | None:
-    """Match a wide table's column for one component."""
+    """Match a wide table's column for one component. A unit by mole may come first, as in "mol% CO2"."""
     for end in range(len(words), 0, -1):
         if name := component_named(" ".join(words[:end])):
             rest = "".join(words[end:])
             if not rest or rest in units_of("moles"):
                 return Meaning("moles", rest, name)
-            if name in IN_THE_GAS and rest.startswith("ppm"):
-                return Meaning(IN_THE_GAS[name], rest)
             if (amount := _amount(" ".join(words[end:]))) and not amount.stream:
                 return Meaning(amount.quantity, "%", name)
+            if name in IN_THE_GAS and rest in units_of(IN_THE_GAS[name]):
+                return Meaning(IN_THE_GAS[name], rest)
+    if (unit_first := re.fullmatch(r"(mole? %|%|ppm) (.+)", " ".join(words))) and component_named(unit_first[2]):
+        return _of_component(f"{unit_first[2]} {unit_first[1]}".split())
     return None
 
 

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, replace
 
 from pvtstore.intake.advice import unknown_component
+from pvtstore.intake.blocks.bodies import does_not_add
 from pvtstore.intake.blocks.parts import Column, Fact, Source, Table
 from pvtstore.intake.blocks.statements import Line
 from pvtstore.intake.cells.cell import is_blank, is_number, quoted, rough_value, text
-from pvtstore.intake.component_names import does_not_add
 from pvtstore.intake.labels import Interpreter, Meaning, at_temperature
 from pvtstore.intake.ledger import UNKNOWN_COLUMN, Ledger
 from pvtstore.intake.meanings.kinds import is_wide
@@ -164,6 +164,8 @@ class Transposed:
             return None
         beside = text(sheet.cell(row, first.position + 1))
         unit = squash(beside) if is_unit(beside) and not is_number(beside) else ""
+        if not (unit or found.unit) and (whole := self.meaning(f"{label} {beside}")) and whole.unit:
+            found, unit = whole, whole.unit  # a unit that comes with its basis, as "m MD" does
         self.ledger.label(sheet, [row], [first.position, first.position + 1] if unit else [first.position])
         if found.quantity not in AMOUNTS:
             return table.fact(row, column, found._replace(unit=unit or found.unit), cell, label)

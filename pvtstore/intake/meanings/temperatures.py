@@ -9,16 +9,25 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from pvtstore.intake.blocks.layout import Layout
 from pvtstore.intake.blocks.parts import Fact, Table, Title
-from pvtstore.intake.blocks.samples import Block
 from pvtstore.intake.cells.cell import is_blank, quoted
 from pvtstore.intake.meanings.kinds import kind_of
-from pvtstore.intake.quantities import OF_A_SAMPLE, OF_A_SATURATION, OF_A_WELL_TEST, OF_ANY_FLASH, TEMPERATURES
+from pvtstore.intake.quantities import (
+    OF_A_SAMPLE,
+    OF_A_SATURATION,
+    OF_A_SURFACE_PROCESS,
+    OF_A_WELL_TEST,
+    OF_ANY_FLASH,
+    TEMPERATURES,
+)
 from pvtstore.lab import SeparatorTest
 
 _FOR_ALL_TESTS = re.compile(r"(?i)\b(all|both)\b|\b(tests|results|data|measurements|experiments|study)\s+(at|@)")
 _SAYS_TEMPERATURE = re.compile(r"(?i)\bat\b|@|temp|^\W*\d")
 _DESCRIPTION = OF_A_SAMPLE - OF_ANY_FLASH
+_NEW_SECTION = ("flash", "saturation", "reservoir_fluid")
+"""The senses by which a heading ends the section of the test above it, as another test's title does."""
 ROUNDING_DEGF = 1.0  # between a temperature and the same one in whole degrees C
 
 
@@ -55,7 +64,7 @@ def _one_temperature(table: Table) -> Fact | None:
 class Placer:
     """Settles the temperatures in one block."""
 
-    def __init__(self, block: Block, value: Callable[[Fact], Any], problems: list[str]) -> None:
+    def __init__(self, block: Layout, value: Callable[[Fact], Any], problems: list[str]) -> None:
         self.block, self.value, self.problems = block, value, problems
         self.tests = [table for table in block.tables if _is_test(table)]
         self.lanes = {table: self._lane(table) for table in block.tables}
@@ -76,10 +85,8 @@ class Placer:
         self._carry_temperatures(of_sheet)
         for fact in self.block.facts:
             quantity = fact.quantity
-            if quantity in OF_ANY_FLASH | OF_A_WELL_TEST:
-                near = self._neighbours(fact.row, fact.column)
-                is_footer = near.above and (near.touches_above or (_is_test(near.above) and not near.touches_below))
-                fact.table = near.below if near.heading else near.above if is_footer else None
+            if quantity in OF_A_SURFACE_PROCESS:
+                fact.table = self._test_of(fact)
             if quantity in OF_A_SATURATION:
                 fact.temperature, *rivals = self._psat_temperatures(fact, of_sheet)
                 fact.rivals = tuple(rivals)
@@ -87,9 +94,18 @@ class Placer:
             if fact.quantity == "separator_pressure":
                 self._gather_well_test(fact)
 
+    def _test_of(self, fact: Fact) -> Table | None:
+        """Return the table whose result a fact is: one under the same title, or one that it is at the foot of."""
+        near = self._neighbours(fact.row, fact.column)
+        if near.heading:
+            return near.below
+        if not near.above or any(s.row > near.above.bottom and s.context.has(*_NEW_SECTION) for s in fact.sources):
+            return None
+        return near.above if near.touches_above or (_is_test(near.above) and not near.touches_below) else None
+
     def _gather_well_test(self, pressure: Fact) -> None:
         """Make a well test of a separator pressure and the facts beside it, if they have a GOR."""
-        own = [fact for fact in self._paragraph(pressure) if fact.quantity in OF_ANY_FLASH | OF_A_WELL_TEST]
+        own = [fact for fact in self._paragraph(pressure) if fact.quantity in OF_A_SURFACE_PROCESS]
         has_gor = any("gor" in fact.quantity for fact in own)
         has_flash = any(fact.quantity == "flash_gor" for fact in self._paragraph(pressure))
         for fact in own if has_gor and not pressure.table else ():
@@ -118,12 +134,9 @@ class Placer:
         between = [title for title in self.headings if floor < title.row < ceiling and title.column in lane]
         near.heading = next((title for title in reversed(between) if title.row <= row), None)
         near.title_follows = any(title.row > row for title in between)
-        near.touches_above = bool(near.above) and self._touch(floor, row, lane)
-        near.touches_below = bool(near.below) and self._touch(row, ceiling, lane)
+        near.touches_above = bool(near.above) and not self.block.sheet.has_gap(floor, row, lane)
+        near.touches_below = bool(near.below) and not self.block.sheet.has_gap(row, ceiling, lane)
         return near
-
-    def _touch(self, upper: int, lower: int, lane: range) -> bool:
-        return not any(self.block.sheet.is_empty(row, lane) for row in range(upper + 1, lower))
 
     def _paragraph(self, fact: Fact) -> list[Fact]:
         """Return the facts that no empty row, title or table parts from one."""
@@ -138,7 +151,7 @@ class Placer:
             if abs(other.row - fact.row) < 50
             and other.column in lane
             and not other.title
-            and self._touch(min(other.row, fact.row), max(other.row, fact.row), lane)
+            and not self.block.sheet.has_gap(min(other.row, fact.row), max(other.row, fact.row), lane)
             and not any(min(other.row, fact.row) < wall <= max(other.row, fact.row) for wall in walls)
         ]
 

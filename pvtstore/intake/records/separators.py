@@ -1,6 +1,5 @@
 """Separator tests, whether a table has one test a row or one stage a row."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
@@ -10,7 +9,7 @@ from pvtstore.intake.ledger import Destination
 from pvtstore.intake.records.description import Description
 from pvtstore.intake.records.draft import Draft, field_names, field_value
 from pvtstore.intake.records.rows import Row
-from pvtstore.lab import MOST_SEPARATOR_STAGES, Measurement, SeparatorTest, disagreements, filled
+from pvtstore.lab import MOST_SEPARATOR_STAGES, SeparatorTest
 from pvtstore.lab.separator import STAGE_FIELDS
 
 _HIGHEST_TANK_PSIA = 16.0
@@ -82,11 +81,12 @@ class SeparatorTable:
 
     def _to_stock_tank_barrels(self, row: Row) -> None:
         for quantity in ("gor", "stage_gor", "first_stage_gor"):
-            if quantity in row.values and "sep" in row.slots[quantity].meaning.unit and not _is_tank(row):
+            if quantity in row.values and row.slots[quantity].meaning.is_per_separator_barrel and not _is_tank(row):
                 if factor := row.values.get("separator_volume_factor"):
                     row.values[quantity] *= factor
                 else:
-                    self.draft.refuse(row, "a GOR per separator barrel needs a 'Separator volume factor' column.")
+                    why = "a GOR per separator barrel needs a 'Separator volume factor' column. Write that in"
+                    self.draft.refuse_row(row, why)
 
 
 def _is_next(last: Row, total: Row, rows: list[Row]) -> bool:
@@ -232,32 +232,24 @@ class _Test:
 
     def _sum_gas(self, feed: Row | None, stages: list[Row]) -> None:
         """Add up the stages' gas, and weigh their gas gravities by it."""
-        gas = self._stage_gas(feed, stages)
-        if gas and min(gas) >= 0:
-            total = self.fields["gor_scf_stb"] = round(sum(gas), 8)
-            if total and all(
-                "gas_gravity" in row.values or not volume for row, volume in zip(stages, gas, strict=True)
-            ):
-                weighed = (
-                    self._note(row, "gas_gravity", "gas_gravity") * volume
-                    for row, volume in zip(stages, gas, strict=True)
-                    if volume
-                )
-                self.fields["gas_gravity"] = sum(weighed) / total
-        elif gas:
-            self.draft.refuse(
-                stages[0], "these GORs would give a stage a negative amount of gas. Check what the column means."
-            )
+        if not (gas := self._stage_gas(feed, stages)):
+            return
+        if min(gas) < 0:
+            why = "these GORs would give a stage a negative amount of gas. Check what the column means."
+            self.draft.refuse(stages[0], why)
+            return
+        total = self.fields["gor_scf_stb"] = round(sum(gas), 8)
+        gassy = [(row, volume) for row, volume in zip(stages, gas, strict=True) if volume]
+        if total and all("gas_gravity" in row.values for row, _ in gassy):
+            weighed = (self._note(row, "gas_gravity", "gas_gravity") * volume for row, volume in gassy)
+            self.fields["gas_gravity"] = sum(weighed) / total
 
     def _stage_gas(self, feed: Row | None, stages: list[Row]) -> list[float]:
         """Return the gas that each stage gives off, from whichever column says it."""
 
         def column(quantity: str, rows: list[Row]) -> list[float]:
-            return (
-                [self._note(row, quantity, "gor_scf_stb") for row in rows]
-                if all(quantity in row.values for row in rows)
-                else []
-            )
+            is_whole = all(quantity in row.values for row in rows)
+            return [self._note(row, quantity, "gor_scf_stb") for row in rows] if is_whole else []
 
         in_solution = "gor" if feed and feed.values.get("gor") and stages[-1].values.get("gor") == 0 else "rs"
         if feed and (left := column(in_solution, [feed, *stages])):
@@ -305,19 +297,3 @@ def _is_feed(rows: list[Row], psat_psia: float | None) -> bool:
     return bool(is_named or is_saturated or counts_down) or (
         gives_no_gas and not stage.isdigit() and ("rs" in row.values or _pressure(row) > 1000) and not _is_tank(row)
     )
-
-
-def without_repeats(draft: Draft, tests: Sequence[Measurement]) -> list[Measurement]:
-    """Join the separator tests that have the same stages, or swelling steps that have the same gas. They must agree."""
-    unique: dict[tuple[Any, ...], Measurement] = {}
-    for test in tests:
-        key = (draft.study(test.temperature_degF), *(round(getattr(test, name) or 0, 2) for name in test.key))
-        first = unique.setdefault(key, test)
-        if names := disagreements(first, test):
-            draft.problems.append(
-                f"{test.source}: fluid {draft.fluid_id} has two values of {names[0]} for one test ({test.title}), here "
-                f"and at {first.source}. If they are of two fluids, give each its id; if not, leave one out with "
-                "--skip-row."
-            )
-        unique[key] = first if first is test else filled(first, [test])
-    return list(unique.values())

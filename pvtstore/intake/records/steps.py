@@ -1,7 +1,7 @@
 """The pressure steps of a fluid's experiments: one value for each point, and one run for each test."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import combinations, pairwise
 from typing import Any
 
@@ -9,7 +9,7 @@ from pvtstore.intake.advice import as_quantity, relabel
 from pvtstore.intake.blocks.parts import Slot, Table
 from pvtstore.intake.ledger import Destination
 from pvtstore.intake.records.description import Description
-from pvtstore.intake.records.draft import Draft, field_names
+from pvtstore.intake.records.draft import TWO_RUNS, Draft, field_names
 from pvtstore.intake.records.rows import Row, Slots
 from pvtstore.lab import (
     CcePoint,
@@ -18,8 +18,6 @@ from pvtstore.lab import (
     Saturation,
     ViscosityPoint,
     are_rivals,
-    disagreements,
-    filled,
     lab_fields,
 )
 
@@ -29,7 +27,6 @@ StoredPsat = Callable[[str, float | None], float | None]
 _FEWEST_IN_A_CURVE = 3
 _SMALLEST_RELATIVE_VOLUME = 0.05
 _HIGHEST_ATMOSPHERE_PSIA = 16.0
-_TWO_RUNS = "If they are of two fluids or temperatures, give each its id or temperature; if not, leave one out."
 
 
 class StepColumns:
@@ -124,10 +121,10 @@ class Steps:
                 self._divide_volumes(runs, psat or self.description.stated_psat(study), stored_psat)
             elif kind is DlPoint:
                 self._settle_gas(runs)
-            joined = self._joined(runs)
+            steps = self._joined(runs)
             if kind is CcePoint:
-                self._check_cce(study, joined, runs[0].columns)
-            points += joined
+                self._check_cce(study, steps, runs[0].columns)
+            points += steps
         return points
 
     def _use_marks(self, kind: type[Point], study: float | None, runs: list[_Run]) -> float | None:
@@ -135,7 +132,7 @@ class Steps:
         rows = [row for run in runs for row in run.marked]
         for row in rows:
             if row.mark == "reservoir":
-                self.description.marked_reservoir_psia.add(row.values["pressure"])
+                self.description.marked_reservoir_psia.setdefault(row.values["pressure"], row)
         marked = [row for row in rows if row.mark in ("bubble", "dew")]
         if not marked and kind is CcePoint and not self.description.stated_psat(study):
             has_one = any(getattr(point, "relative_volume", None) == 1 for run in runs for point in run.points)
@@ -144,7 +141,7 @@ class Steps:
                 marked = [row for row in rows if row.mark == "*"]
         pressures = {row.values["pressure"] for row in marked}
         if len(pressures) > 1 and marked[0].mark != "*":
-            self.draft.refuse(marked[-1], f"this row and {marked[0].source} are both marked as Psat. {_TWO_RUNS}")
+            self.draft.refuse(marked[-1], f"this row and {marked[0].source} are both marked as Psat. {TWO_RUNS}")
         if len(pressures) != 1:
             return None
         row = marked[0]
@@ -191,11 +188,8 @@ class Steps:
             last = min(run.raw, key=lambda row: row.values["pressure"], default=None)
             for row in run.raw:
                 if last and last.values["pressure"] < _HIGHEST_ATMOSPHERE_PSIA:
-                    self._add_point(
-                        run,
-                        row,
-                        {"rsd_scf_stb": round(last.values["cumulative_gor"] - row.values["cumulative_gor"], 8)},
-                    )
+                    rsd = round(last.values["cumulative_gor"] - row.values["cumulative_gor"], 8)
+                    self._add_point(run, row, {"rsd_scf_stb": rsd})
                 else:
                     row.leave(self.draft.ledger, "without the last stage's gas, it does not give Rsd", "cumulative_gor")
                     self._add_point(run, row, {})
@@ -218,25 +212,15 @@ class Steps:
     def _joined(self, runs: list[_Run]) -> list[Point]:
         """Join the steps of one test. Two values at one pressure are refused, as are two runs over one range."""
         before, fluid_id = len(self.draft.problems), self.draft.fluid_id
-        by_pressure: dict[float, Point] = {}
-        for point in (point for run in runs for point in run.points):
-            first = by_pressure.setdefault(key := round(point.pressure_psia, 3), point)
-            if first is point:
-                continue
-            if names := disagreements(first, point):
-                self.draft.problems.append(
-                    f"{point.source}: fluid {fluid_id} has two values of {names[0]} at {point.pressure_psia:g} psia, "
-                    f"here and at {first.source}. {_TWO_RUNS}"
-                )
-            by_pressure[key] = replace(filled(first, [point]), temperature_degF=first.temperature_degF)
+        steps = self.draft.without_repeats(point for run in runs for point in run.points)
         curves = [(run.columns.fixed, curve) for run in runs[:50] for curve in _curves(run.points)]
         for (origin, a), (other_origin, b) in combinations(curves, 2):
             if len(self.draft.problems) == before and origin == other_origin and are_rivals(a, b):
                 self.draft.problems.append(
                     f"{b[0].source}: fluid {fluid_id} has two different tables for one test ({a[0].title}), here and "
-                    f"at {a[0].source}. {_TWO_RUNS}"
+                    f"at {a[0].source}. {TWO_RUNS}"
                 )
-        return list(by_pressure.values())
+        return steps
 
 
 def _curves(points: list[Point]) -> list[list[Point]]:

@@ -2,20 +2,20 @@
 
 import re
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
 from itertools import islice, pairwise, takewhile
 
 from pvtstore.intake.advice import label_option, unknown_component
+from pvtstore.intake.blocks.bodies import does_not_add
 from pvtstore.intake.blocks.parts import Column, Table
 from pvtstore.intake.cells.cell import is_blank, is_number, quoted, rough_value, text
-from pvtstore.intake.component_names import does_not_add
 from pvtstore.intake.labels import Interpreter
 from pvtstore.intake.ledger import BY_OPTION, UNKNOWN_COLUMN, Ledger
 from pvtstore.intake.meanings.kinds import COMPOSITIONS, GROUPING, IN_ANY_TABLE, Kind, columns_read, is_constant
 from pvtstore.intake.quantities import AMOUNTS, OF_A_PLUS_FRACTION, OF_ANY_FLASH, SKIP, TEMPERATURES
-from pvtstore.intake.records.assembly import Assembly
+from pvtstore.intake.records.assembly import Assemblies, Assembly
 from pvtstore.intake.records.composition import Composition
 from pvtstore.intake.records.draft import field_names
 from pvtstore.intake.records.rows import Key, Row, RowReader, Slots
@@ -50,7 +50,7 @@ class TableReader:
     conventions: Conventions
     ledger: Ledger
     meaning: Interpreter
-    assembly_of: Callable[[str], Assembly]
+    assembly_of: Assemblies
     fluid_id: str | None = None
     temperature_degF: float | None = None
     totals: list[Row] = field(default_factory=list)
@@ -156,18 +156,9 @@ class TableReader:
                 if row.mark == "total" and "fluid_id" in before.values:
                     row.values.setdefault("fluid_id", before.values["fluid_id"])
             return rows
-        totals, columns = (
-            [row.number for row in rows if row.mark == "total"],
-            range(self.table.first, self.table.last + 1),
-        )
-        for number in totals:
-            self.ledger.leave(
-                self.table.sheet,
-                [number],
-                columns,
-                self.table.sheet.line(number),
-                "a total, a statistic or a closing row",
-            )
+        sheet, why = self.table.sheet, "a total, a statistic or a closing row"
+        for number in (row.number for row in rows if row.mark == "total"):
+            self.ledger.leave(sheet, [number], self.table.span, sheet.line(number), why)
         return [row for row in rows if row.mark != "total"]
 
     def _with_ids(self, rows: list[Row]) -> list[tuple[Row, str]]:
@@ -204,18 +195,12 @@ class TableReader:
     def _add_steps(self, fluid: Assembly, steps: list[StepColumns], row: Row, temperature: float | None) -> None:
         if "pressure" not in row.values:
             if any(key in row.values for one in steps for key in (*one.names, "volume")):
-                fluid.draft.refuse(
-                    row, f"the row has no pressure. Write it in, or add {row.sheet.skip_advice(row.number)}."
-                )
+                fluid.draft.refuse_row(row, "the row has no pressure. Write it in")
             return
         has_step = [fluid.steps.add(one, row, temperature) for one in steps]
-        if (
-            not any(has_step)
-            and len(row.sheet.rows[row.number]) <= self.table.last
-            and row.number - 1 in self.table.rows
-        ):
-            advice = row.sheet.skip_advice(row.number)
-            fluid.draft.refuse(row, f"the row stops after its pressure. Look for a lost delimiter, or add {advice}.")
+        is_cut_short = len(row.sheet.rows[row.number]) <= self.table.last
+        if not any(has_step) and is_cut_short and row.number - 1 in self.table.rows:
+            fluid.draft.refuse_row(row, "the row stops after its pressure. Look for a lost delimiter")
         elif not has_step[0]:
             row.leave(self.ledger, "the row lacks the table's main result", *steps[0].names)
 
@@ -234,9 +219,7 @@ class TableReader:
         elif label:
             fluid.draft.refuse(row, unknown_component(label))
         else:
-            fluid.draft.refuse(
-                row, f"the amount has no component. Name it, or add {row.sheet.skip_advice(row.number)}."
-            )
+            fluid.draft.refuse_row(row, "the amount has no component. Name it")
 
     def _add_separator_row(self, fluid: Assembly, row: Row, temperature: float | None) -> None:
         if "separator_temperature" in row.slots:
@@ -255,13 +238,14 @@ def _is_no_test(row: Row) -> bool:
 
 def _naming_advice(table: Table, kind: Kind) -> str:
     """Offer the ways to name a table's fluids under which each fluid has one API, one Psat and so on."""
-    of_a_fluid = ("api", "psat", "reservoir_temperature", *(OF_ANY_FLASH if kind is Sample else ()))
-    of_a_fluid = () if kind in (SeparatorTest, SwellingStep) else of_a_fluid
+    of_a_fluid = ["well", "reservoir_temperature"]
+    if kind not in (SeparatorTest, SwellingStep):
+        of_a_fluid += ["api", "psat", *(OF_ANY_FLASH if kind is Sample else ())]
     likely = [column for column in table.columns if column.quantity == "well" or not column.meaning]
     option = "--fluid ID" if all(is_constant(table, quantity) for quantity in of_a_fluid) else '--fluid "OIL-{row}"'
     for column in likely:
         names = [text(cell) for cell in table.cells(column)]
-        could_name = all(names) and (kind is Sample or len(set(names)) <= len(names) / 2)
+        could_name = all(names) and (kind is Sample or column.meaning or len(set(names)) <= len(names) / 2)
         if could_name and all(is_constant(table, quantity, column) for quantity in of_a_fluid):
             return (
                 f"Add {option}, or if {quoted(column.label)} holds the ids, {label_option(column.label, 'fluid id')}."
