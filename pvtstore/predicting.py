@@ -76,7 +76,7 @@ class PredictingArchive(Handle):
         """Predict some tests of each fluid. One that the lab has run in full is hidden, as a blind check.
 
         The options are `pressures_psia`, Bo's `basis`, a learner's `inputs` and `search`, `blind`, and the conditions.
-        Each fluid gets those of the tests that its type has. A method other than ``lim`` is a baseline, and is always blind.
+        Each fluid gets those of the tests that its type has. Any method but ``lim`` is a baseline, and is blind.
         """
         return Listing(self.iter_predictions(fluids, tests, method, **options))
 

@@ -21,8 +21,9 @@ WAYS = {
 }
 # Each key result's column in a frame, with a place for the end of its band.
 COLUMNS = {
-    "psat_psia": "psat{}_psia", "bo": "bo_sat{}", "rs_scf_stb": "rs_sat{}_scf_stb", "density_g_cm3": "density_sat{}_g_cm3",
-    "viscosity_cp": "viscosity_sat{}_cp", "compressibility_per_psi": "compressibility_sat{}_per_psi",
+    "psat_psia": "psat{}_psia", "bo": "bo_sat{}", "rs_scf_stb": "rs_sat{}_scf_stb",
+    "density_g_cm3": "density_sat{}_g_cm3", "viscosity_cp": "viscosity_sat{}_cp",
+    "compressibility_per_psi": "compressibility_sat{}_per_psi",
 }  # fmt: skip
 
 
@@ -60,7 +61,7 @@ def test_every_subset_has_one_answer_which_honours_it_and_narrows_with_more(alon
     monkeypatch.chdir(tmp_path)
     oil = drawn_oil(alone, 0)
     table = pd.DataFrame([
-        {"Fluid ID": f"W{i:02d}", "Temperature (F)": 200, **{WAYS[name][0]: oil[name] for name in WAYS if name in names}}
+        {"Fluid ID": f"W{i:02d}", "Temperature (F)": 200} | {WAYS[name][0]: oil[name] for name in names}
         for i, names in enumerate(SUBSETS)
     ])  # fmt: skip
     table.to_csv("wells.csv", index=False)

@@ -92,7 +92,8 @@ def test_an_archive_of_any_format_keeps_every_row_of_its_lab_data_and_history(nu
         last = db.execute("SELECT max(version) FROM versions").fetchone()[0]
     assert all(before[name] for name in ("cce_points", "overrides", "retractions", "predictions", "version_writes"))
     with Archive(old_file) as archive:
-        assert archive.fluid_ids() == ["10001", "10002", "10003", "10004", "10005", "10006"]
+        gases = ["11001", "11002"] if number >= 3 else []
+        assert archive.fluid_ids() == ["10001", "10002", "10003", "10004", "10005", "10006", *gases]
         assert archive.verify() == []
     with sqlite_utils.Database(old_file) as db:
         assert db.execute("PRAGMA user_version").fetchone() == (database.FORMAT_VERSION,)

@@ -49,8 +49,8 @@ def demo(db: Path) -> None:
         elif not archive.status().synthetic:
             raise click.ClickException(f"{db} holds real lab data. Name a new file for the demo.")
         click.echo(
-            f"{db} holds {archive.status().fluids} synthetic oils and gases. No lab measured them, and they are not the "
-            "paper's.\nAs in a real archive, many of them lack a composition or some tests.\n"
+            f"{db} holds {archive.status().fluids} synthetic oils and gases. No lab measured them, and they are "
+            "not the paper's.\nAs in a real archive, many of them lack a composition or some tests.\n"
         )
         (tests,) = archive.predict_tests([DEMO_FLUID_ID])
         show_blind_check(stdout(), list(tests.values()))

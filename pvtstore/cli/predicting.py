@@ -86,7 +86,7 @@ def predict(tests: tuple[str, ...], method: str, **values: Any) -> None:
     "--basis",
     type=click.Choice(["whitson-torp", "conventional"]),
     default="whitson-torp",
-    help="Below Psat, flash each stage's fluid through the separators, as a deck does; or scale the DL, as the learners "
+    help="Below Psat, flash each stage's oil through the separators, as a deck does; or scale the DL, as the learners "
     "do. [default: whitson-torp]",
 )
 @click.option("--blind", is_flag=True, help="Hide the fluid's own Bo curve, and show it beside the prediction.")

@@ -37,7 +37,7 @@ class BestEstimate(ResultWithCurves):
 
     @cached_property
     def results(self) -> list[KeyResult]:
-        """Psat, and the other key results: for an oil, Bo, Rs, density, viscosity and co, also at reservoir pressure."""
+        """Psat, and the other key results that its type declares."""
         return key_results(self.tests, self.reservoir_pressure_psia, self.abandonment_pressure_psia)
 
     @property

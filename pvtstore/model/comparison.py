@@ -77,7 +77,7 @@ def composition_slopes(
 
 
 def _ln_values(fluid_type: FluidType, flash: Sample, simulation: Simulation) -> dict[str, float]:
-    """Return the logarithm of what each residual is a factor on. A covariate moves the other way, as a residual does."""
+    """Return the logarithm of what each residual is a factor on. A covariate is negated, to move as that does."""
     tests = [test for test in predicted_tests(fluid_type).values() if test.is_simulated(simulation)]
     simulated = {name: log(value) for test in tests for name, value in test.simulated(simulation).items() if value > 0}
     others = values_of(covariates(fluid_type, Sample(gas_gravity=flash.gas_gravity), simulation, None, 0.0))

@@ -69,8 +69,8 @@ def _type_and_basis_notes(study: Derived) -> list[str]:
         )
     if any(row.separator_basis is not None for row in study.composition_slopes):
         notes.append(
-            "The GOR's conditions are not stated. Bo and Rs are on its own basis, and the bands cover a single flash or a "
-            "usual separator. Say which with --separator or --gor-basis."
+            "The GOR's conditions are not stated. Bo and Rs are on its own basis, and the bands cover a single "
+            "flash or a usual separator. Say which with --separator or --gor-basis."
         )
     return notes
 

@@ -77,7 +77,8 @@ class Predictor:
         for test in tests:
             if method not in (methods := methods_for(predicted_test(test, fluid_type).test, fluid_type.name)):
                 raise PredictionError(
-                    f"The test {test} of {fluid_type.with_article} has no method {method!r}. Choose from {', '.join(methods)}."
+                    f"The test {test} of {fluid_type.with_article} has no method {method!r}. "
+                    f"Choose from {', '.join(methods)}."
                 )
         fluid = _Fluid(search, self.request, tests)
         if method in GAS_CORRELATION_METHODS:
@@ -159,7 +160,7 @@ class _Fluid:
         return WeightedEstimate(estimate.given(measurements), weights)
 
     def _measurements(self, target: Target) -> dict[str, list[Measured]]:
-        """Return, for each test that has any, the fluid's own results: at this temperature, and at the nearest other."""
+        """Return the fluid's own results, by test: at this temperature, and at the nearest other."""
         found = {}
         for test, kind in self.kinds.items():
             if _is_simulated(test, target.study.type, target.simulation):

@@ -6,8 +6,8 @@ Phase Behavior, SPE Monograph 20, chapter 6):
     R = moles of gas / moles of oil = GOR x the oil's molar volume / (379.5 x 5.615)
     z = (x + R y) / (1 + R)
 
-The light components have a typical gas's proportions in y, and C6 and heavier fall geometrically in z. The result stands
-in for a composition that was not measured. It is no analysis: it cannot know of an unusual heavy end.
+The light components have a typical gas's proportions in y, and C6 and heavier fall geometrically in z. The result
+stands in for a composition that was not measured. It is no analysis: it cannot know of an unusual heavy end.
 """
 
 from collections.abc import Mapping

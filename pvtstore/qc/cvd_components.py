@@ -98,7 +98,7 @@ def check_components(inspection: Inspection, study: Study, slate: Slate, psat_ps
     for line in hoffmann_lines(stages, study.temperature_degF):
         factor = 10 ** float(np.abs(line.log_kp - np.polyval(np.polyfit(line.f, line.log_kp, 1), line.f)).max())
         message = Message(
-            "At {p_psia:g} a K value of the CVD is off Hoffmann's line by a factor of {factor:.1f}. Check that stage's gas.",
+            "At {p_psia:g} a K value is off Hoffmann's line by a factor of {factor:.1f}. Check that CVD stage's gas.",
             p_psia=line.pressure_psia,
             factor=factor,
         )

@@ -288,5 +288,5 @@ class Review:
         for name in self.kind.type.experiments if simulation.baseline.psat_psia > STANDARD_PSIA else ():
             if not solved[name]:
                 words = _EXPERIMENTS.get(name, "CCE")
-                message = f"The equation of state cannot solve this fluid's {words}, so no test that rests on it is predicted."
+                message = f"The equation of state cannot solve this fluid's {words}, nor what rests on it."
                 self.inspection.flag("experiment_failed", message, "warn", name)

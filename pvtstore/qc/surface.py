@@ -73,8 +73,10 @@ def gor_percent_outside(gor: float, reference: float, ratios: tuple[float, float
 
     A small GOR is known less well in proportion, and so is a small CGR. So 50 scf/stb and 10 stb/MMscf are added.
 
-    >>> gor_percent_outside(800, 1000, (0.7, 1)), round(gor_percent_outside(75, 50)), round(gor_percent_outside(4e6, 1e6))
-    (0.0, 25, 7)
+    >>> gor_percent_outside(800, 1000, (0.7, 1)), round(gor_percent_outside(75, 50))
+    (0.0, 25)
+    >>> round(gor_percent_outside(4e6, 1e6))
+    7
     """
 
     def padded(gor: float) -> float:

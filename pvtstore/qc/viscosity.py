@@ -23,8 +23,9 @@ _STRAIGHTENING_POWER: dict[Side, float] = {"above": 1.0, "below": 0.25}
 def check_viscosity(
     inspection: Inspection, study: Study, psat_psia: float | None, *, is_oil: bool = True
 ) -> list[ViscosityPoint]:
-    """Return the points that pass, in order of falling pressure. For a gas or without Psat, only their range is checked.
+    """Return the points that pass, in order of falling pressure.
 
+    For a gas or without Psat, only their range is checked.
     A viscosity on the sample's row is a point at Psat, unless the table has one there.
     """
     points = study.all(ViscosityPoint)

@@ -28,7 +28,7 @@ _HEAVIER = np.array([0.24, 0.22, 0.14, 0.1, 0.07, 0.23])[:, None]
 
 @np.errstate(all="ignore")  # a gas that does not solve gives NaN, and gets no report
 def synthetic_gases(count: int, seed: int = 0, first_id: int = 11001) -> list[Fluid]:
-    """Make `count` gas condensates, from lean to rich, in fields of about five, each with a CCE, CVD and separator test."""
+    """Make `count` gas condensates, from lean to rich, five to a field, with a CCE, CVD and separator test."""
     random = np.random.default_rng([seed, 2])
     field = np.arange(count + count // 4 + _IN_A_FIELD) // _IN_A_FIELD
     richness, heat, wetness, weight, affinity = random.normal(size=(5, field[-1] + 1)).clip(-1.6, 1.6)[

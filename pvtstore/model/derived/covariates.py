@@ -156,8 +156,8 @@ def oil_covariates(
 def _correlated_psat(gor_scf_stb: float, **oil: float) -> float:
     """Return the mean of Velarde's and Valko and McCain's Psat, times exp(g (0.35 + 0.6 r) + 0.07 r^2 - 0.02).
 
-    g = ln(gas gravity / 0.9), and r = ln(GOR / 500 scf/stb) within -2 to 1, where most of the 606 real oils lie that set
-    the factor. In an oil with much gas, a heavy gas lowers Psat less than both correlations say.
+    g = ln(gas gravity / 0.9), and r = ln(GOR / 500 scf/stb) within -2 to 1, where most of the 606 real oils lie that
+    set the factor. In an oil with much gas, a heavy gas lowers Psat less than both correlations say.
     """
     psats = [CORRELATIONS[name].psat(gor_scf_stb=gor_scf_stb, **oil) for name in _PSAT_CORRELATIONS]
     g, r = log(oil["gas_gravity"] / 0.9), min(max(log(gor_scf_stb / 500), -2), 1)

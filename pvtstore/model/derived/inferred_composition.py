@@ -47,7 +47,7 @@ EVIDENCE_SDS = {
 }
 """The residuals that tell of a fluid's flash, and by how much a typical fluid is usually off in each."""
 PSAT_BY_CORRELATION = 0.85
-"""How far an inferred oil's Psat is expected to be on the way from the simulated to the correlations', in logarithms."""
+"""How far an inferred oil's ln(Psat) is expected to be on the way from the simulated to the correlations'."""
 
 _ITERATIONS = 6
 _NUDGE = 0.01  # in prior standard deviations

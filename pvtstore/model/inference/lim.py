@@ -76,9 +76,9 @@ class Surroundings:
         self._kriged: dict[str, _Kriged | None] = {}
 
     def kriged(self, names: Collection[str]) -> WeightedEstimate:
-        """Estimate some residuals from the neighbours', before the fluid's own tests are used. The rest keep their priors.
+        """Estimate some residuals from the neighbours', before the fluid's own tests are used.
 
-        Each is kriged alone, so it comes out the same whichever others are asked for.
+        The rest keep their priors. Each is kriged alone, so it comes out the same whichever others are asked for.
         """
         belief = self.belief
         weights, contributions, errors = np.zeros((3, len(self.trust), len(belief.priors)))

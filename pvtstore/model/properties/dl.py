@@ -101,7 +101,7 @@ class DlPrediction(Prediction[DlCurves]):
 
     @staticmethod
     def simulated(simulation: Simulation) -> Mapping[str, float]:
-        """Return Bod - 1 and Rsd at Psat, the residual oil's density, the gas's gravities, and the odds of its shape."""
+        """Return Bod - 1 and Rsd at Psat, the residual oil's density, the gas's gravities, and Rsd's shape."""
         top, at = simulation.dl[0], SimulatedDl(simulation, np.array([1, HIGH_SHARE, LOW_SHARE, 0]))
         (_, high, low, _), left = at.columns["gas_gravity"], float(np.mean(at.gas_left[1:3]))
         return {

@@ -5,8 +5,8 @@ With k = 2.18e-4 g/cm3 for each scf/stb of a gas of gravity 1, the oil's mass fo
     mass = residual oil's density + k sum(gas gravity x fall in Rsd, over the steps below)
     Bod at Psat = mass at Psat / saturated density        density = mass / Bod
 
-So the residuals are of Rsd, the gravities, the two densities, and the shape of Bod. Curves are compared at an equal share
-s = (P - 14.696) / (Psat - 14.696). Source: Whitson and Brule, chapter 6.
+So the residuals are of Rsd, the gravities, the two densities, and the shape of Bod. Curves are compared at an equal
+share s = (P - 14.696) / (Psat - 14.696). Source: Whitson and Brule, chapter 6.
 """
 
 from collections.abc import Mapping, Sequence

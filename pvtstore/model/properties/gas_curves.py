@@ -181,7 +181,8 @@ class GasCceCurves:
     def at(self, pressure_psia: Floats) -> dict[str, Floats]:
         """Return every column. Those of the single phase are NaN below the dew point.
 
-        Vr = (Z / P) / (Zd / Pd)        Bg = Z R T / (379.5 P)        density = P M / (Z R T)        cg = 1 / P - d ln Z / dP
+        Vr = (Z / P) / (Zd / Pd)        Bg = Z R T / (379.5 P)
+        density = P M / (Z R T)        cg = 1 / P - d ln Z / dP
         """
         z, degf, psat = self.cell_z(pressure_psia), self.simulated.simulation.temperature_degF, self.psat_psia
         one_phase, mw = np.where(pressure_psia < psat, np.nan, 1.0), self.simulated.mw

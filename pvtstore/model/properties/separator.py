@@ -274,7 +274,7 @@ class SeparatorPrediction(Prediction[SeparatorCurves]):
 
     @classmethod
     def measurements(cls, target: Target) -> list[Measured]:
-        """Return the GOR, gravities and Bo of the fluid's test whose train is nearest to the one that is asked about."""
+        """Return the GOR, gravities and Bo of the fluid's test whose train is nearest to the one asked about."""
         if not (test := nearest_test(target)) or cls.is_hidden(target):
             return []
         baseline = (
