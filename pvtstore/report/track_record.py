@@ -43,8 +43,8 @@ def track_record_section(estimate: BestEstimate, validation: Validation) -> Sect
     if not (rows := [_line(one, validation) for one in predicted if one.code in checked]):
         return Section(_HEADING, ["With no like fluid to check them on, this is not known.", *lacking])
     words = [
-        f"Each result that is predicted here was also predicted for the {IN_TRACK_RECORD} nearest stored fluids that "
-        "have its test, with that test hidden. A line rests only on those that have its result, and says how many "
+        f"Each result that is predicted here was also predicted for {IN_TRACK_RECORD} of the nearest stored fluids "
+        "that have its test, with that test hidden. A line rests only on those that have its result, and says how many "
         f"they are. With fewer than {_FEWEST_FOR_A_SPREAD}, it is only a hint.",
         "Each kept its other data. A fluid of which less is known has larger errors, and wider bands to match. "
         "For the errors over the whole archive, use pvtstore validate.",

@@ -20,7 +20,7 @@ from pvtstore.model.targets import derived_studies, each_fluid
 from pvtstore.progress import Progress
 
 _FLUIDS_A_BATCH = 200
-IN_TRACK_RECORD = 10
+IN_TRACK_RECORD = 8
 """How many fluids each test of a track record is checked on."""
 
 
@@ -35,13 +35,18 @@ def validate(
 
 
 def track_record(source: Source, target: Target, progress: Progress, tests: Sequence[str] | None = None) -> Validation:
-    """Validate some tests, by default Psat and all the others, each on the ten nearest fluids that have it."""
+    """Validate some tests, by default Psat and all the others, each on eight of the sixteen nearest fluids with it.
+
+    Those that have the most of the tests come first, since one estimate of a fluid serves all of its tests.
+    """
     search, asked = Search(source, target), dict[str, list[str]]()
-    near = search.candidates()
-    results = {key: facts.results.split() for key, facts in zip(near.keys, search.results(near).facts, strict=True)}
-    nearest = [key for _, key in sorted(zip((pair.distance for pair in near.pairs), near.keys, strict=True))]
-    for test in ("psat", *target.study.type.lab_tests) if tests is None else tests:
-        for fluid_id in list(dict.fromkeys(key[0] for key in nearest if test in results[key]))[:IN_TRACK_RECORD]:
+    near, tests = search.candidates(), ("psat", *target.study.type.lab_tests) if tests is None else tests
+    distances, tests_of = [pair.distance for pair in near.pairs], dict[str, set[str]]()
+    for _, (fluid_id, _), facts in sorted(zip(distances, near.keys, search.results(near).facts, strict=True)):
+        tests_of.setdefault(fluid_id, set()).update(set(facts.results.split()).intersection(tests))
+    for test in tests:
+        nearest = [fluid_id for fluid_id, own in tests_of.items() if test in own][: 2 * IN_TRACK_RECORD]
+        for fluid_id in sorted(nearest, key=lambda one: -len(tests_of[one]))[:IN_TRACK_RECORD]:
             asked.setdefault(fluid_id, []).append(test)
     trials = list(_trials(source, asked, ["lim"], ["fluid"], progress))
     return Validation(source.version, bool(target.study.summary.synthetic), trials)
