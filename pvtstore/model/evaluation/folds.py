@@ -20,6 +20,8 @@ from pvtstore.model.targets import derived_studies, each_fluid
 from pvtstore.progress import Progress
 
 _FLUIDS_A_BATCH = 200
+_ONLY_SCORE = {"dak": "z", "nemeth-kennedy": "dew_point", "elsharkawy": "dew_point"}
+"""What each gas correlation predicts. The rest of its answer is the equation of state's."""
 IN_TRACK_RECORD = 8
 """How many fluids each test of a track record is checked on."""
 
@@ -91,6 +93,8 @@ def _trials_of_study(
             [t for t in measured if _scores(method, t, study.type)],
         )
         psat_search = None if method == "lim-paper" else blind_search  # that method has only the EoS's Psat
+        if only := _ONLY_SCORE.get(method):
+            scored, psat_search = ([], psat_search) if only == "dew_point" else (scored, None)
         found: dict[str, Comparison] = {}
         with suppress(PredictionError):
             found |= _compared(predictor, search, scored)
@@ -99,7 +103,8 @@ def _trials_of_study(
                 cce = predictor.predict_around(psat_search, ["cce"])["cce"]
                 found[psat_code(study.type)] = compare_endpoint(psat, cce.endpoints["psat_psia"])
         if scored or psat_search:
-            yield Trial(split, method, *study.key, search.nearest.tier.number, found)
+            own = {code: one for code, one in found.items() if _ONLY_SCORE.get(method, code) == code}
+            yield Trial(split, method, *study.key, search.nearest.tier.number, own)
 
 
 def _scores(method: str, test: str, fluid_type: FluidType) -> bool:
