@@ -150,6 +150,7 @@ def test_a_validation_keeps_dew_points_apart_from_bubble_points_and_has_the_gas_
     rows = ask("validate", *methods, "--format", "json", "--report", tmp_path / "report.html")
     counts = {(row["property"], row["method"]): row["fluids"] for row in rows if row["tiers"] == "all"}
     assert [counts["psat", "lim"], counts["dew_point", "lim"], counts["dew_point", "elsharkawy"]] == [2, 5, 5]
+    assert [code for code, method in counts if method == "elsharkawy"] == ["dew_point"]
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert all(
         words in page for words in ("CVD liquid, by fluid", "fingerprint of the gases", "fingerprint of the oils")

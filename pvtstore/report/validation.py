@@ -18,7 +18,7 @@ from pvtstore.physics.forms import FORMS
 from pvtstore.report.chart import BLACK, GREY, LONG_PALETTE, RED, Chart, Series, lines, spans_decades
 from pvtstore.report.html import Section, report
 from pvtstore.report.output import Rows
-from pvtstore.report.words import terms, title
+from pvtstore.report.words import in_a_sentence, terms, title
 from pvtstore.units import System, shown
 
 _TEMPERATURE_RANGES = 4
@@ -71,7 +71,7 @@ def _colours(methods: Iterable[str]) -> dict[str, str]:
 
 def _parity(heading: str, label: str, pairs: dict[str, tuple[Floats, Floats]], colours: dict[str, str]) -> Chart:
     """Draw every point of each method against the lab's value."""
-    chart = Chart(heading, f"Lab {label}", f"Predicted {label}")
+    chart = Chart(heading, *(f"{whose} {in_a_sentence(label)}" for whose in ("Lab", "Predicted")))
     for name, (lab, predicted) in reversed(pairs.items()):
         chart.series.append(Series("points", lab, predicted, colours[name], name))
     measured = np.concatenate([lab for lab, _ in pairs.values()])
