@@ -275,7 +275,9 @@ class BoPrediction(Prediction[BoCurves]):
         columns = self.with_bands(lambda curves: curves.at(pressure))
         bo = columns["bo"]
         if self.has_bands:
-            columns["bo"] = Band(bo.value, np.maximum(bo.low, 1), bo.high)
+            # A saturated oil is no smaller than its stock-tank oil. Above Psat that least volume is compressed too.
+            least = np.where(pressure > self.psat_psia, bo.value / self.bo_sat, 1)
+            columns["bo"] = Band(bo.value, np.maximum(bo.low, least), bo.high)
         return [Table("", "", pressure, columns)]
 
     @property
