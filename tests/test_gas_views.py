@@ -6,15 +6,18 @@ import json
 import re
 from dataclasses import replace
 
+import numpy as np
 import openpyxl
 import pytest
 from helpers import changed, untested
 from matplotlib.figure import Figure
 from site_helpers import gases
+from test_qc import depleted_gas
 
 from pvtstore import Archive
 from pvtstore.lab import CcePoint, Sample, Saturation
 from pvtstore.report.fluid_charts import prediction_charts
+from pvtstore.report.qc_charts import qc_charts
 from pvtstore.report.records import explanation_rows
 
 DRY_GAS = ("--temperature", 180, "--gas-gravity", 0.65)
@@ -155,3 +158,15 @@ def test_a_validation_keeps_dew_points_apart_from_bubble_points_and_has_the_gas_
     assert all(
         words in page for words in ("CVD liquid, by fluid", "fingerprint of the gases", "fingerprint of the oils")
     )
+
+
+def test_hoffmanns_plot_is_drawn_for_a_cvd_with_compositions_and_shows_a_bad_stage(archive, empty):
+    def off_the_lines(source, fluid_id):
+        charts = qc_charts(*source.studies([fluid_id]), source.fluid(fluid_id), "metric")
+        series = [one for chart in charts if "Hoffmann" in chart.title for one in chart.series]
+        pairs = zip(series[::2], series[1::2], strict=True)
+        return [np.abs(points.y - np.interp(points.x, line.x, line.y)).max() for line, points in pairs]
+
+    empty.add([replace(depleted_gas(), fluid_id="sound"), replace(depleted_gas({"iC5": 0.3}), fluid_id="bad")])
+    assert max(off_the_lines(empty, "sound")) < 0.1 < max(off_the_lines(empty, "bad"))
+    assert off_the_lines(archive, "rich") == []

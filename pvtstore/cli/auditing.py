@@ -37,7 +37,7 @@ def qc(
     """List and summarise QC flags.
 
     --plot draws an oil's Tait residuals and Y-function, or a gas's Z and liquid dropout, with the points that were
-    left out.
+    left out. A CVD that has compositions also gets Hoffmann's plot.
 
     Example: pvtstore qc --fluid 10325 --plot qc.png
     """

@@ -1,6 +1,7 @@
 """The charts by which a study's QC is judged."""
 
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 
@@ -10,10 +11,11 @@ from pvtstore.lab import CcePoint, CvdPoint, Fluid
 from pvtstore.model.bands import column_of
 from pvtstore.model.derived.rows import Derived
 from pvtstore.physics.y_function import y_values
-from pvtstore.report.chart import BLACK, BLUE, Chart, Series
+from pvtstore.qc.cvd_components import balances, hoffmann_lines
+from pvtstore.report.chart import BLACK, BLUE, LONG_PALETTE, Chart, Series
 from pvtstore.report.field_charts import Drawn, experiment_charts
 from pvtstore.report.fluid_charts import lab_series
-from pvtstore.report.words import title
+from pvtstore.report.words import title, with_unit
 from pvtstore.units import System, shown
 
 _OF_A_GAS = ("gas_z", "liquid_pct_of_vsat", "produced_mol_pct")
@@ -22,7 +24,7 @@ _OF_A_GAS = ("gas_z", "liquid_pct_of_vsat", "produced_mol_pct")
 def qc_charts(study: Derived, fluid: Fluid, system: System) -> list[Chart]:
     """Draw an oil's fits to its CCE, or a gas's CCE and CVD, with the points that QC left out. There may be none."""
     if study.type is not OIL:
-        return _gas_charts(study, fluid, system)
+        return _gas_charts(study, fluid, system) + _hoffmann_charts(study, fluid, system)
     return _oil_charts(study, system) if study.screened_points else []
 
 
@@ -35,6 +37,22 @@ def _gas_charts(study: Derived, fluid: Fluid, system: System) -> list[Chart]:
         for chart in experiment_charts(kind, lab, system)
         if chart.quantity in _OF_A_GAS
     ]
+
+
+def _hoffmann_charts(study: Derived, fluid: Fluid, system: System) -> list[Chart]:
+    """Draw the K values that a CVD's compositions imply, if it has those. A sound stage's lie on a straight line."""
+    degf, psat = study.key.temperature_degF, study.summary.psat_psia
+    if not (psat and study.slates) or study.summary.inferred_from:
+        return []
+    y_label = f"log10(K P), with P in {shown('_psia', system).label}"
+    chart = Chart(f"{fluid.fluid_id}, CVD: Hoffmann's plot", "Hoffmann's F, from pentane to methane", y_label)
+    for stage, colour in zip(hoffmann_lines(balances(fluid.study(degf), study.slate, psat), degf), cycle(LONG_PALETTE)):
+        y, ends = stage.log_kp + np.log10(shown("_psia", system).scale), np.array([stage.f.min(), stage.f.max()])
+        chart.series += [
+            Series("line", ends, np.polyval(np.polyfit(stage.f, y, 1), ends), colour),
+            Series("points", stage.f, y, colour, with_unit("_psia", stage.pressure_psia, system)),
+        ]
+    return [chart] if chart.series else []
 
 
 def _oil_charts(study: Derived, system: System) -> list[Chart]:
