@@ -15,7 +15,7 @@ from site_helpers import gases
 from test_qc import depleted_gas
 
 from pvtstore import Archive
-from pvtstore.lab import CcePoint, Sample, Saturation
+from pvtstore.lab import CcePoint, CvdComponent, Sample, Saturation
 from pvtstore.report.fluid_charts import prediction_charts
 from pvtstore.report.qc_charts import qc_charts
 from pvtstore.report.records import explanation_rows
@@ -170,3 +170,11 @@ def test_hoffmanns_plot_is_drawn_for_a_cvd_with_compositions_and_shows_a_bad_sta
     empty.add([replace(depleted_gas(), fluid_id="sound"), replace(depleted_gas({"iC5": 0.3}), fluid_id="bad")])
     assert max(off_the_lines(empty, "sound")) < 0.1 < max(off_the_lines(empty, "bad"))
     assert off_the_lines(archive, "rich") == []
+
+
+def test_an_auditor_sees_a_cvds_gases_in_the_labs_order(empty):
+    empty.add([gas := depleted_gas()])
+    table = empty.report(empty.summary(gas.fluid_id)).split("Gas produced in the CVD")[1].split("</table>")[0]
+    assert re.findall(r'"short">([^<]+)</td><td class="number"', table) == [
+        row.component for row in gas.all(CvdComponent)
+    ]

@@ -6,7 +6,19 @@ from math import isclose
 from typing import NamedTuple
 
 from pvtstore.fluid_types import FluidType
-from pvtstore.lab import RECORDS, Fluid, LabField, Measurement, Record, Sample, Saturation, Study, filled, lab_fields
+from pvtstore.lab import (
+    RECORDS,
+    CvdComponent,
+    Fluid,
+    LabField,
+    Measurement,
+    Record,
+    Sample,
+    Saturation,
+    Study,
+    filled,
+    lab_fields,
+)
 from pvtstore.lab.lineage import Lineage, Origin
 from pvtstore.report.output import Rows
 from pvtstore.report.words import title, with_unit, written
@@ -64,6 +76,9 @@ def lab_tables(fluid: Fluid, temperature_degF: float | None, lineage: Lineage, s
     for kind in RECORDS:
         found: list[Record] = list(study.all(kind) if issubclass(kind, Measurement) else fluid.all(kind))
         found = list(filter(_holds_data, found))
+        if kind is CvdComponent:  # each stage's components in the lab's order, and not the alphabet's
+            order = list(dict.fromkeys(row.component for row in fluid.all(CvdComponent)))
+            found = [*sorted(study.all(CvdComponent), key=lambda row: (-row.pressure_psia, order.index(row.component)))]
         if not found:
             continue
         heading = kind.title
