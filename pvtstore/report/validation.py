@@ -71,7 +71,7 @@ def _colours(methods: Iterable[str]) -> dict[str, str]:
 
 def _parity(heading: str, label: str, pairs: dict[str, tuple[Floats, Floats]], colours: dict[str, str]) -> Chart:
     """Draw every point of each method against the lab's value."""
-    chart = Chart(heading, *(f"{whose} {in_a_sentence(label)}" for whose in ("Lab", "Predicted")))
+    chart = Chart(heading, f"Lab {in_a_sentence(label)}", f"Predicted {in_a_sentence(label)}")
     for name, (lab, predicted) in reversed(pairs.items()):
         chart.series.append(Series("points", lab, predicted, colours[name], name))
     measured = np.concatenate([lab for lab, _ in pairs.values()])
