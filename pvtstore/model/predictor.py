@@ -140,7 +140,8 @@ class _Fluid:
         return self._estimates[blind]
 
     def _estimated(self, target: Target) -> WeightedEstimate:
-        belief, own = self.search.belief, self._measurements(target)
+        uses_own_results = self.kriges or self.request.method in ("lim-paper", "eos")
+        belief, own = self.search.belief, self._measurements(target) if uses_own_results else {}
         measurements = [measured for of_test in own.values() for measured in of_test]
         if self.request.method == "lim-paper":
             from pvtstore.model.baselines.lim_paper import lim_paper
@@ -196,7 +197,7 @@ class _Fluid:
             synthetic=bool(study.summary.synthetic),
             tier=near.tier.without_advice() if study.is_tested else near.tier,
             family=Family(study.summary.kind, int((self.surroundings.in_family > 0).sum())),
-            neighbours=list(map(near.neighbour, listed.tolist(), weights[weighed_by][listed].tolist())),
+            neighbours=near.neighbours(listed.tolist(), weights[weighed_by][listed].tolist()),
             weights_in=main[weighed_by],
             notes=notes,
             target=target,

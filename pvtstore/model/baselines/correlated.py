@@ -10,6 +10,7 @@ import numpy as np
 
 from pvtstore.arrays import Floats
 from pvtstore.errors import PredictionError
+from pvtstore.fluid_types import OIL
 from pvtstore.model.baselines.eos import as_simulated
 from pvtstore.model.inference.estimate import Corrections, Estimate
 from pvtstore.model.properties.cce import Y_NODES
@@ -72,7 +73,7 @@ class CorrelatedCurves:
         volume = (below["bo"] + (self.gor_scf_stb - below["rs_scf_stb"]) * bg) / bo_sat
         y = y_values(psat, pressure, np.maximum(volume, 1 + 1e-3 * baseline.depletions))
         return {
-            **as_simulated(simulation),
+            **as_simulated(simulation, OIL),
             "psat": log(psat / baseline.psat_psia),
             "rho_sat": log(above["density_g_cm3"][0] / baseline.rho_sat_g_cm3),
             "tait_c": 0.0,

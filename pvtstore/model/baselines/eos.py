@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from pvtstore.errors import PredictionError
 from pvtstore.fluid_types import OIL, FluidType
 from pvtstore.model.inference.belief import Belief
-from pvtstore.model.inference.estimate import Estimate, Measured
+from pvtstore.model.inference.estimate import Corrections, Estimate, Measured
 from pvtstore.model.inference.lim import WeightedEstimate
 from pvtstore.model.properties import predicted_tests
 from pvtstore.model.properties.prediction import Prediction
@@ -18,7 +19,8 @@ from pvtstore.physics.simulated import Simulation
 from pvtstore.physics.simulation import Run, simulate
 
 
-def as_simulated(simulation: Simulation, fluid_type: FluidType = OIL) -> dict[str, float]:
+@lru_cache(maxsize=4)
+def as_simulated(simulation: Simulation, fluid_type: FluidType) -> Corrections:
     """Return the residuals with which every test gives a simulation just as it is."""
     found: dict[str, float] = {}
     for kind in predicted_tests(fluid_type).values():
@@ -30,7 +32,7 @@ def as_simulated(simulation: Simulation, fluid_type: FluidType = OIL) -> dict[st
 
 def matched_eos(belief: Belief, measurements: Sequence[Measured]) -> WeightedEstimate:
     """Take the equation of state as it is matched to Psat, and then honour the fluid's own results."""
-    own = as_simulated(belief.target.simulation, belief.target.study.type) | belief.fixed
+    own = {**as_simulated(belief.target.simulation, belief.target.study.type), **belief.fixed}
     estimate = replace(belief.unaided, from_own_data=np.array([own[name] for name in belief.priors]))
     return WeightedEstimate(estimate.given(measurements), estimate.from_neighbours)
 
@@ -46,5 +48,5 @@ def untuned_eos(prediction: Prediction[Any], form: str) -> Prediction[Any]:
         )
     source = "an inferred composition" if prediction.target.baseline.inferred else "the composition"
     note = f"{FORMS[form].title}, untuned: it uses only {source} and the temperature, and has no bands."
-    estimate = Estimate.certain(as_simulated(simulation))
+    estimate = Estimate.certain(as_simulated(simulation, OIL))
     return replace(prediction, simulation=simulation, estimate=estimate, neighbours=[], notes=[note])

@@ -16,7 +16,7 @@ from pvtstore.physics.natural_gas import DEW_POINT_CORRELATIONS
 
 def correlated_gas(prediction: Prediction[Any], name: str) -> Prediction[Any]:
     """Answer by one correlation. A correlation gives no liquid, so the dropout is the equation of state's."""
-    simulation, residuals = prediction.simulation, as_simulated(prediction.simulation, GAS)
+    simulation, residuals = prediction.simulation, dict(as_simulated(prediction.simulation, GAS))
     words, has_dew_point = "Z is Dranchuk and Abou-Kassem's", prediction.curves.has_dew_point
     residuals["psat"] = prediction.estimate.expected["psat"]
     if correlation := DEW_POINT_CORRELATIONS.get(name):

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from pvtstore.arrays import Floats, Ints, slices
 from pvtstore.errors import ArchiveError, PredictionError
+from pvtstore.fluid_types import OIL
 from pvtstore.lab import Component, Fluid, Sample
 from pvtstore.methods import CORRELATION_METHODS, LEARNERS, TREES, Inputs
 from pvtstore.model.baselines.eos import as_simulated
@@ -190,6 +191,6 @@ def _simulated(studies: list[Derived], data: Dataset, form: str, chosen: list[in
     parts = []
     for i, found in zip(chosen, simulations, strict=True):
         pressure = data.pressure_psia[data.study == i]
-        curves = BoCurves.of(found, as_simulated(found)) if found and found.dl else None
+        curves = BoCurves.of(found, as_simulated(found, OIL)) if found and found.dl else None
         parts.append(curves.at(pressure)["bo"] if curves else np.full(len(pressure), np.nan))
     return parts

@@ -7,6 +7,7 @@ and `tiers` in ``queries/`` define this.
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, repeat
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from pvtstore.model.neighbours.distances import Pair
@@ -89,14 +90,11 @@ class Neighbourhood(Result):
         """Which study each pair leads to."""
         return [(pair.neighbour_id, pair.neighbour_temperature_degF) for pair in self.pairs]
 
-    def neighbour(self, position: int, weight: float) -> Neighbour:
-        """Describe the study at a position in `pairs`."""
-        pair = self.pairs[position]
-        percentile = self.ranking[position].percentile if position < len(self.ranking) else None
-        return Neighbour(
-            fluid_id=pair.neighbour_id,
-            temperature_degF=pair.neighbour_temperature_degF,
-            distance=pair.distance,
-            percentile=percentile,
-            weight=weight,
-        )
+    @cached_property
+    def _described(self) -> list[tuple[str, float, float, float | None]]:
+        percentiles = chain((ranked.percentile for ranked in self.ranking), repeat(None))
+        return [(*key, pair.distance, own) for key, pair, own in zip(self.keys, self.pairs, percentiles, strict=False)]
+
+    def neighbours(self, positions: list[int], weights: list[float]) -> list[Neighbour]:
+        """Describe the studies at some positions in `pairs`."""
+        return [Neighbour(*self._described[i], weight) for i, weight in zip(positions, weights, strict=True)]

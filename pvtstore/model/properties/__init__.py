@@ -5,6 +5,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from pvtstore.model.properties.prediction import Prediction
 
 
+@cache
 def predicted_test(name: str, fluid_type: FluidType = OIL) -> type[Prediction[Any]]:
     """Return the class that predicts a test: `GasCcePrediction` of the module `gas_cce`, and so on."""
     if (module := fluid_type.tests.get(name)) is None:
@@ -26,6 +29,7 @@ def predicted_test(name: str, fluid_type: FluidType = OIL) -> type[Prediction[An
     return kind
 
 
-def predicted_tests(fluid_type: FluidType) -> dict[str, type[Prediction[Any]]]:
+@cache
+def predicted_tests(fluid_type: FluidType) -> Mapping[str, type[Prediction[Any]]]:
     """Return the class of each of a type's tests."""
     return {name: predicted_test(name, fluid_type) for name in fluid_type.tests}

@@ -1,8 +1,8 @@
 """Bo, Rs and oil density against pressure, per stock-tank barrel. They follow from the CCE, DL and separator test."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -106,7 +106,11 @@ class BoCurves:
     def at(self, pressure_psia: Floats) -> dict[str, Floats]:
         """Return Bo, Rs and density. Above Psat, Bo = Bo_sat Vr."""
         psat = self.endpoints["psat_psia"]
-        bo, rs, density = (along(share_of(pressure_psia, psat), self.dl.shares, column) for column in self.saturated)
+        if (pressure_psia >= psat).all():
+            at_psat = self.endpoints["bo_sat"], self.endpoints["rs_sat_scf_stb"], self.dl.cce.rho_sat_g_cm3
+            bo, rs, density = (np.full(np.shape(pressure_psia), value) for value in at_psat)
+        else:
+            bo, rs, density = (along(share_of(pressure_psia, psat), self.dl.shares, own) for own in self.saturated)
         volume = self.dl.cce.tait.relative_volume(np.maximum(pressure_psia, psat))
         return {"bo": bo * volume, "rs_scf_stb": rs, "density_g_cm3": density / volume}
 
@@ -121,10 +125,15 @@ class FlashedBoCurves(BoCurves):
     of surface gravities, as in a simulator. A Bo table that the lab gave takes the place of both.
     """
 
-    flashes: Equilibria
-    """The simulated oil and gas of each stage."""
+    flashed: Callable[[], Equilibria]
+    """This and `rs_tilt` are called only for the rows below Psat, since they run the simulator."""
     reported: ReportedBo | None = None
-    rs_tilt: float = 0.0
+    rs_tilt: Callable[[], float] = float
+
+    @property
+    def flashes(self) -> Equilibria:
+        """The simulated oil and gas of each stage."""
+        return self.flashed()
 
     @cached_property
     def saturated(self) -> Saturated:
@@ -136,7 +145,7 @@ class FlashedBoCurves(BoCurves):
             self.endpoints["rs_sat_scf_stb"],
         )
         stages_left = progress(column_of(simulated.simulation.dl, "rsd_scf_stb"))
-        rs = rs_sat * tilted(along(dl.gas_left, stages_left, self.flashes.rs_left), self.rs_tilt)
+        rs = rs_sat * tilted(along(dl.gas_left, stages_left, self.flashes.rs_left), self.rs_tilt())
         if reported := self.reported:
             dead = reported.dead_over_saturated
             bo = bo_sat * (dead + (1 - dead) * reported.bo_left(simulated.volume_left))
@@ -165,7 +174,9 @@ class FlashedBoCurves(BoCurves):
 
         t = mean(J y) / (mean(J^2) + (e / sd)^2),    y = ln(lab's Vr / Vr without a tilt),    J = d ln Vr / dt
         """
-        level, bent = (replace(self, rs_tilt=tilt).two_phase_volume(pressure_psia) for tilt in (0, -_RS_TILT_SD))
+        level, bent = (
+            replace(self, rs_tilt=partial(float, tilt)).two_phase_volume(pressure_psia) for tilt in (0, -_RS_TILT_SD)
+        )
         slopes, misfits = np.log(level / bent) / _RS_TILT_SD, np.log(relative_volume / level)
         return float(np.mean(slopes * misfits) / (np.mean(slopes**2) + (_CCE_PATH_ERROR / _RS_TILT_SD) ** 2))
 
@@ -245,7 +256,7 @@ class BoPrediction(Prediction[BoCurves]):
         train, residuals = parse_separator(study.summary.separator), self.estimate.expected
         dl = DlCurves(self.own_dl.simulated(measured), residuals | {"psat": study.own_residuals["psat"]}, self.own_dl)
         flashes = self._flashes if self.simulation is measured else liberated(measured, train)
-        curves = FlashedBoCurves(dl, SeparatorCurves(measured.baseline, residuals, is_flash=not train), flashes)
+        curves = FlashedBoCurves(dl, SeparatorCurves(measured.baseline, residuals, is_flash=not train), lambda: flashes)
         return curves.tilt_towards(*(column_of(points, name) for name in ("pressure_psia", "relative_volume")))
 
     @property
@@ -261,7 +272,7 @@ class BoPrediction(Prediction[BoCurves]):
         separator = SeparatorCurves(self.simulation.baseline, dl.residuals, is_flash=not self.separator)
         if self.basis == "conventional":
             return BoCurves(dl, separator)
-        return FlashedBoCurves(dl, separator, self._flashes, reported, self._rs_tilt)
+        return FlashedBoCurves(dl, separator, lambda: self._flashes, reported, lambda: self._rs_tilt)
 
     def details(self) -> Mapping[str, object]:
         """Name the basis, for a method that has one. A learner's is that of the curves it was fitted to."""

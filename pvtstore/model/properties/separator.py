@@ -47,7 +47,7 @@ PRIORS: Priors = {
     "rs_sat": Prior(spread=0.04, inferred=0.02, noise=0.015, slopes={"gor": 0.5}),
     "separator_sto_sg": Prior(spread=0.004, inferred=0.002, noise=0.0015, slopes={"sto_sg": 1.0}),
     "separator_gas_gravity": Prior(spread=0.025, inferred=0.02, noise=0.01, slopes={"gas_gravity": 0.7}),
-    "balance_gap": Prior(spread=0.0015, noise=0.0),
+    "balance_gap": Prior(spread=0.004, noise=0.0),
 }
 OF_A_FLASH, OF_A_TRAIN = ("gor", "sto_sg", "gas_gravity"), ("rs_sat", "separator_sto_sg", "separator_gas_gravity")
 """The residuals of the GOR and the two gravities."""
