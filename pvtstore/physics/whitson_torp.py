@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from pvtstore.arrays import Floats, take
+from pvtstore.arrays import Floats, Ints, take
 from pvtstore.physics import constants as c
 from pvtstore.physics.cubic import Cubic
 from pvtstore.physics.eos import Mixture
@@ -25,6 +25,8 @@ from pvtstore.physics.simulation import Separator, tuned_mixture
 from pvtstore.physics.solvers import Step, dot, fixed_point
 from pvtstore.physics.tait import REFERENCE_PSI
 
+MOST_RS_RV = 0.5
+"""At 1 an oil and its gas give the same surface products, and Rs and Rv no longer tell how much there is of each."""
 _NEARLY_CRITICAL = 0.7  # the gas's density over the oil's
 _MOST_STEPS = 120
 _LEAST_GAS_GOR_SCF_STB = 100
@@ -120,10 +122,15 @@ class Equilibria:
         """Return the gravity of a gas for each column, against air."""
         return np.asarray(dot(y, self._cubic.mw) / c.AIR_MOLAR_MASS)
 
+    def chosen(self, columns: Ints) -> Self:
+        """Return some of the columns, in any order and number. Their surface products are not simulated again."""
+        part = replace(self, pressure_psia=self.pressure_psia[columns], x=self.x[:, columns], y=self.y[:, columns])
+        vars(part)["_from_gas"] = take(self._from_gas, columns)
+        return part
+
     def repeated(self, column: int, count: int) -> Self:
         """Return copies of one column."""
-        same = np.full(count, column)
-        return replace(self, pressure_psia=self.pressure_psia[same], x=self.x[:, same], y=self.y[:, same])
+        return self.chosen(np.full(count, column))
 
 
 @np.errstate(all="ignore")

@@ -6,11 +6,13 @@ left in a reservoir of constant volume, and d the share of a gas's moles that is
     Bg of the dry gas = Bg / d        gas recovered = sum(d dn)        condensate recovered = sum(CGR d dn)
 
 Both are given as shares of what was in place at the reservoir's pressure. No water flows in, and no condensate flows.
+The condensate that has left the gas is that in the CVD's liquid, so the CGR is fitted to that balance.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,17 +27,41 @@ from pvtstore.model.properties.gas_cce import GasCcePrediction
 from pvtstore.model.properties.gas_curves import CvdCurves
 from pvtstore.model.properties.gas_separator import SCF_PER_MMSCF, GasSeparatorCurves, GasSeparatorPrediction
 from pvtstore.model.properties.prediction import Prediction, Score
-from pvtstore.model.properties.pressures import along, depletion_grid, pressures_at, share_of
+from pvtstore.model.properties.pressures import along, depletion_grid, pressures_at
 from pvtstore.physics import constants as c
 from pvtstore.physics import viscosity
 from pvtstore.physics.simulated import DEPLETION_GRID
-from pvtstore.physics.whitson_torp import Equilibria, depleted
+from pvtstore.physics.whitson_torp import MOST_RS_RV, Equilibria, depleted
 
 PRIORS: Priors = {}
 SCORES: Mapping[str, Score] = {}
 
 _FINE_SHARES = distinct(DEPLETION_GRID, np.linspace(0, 1, 51).round(2))[::-1]
 _NO_DEW_POINT_PSIA = 4000.0  # where the table of a gas that has none goes over to round pressures
+_SWELLING_RB_SCF = 5e-4  # the usual rise in Bo with Rs
+# In ln(CGR over its first value): how well the gas's C7+ gives it, if that is predicted and if it is measured.
+_CGR_SD, _MEASURED_CGR_SD = 0.3, 0.08
+_LIKENESS = np.exp(-2 * np.abs(DEPLETION_GRID[:, None] - DEPLETION_GRID))  # 1 / e, half the dew point apart
+_CGR_CORRELATION = (_LIKENESS - np.outer(_LIKENESS[0], _LIKENESS[0]))[1:, 1:]  # given no error at the dew point
+# Of the condensate in the liquid: each stage's error, its least as a share of the most, and that which all stages have
+# from 2% each in the first CGR and the simulated Bo.
+_STAGE_ERROR, _LEAST_STAGE_ERROR, _SHARED_ERROR = 0.05, 0.01, 0.03
+_BALANCE_STEPS = 3
+
+
+class Condensate(NamedTuple):
+    """The saturated liquid at `DEPLETION_GRID`."""
+
+    bo: Floats
+    rs_scf_stb: Floats
+
+
+class _Balanced(NamedTuple):
+    """The CGR at `DEPLETION_GRID`, and the standard errors of its logarithm and of the share that is recovered."""
+
+    stb_mmscf: Floats
+    ln_sd: Floats
+    recovery_sd: Floats
 
 
 @dataclass(frozen=True)
@@ -48,6 +74,7 @@ class GasBoCurves:
     """The simulated liquid and gas of each stage, if the gas has a dew point."""
     initial_psia: float
     """The reservoir's pressure; without that, the dew point; and without that, NaN."""
+    has_measured_c7_plus: bool = False
 
     @cached_property
     def endpoints(self) -> Mapping[str, float]:
@@ -55,23 +82,93 @@ class GasBoCurves:
         return {name: self.separator.endpoints[name] for name in ("psat_psia", "cgr_stb_mmscf")}
 
     @cached_property
-    def _cgr_left(self) -> Floats:
-        """Each stage's CGR over the first one's. It is corrected as the gas's C7+ is."""
-        if not (self.flashes and self.flashes.rv_stb_scf[0]):
-            return np.ones(len(DEPLETION_GRID))
+    def condensate(self) -> Condensate:
+        """The liquid's Bo and Rs, as they are simulated. Below the last liquid they run on to a dead oil's.
+
+        A simulator finds the bubble point from Rs, so both stay level wherever Rs would fall as the pressure rises, as
+        it does for the heavy first drops of a lean gas. They stay level near a critical point too.
+        """
+        assert self.flashes
+        exists = (self.cvd.cce.simulated.cvd["liquid"] > 0) & (self.flashes.bo > 0) | (DEPLETION_GRID == 1)
+        shares, bo, rs = (column[exists] for column in (DEPLETION_GRID, self.flashes.bo, self.flashes.rs_scf_stb))
+        if shares[-1]:
+            shares, bo = np.append(shares, 0), np.append(bo, max(bo[-1] - _SWELLING_RB_SCF * rs[-1], 1))
+            rs = np.append(rs, 0)
+        most_so_far = np.maximum.accumulate(rs[::-1])[::-1]
+        most = MOST_RS_RV * np.nan_to_num(self.separator.endpoints["rs_sat_scf_stb"], nan=np.inf)
+        level, rises = np.minimum(along(DEPLETION_GRID, shares, most_so_far), most), rs == most_so_far
+        return Condensate(along(level, rs[rises], bo[rises]), level)
+
+    @cached_property
+    def _gas_equivalents(self) -> Floats:
+        """The condensate's moles in MMscf/stb, which is 0.133 SG / M, at `DEPLETION_GRID`."""
+        baseline = self.separator.baseline
+        lbmol_per_stb = baseline.sto_sg * c.WATER_G_CM3 * c.LB_FT3_PER_G_CM3 * c.FT3_PER_BBL / baseline.sto_mw
+        scf_stb = np.full(len(DEPLETION_GRID), np.nan_to_num(lbmol_per_stb) * c.SCF_PER_LBMOL)
+        if flashes := self.flashes:
+            np.divide(1 / flashes.dry_share - 1, flashes.rv_stb_scf, out=scf_stb, where=flashes.rv_stb_scf > 0)
+        return np.asarray(scf_stb / SCF_PER_MMSCF)
+
+    @cached_property
+    def _cgr(self) -> _Balanced:
+        """The CGR. It starts from the simulated one, corrected as the gas's C7+ is."""
+        first = self.endpoints["cgr_stb_mmscf"]
+        if not (self.flashes and self.flashes.rv_stb_scf[0] and first):
+            return _Balanced(np.full(len(DEPLETION_GRID), first), *np.zeros((2, len(DEPLETION_GRID))))
         cgr = self.flashes.rv_stb_scf * self.cvd.c7_plus_factors
-        return np.asarray(cgr / cgr[0])
+        return self._balanced(first * cgr / cgr[0])
+
+    def _balanced(self, cgr: Floats) -> _Balanced:
+        """Return the likeliest CGRs, given that each stage's liquid L has the condensate that the gas has lost.
+
+        With q = CGR d, the condensate in a standard volume of the reservoir's gas, and 0 for the dew point,
+
+            L Bg0 / Bo = q0 - sum(q dn, over the stages so far) - (1 - L) q Bg0 / Bg
+
+        It is solved for ln(CGR) by Gauss and Newton's method, with a Gaussian prior about `cgr`.
+        """
+        pressure, liquid = pressures_at(DEPLETION_GRID, self.endpoints["psat_psia"]), self.cvd.liquid[1:]
+        columns, degf = self.cvd.at(pressure), self.cvd.cce.simulated.simulation.temperature_degF
+        bg = columns["gas_z"] * c.ideal_bg_ft3_scf(pressure, degf) * SCF_PER_MMSCF / c.FT3_PER_BBL
+        in_liquid = liquid * bg[0] / self.condensate.bo[1:]
+        so_far = np.tri(len(liquid)) * np.diff(columns["produced_mol_pct"]) / 100
+        in_gas = so_far + np.diag((1 - liquid) * bg[0] / bg[1:])
+        noise = np.diag((_STAGE_ERROR * in_liquid) ** 2 + (_LEAST_STAGE_ERROR * in_liquid.max()) ** 2)
+        noise += _SHARED_ERROR**2 * np.outer(in_liquid, in_liquid)
+        prior = (_MEASURED_CGR_SD if self.has_measured_c7_plus else _CGR_SD) ** 2 * _CGR_CORRELATION
+        change = np.zeros(len(cgr))
+        for _ in range(_BALANCE_STEPS):
+            dry_share = 1 / (1 + cgr * np.exp(change) * self._gas_equivalents)
+            q = cgr * np.exp(change) * dry_share
+            jacobian = in_gas * (q * dry_share)[1:]
+            innovation = q[0] - in_liquid - in_gas @ q[1:] + jacobian @ change[1:]
+            gain = np.linalg.solve(jacobian @ prior @ jacobian.T + noise, jacobian @ prior).T
+            change[1:] = gain @ innovation
+        posterior, recovered = prior - gain @ jacobian @ prior, so_far * (q * dry_share)[1:] / q[0]
+        variances = posterior.diagonal(), ((recovered @ posterior) * recovered).sum(1)
+        return _Balanced(cgr * np.exp(change), *(np.sqrt(np.append(0, variance)) for variance in variances))
 
     def cgr_stb_mmscf(self, pressure_psia: Floats) -> Floats:
         """Return the stock-tank condensate that the reservoir's gas gives, for each MMscf of dry gas."""
-        return np.asarray(self.endpoints["cgr_stb_mmscf"] * self.cvd.cce.below_dew_point(pressure_psia, self._cgr_left))
+        return self.cvd.cce.below_dew_point(pressure_psia, self._cgr.stb_mmscf)
+
+    def balance_errors(self, pressure_psia: Floats) -> dict[str, Floats]:
+        """Return the standard errors that the balance leaves in two columns, besides those of the residuals."""
+        cce, (cgr, ln_cgr_sd, recovery_sd) = self.cvd.cce, self._cgr
+        return {
+            "cgr_stb_mmscf": cce.below_dew_point(pressure_psia, cgr * ln_cgr_sd),
+            "condensate_recovery_pct": 100 * cce.below_dew_point(pressure_psia, recovery_sd),
+        }
 
     def dry_share(self, pressure_psia: Floats) -> Floats:
-        """Return d = 1 / (1 + CGR x the condensate's gas equivalent), which is 133,000 SG / M scf/stb."""
-        baseline = self.separator.baseline
-        lbmol_per_stb = baseline.sto_sg * c.WATER_G_CM3 * c.LB_FT3_PER_G_CM3 * c.FT3_PER_BBL / baseline.sto_mw
-        equivalent_mmscf = np.nan_to_num(lbmol_per_stb) * c.SCF_PER_LBMOL / SCF_PER_MMSCF
-        return np.asarray(1 / (1 + self.cgr_stb_mmscf(pressure_psia) * equivalent_mmscf))
+        """Return d = 1 / (1 + CGR x the condensate's gas equivalent)."""
+        equivalent = self.cvd.cce.below_dew_point(pressure_psia, self._gas_equivalents)
+        return np.asarray(1 / (1 + self.cgr_stb_mmscf(pressure_psia) * equivalent))
+
+    @property
+    def first_dry_share(self) -> float:
+        """That of the gas before any liquid drops out."""
+        return float(1 / (1 + self.endpoints["cgr_stb_mmscf"] * self._gas_equivalents[0]))
 
     def _recovered(self, pressure_psia: Floats) -> dict[str, Floats]:
         """Add up what each step produces, by the trapezoid rule. Above the dew point the gas does not change."""
@@ -89,6 +186,10 @@ class GasBoCurves:
 
     def at(self, pressure_psia: Floats) -> dict[str, Floats]:
         """Return the reservoir gas's columns, and the recoveries. Those are blank above `initial_psia`."""
+        return self.gas_at(pressure_psia) | self._recovered(pressure_psia)
+
+    def gas_at(self, pressure_psia: Floats) -> dict[str, Floats]:
+        """Return the reservoir gas's columns."""
         cce, columns = self.cvd.cce, self.cvd.at(pressure_psia)
         z, degf = columns["gas_z"], cce.simulated.simulation.temperature_degF
         bg, gravity = (
@@ -101,16 +202,6 @@ class GasBoCurves:
             "gas_z": z,
             "gas_viscosity_cp": cce.viscosity_factor * viscosity.gas(gravity, degf, pressure_psia, z),
             "p_over_z_psia": columns["p_over_z_psia"],
-            **self._recovered(pressure_psia),
-        }
-
-    def condensate_at(self, pressure_psia: Floats) -> dict[str, Floats]:
-        """Return the saturated liquid's Bo and Rs, as they are simulated, at or below the dew point."""
-        assert self.flashes
-        share = share_of(pressure_psia, self.endpoints["psat_psia"])
-        return {
-            "bo": along(share, DEPLETION_GRID, self.flashes.bo),
-            "rs_scf_stb": along(share, DEPLETION_GRID, self.flashes.rs_scf_stb),
         }
 
 
@@ -151,7 +242,9 @@ class GasBoPrediction(Prediction[GasBoCurves]):
     def curves_for(self, corrections: Corrections) -> GasBoCurves:
         """Correct the simulation."""
         cvd, separator = self._parts[0].curves_for(corrections), self._parts[1].curves_for(corrections)
-        return GasBoCurves(cvd, separator, self._flashes, self.target.reservoir_pressure_psia or cvd.cce.psat_psia)
+        initial_psia = self.target.reservoir_pressure_psia or cvd.cce.psat_psia
+        has_c7_plus = any(stage.produced_c7_plus_mol_pct for stage in self.target.study.cvd_curves[1:])
+        return GasBoCurves(cvd, separator, self._flashes, initial_psia, has_c7_plus)
 
     def tables_at(self, pressure_psia: Floats | None) -> list[Table]:
         """Tabulate the gas, with its P/Z. The reservoir's pressure is among the pressures of its own grid."""
@@ -159,7 +252,7 @@ class GasBoPrediction(Prediction[GasBoCurves]):
             grid = depletion_grid(float(np.nan_to_num(self.psat_psia, nan=_NO_DEW_POINT_PSIA)), DEPLETION_GRID)
             pressure_psia = distinct(grid, self.target.reservoir_pressure_psia or [])
         at = pressure_psia
-        return [Table("", "", at, self.with_bands(lambda curves: curves.at(at)))]
+        return [Table("", "", at, self.with_bands(lambda curves: curves.at(at), self.curves.balance_errors(at)))]
 
     @property
     def table(self) -> Table:
