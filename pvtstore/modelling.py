@@ -139,6 +139,7 @@ class ModellingArchive(PredictingArchive):
     def _well_tables(self, fluids: Fluids, model: ModelOptions, units: System, conditions: dict[str, Any]) -> str:
         """The columns have no room for notes, so those are warnings."""
         from pvtstore.export.well_tables import cautions, usual_temperatures, well_tables
+        from pvtstore.report.words import with_unit
 
         main = self.summary(fluid := _only(fluids, "well-tables"), **conditions)
         if not (isinstance(fluid, str) or fluid.temperatures):
@@ -146,7 +147,14 @@ class ModellingArchive(PredictingArchive):
         if conditions.pop("given", None):  # they were measured at the first temperature, and not at each
             fluid = main.fluid
         temperatures = sorted(set(model.temperatures_degF or usual_temperatures(main.cce.temperature_degF)))
-        estimates = [self.summary(fluid, **conditions | {"temperature_degF": degF}) for degF in temperatures]
+        estimates = []
+        for degF in temperatures:
+            try:
+                estimates.append(self.summary(fluid, **conditions | {"temperature_degF": degF}))
+            except PredictionError as why:  # when cold, a rich gas is past its critical point
+                if model.temperatures_degF:
+                    raise
+                warnings.warn(f"{with_unit('_degF', degF, units)} is left out. {why}", stacklevel=2)
         for caution in cautions(main, estimates, units):
             warnings.warn(caution, stacklevel=2)
         return well_tables(estimates, units)

@@ -3,8 +3,9 @@
 import csv
 
 import pytest
+from helpers import made_of
 
-from pvtstore.lab import SeparatorTest
+from pvtstore.lab import Saturation, SeparatorTest
 
 
 def rows_of(text):
@@ -37,3 +38,16 @@ def test_an_oil_that_options_describe_has_tables_in_metric_units(small, run):
     cool, warm = (row for row in rows if row["pressure_bara"] == row["psat_bara"])
     assert (cool["temperature_degC"], warm["temperature_degC"], warm["psat_bara"]) == pytest.approx((40, 90, 170))
     assert cool["psat_bara"] < 170
+
+
+def test_a_condensate_has_its_cgr_and_liquid_below_the_dew_point_at_each_temperature(empty):
+    gas = made_of("gas", 250, (140, 0.79), C1=80, C2=8, C3=4, nC4=3).adding(Saturation(psat_psia=4500, dew_point=True))
+    with pytest.warns(UserWarning, match="predicted"):
+        rows = rows_of(empty.export([gas], "well-tables", temperatures_degF=[150, 250]))
+    cool, warm = (row for row in rows if row["pressure_psia"] == row["psat_psia"])
+    assert (warm["psat_psia"], cool["cgr_stb_mmscf"]) == pytest.approx((4500, warm["cgr_stb_mmscf"]))
+    assert warm["gas_density_g_cm3"] == pytest.approx(empty.summary(gas).cce.endpoints["rho_sat_g_cm3"].value, rel=1e-3)
+    for row in (row for row in rows if row["pressure_psia"] > 1000):
+        is_below = row["pressure_psia"] < row["psat_psia"]
+        assert (row["liquid_pct_of_vsat"] > 0, row["cgr_stb_mmscf"] < warm["cgr_stb_mmscf"]) == (is_below, is_below)
+        assert (row["bo"] > 1) == (row["pressure_psia"] <= row["psat_psia"])
