@@ -71,7 +71,7 @@ class Tables:
     def of(cls, text: str, units: str = "field", region: int = 0) -> "Tables":
         """Read one region of a deck."""
         deck = parsed(text, units)
-        records = _records(deck["PVTO"], region)
+        records = _records(deck["PVTO"], region) if "PVTO" in deck else []
         if "PVTG" in deck:
             gas = np.array([(pressure, *rows[0]) for pressure, rows in _records(deck["PVTG"], region)])
         else:
@@ -128,18 +128,23 @@ def misfits_pct(tables: Tables, estimate) -> dict[str, float]:
 
 def run_flow(example: str, text: str, psat_psia: float, folder: Path) -> dict[str, Floats]:
     """Run an example deck from about 500 psi above the bubble point, and return the summary's vectors."""
-    from opm.io.ecl import ESmry
-
     rs = float(Tables.of(text).saturated(psat_psia)["rs_scf_stb"]) / 1000
     data = (EXAMPLES / example).read_text()
     data = re.sub(r"(?m)^(  [79]000) 0.5", rf"\1 {rs:.6f}", data).replace("7000 4700", f"7000 {psat_psia + 200:.0f}")
     (folder / example).write_text(data.replace("-- VAPOIL", "VAPOIL") if "\nPVTG\n" in text else data)
     (folder / "PVT.INC").write_text(text)
-    command = ["flow", example, "--threads-per-process=1"]
+    return flow_summary(folder, example)
+
+
+def flow_summary(folder: Path, name: str) -> dict[str, Floats]:
+    """Run one of a folder's decks in Flow, and return the summary's vectors."""
+    from opm.io.ecl import ESmry
+
+    command = ["flow", name, "--threads-per-process=1"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     if done.returncode or "End of simulation" not in done.stdout:
         raise RuntimeError(done.stdout[-2000:] + done.stderr[-2000:])
-    summary = ESmry(str((folder / example).with_suffix(".SMSPEC")))
+    summary = ESmry(str((folder / name).with_suffix(".SMSPEC")))
     return {key: np.array(summary[key]) for key in summary.keys()}  # noqa: SIM118
 
 

@@ -1,6 +1,6 @@
 """Initialise a column in OPM Flow from exported tables, and compare its GOR against depth with the gradient's.
 
-Usage: python benchmarks/flow_gradient.py FOLDER [--oils N]
+Usage: python benchmarks/flow_gradient.py FOLDER [--fluids N]
 """
 
 import argparse
@@ -86,17 +86,19 @@ def misses_pct(archive, fluid, psia, folder):
 
 
 def main():
-    """Print each oil's worst misses, with the sample far above its Psat and then near a gas cap."""
+    """Print each fluid's worst misfits, with the sample far above its Psat and then near a contact."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--oils", type=int, default=6)
+    parser.add_argument("--fluids", type=int, default=6)
     asked = parser.parse_args()
     with Archive(":memory:") as archive, tempfile.TemporaryDirectory() as folder:
         archive.import_files([asked.folder])
         ids = archive.fluid_ids()
-        for fluid_id in (ids[place] for place in np.unique(np.linspace(0, len(ids) - 1, asked.oils).astype(int))):
+        for fluid_id in (ids[place] for place in np.unique(np.linspace(0, len(ids) - 1, asked.fluids).astype(int))):
             for above_psi in (1500, 250):
                 psia = archive.summary(fluid_id).cce.psat_psia + above_psi
+                if np.isnan(psia):
+                    continue
                 gor, pressure, is_gas = misses_pct(archive, fluid_id, psia, Path(folder))
                 oil, gas = (np.abs(gor[zone]).max(initial=0) for zone in (~is_gas, is_gas))
                 print(

@@ -145,6 +145,17 @@ def test_an_oil_without_a_composition_exports_and_says_so(small, oils):
     assert "composition is inferred" in header(assert_sound(small, oil)[0])
 
 
+def test_a_dead_oil_has_pvdo_alone_and_fits_into_a_deck_of_live_oils(small):
+    dead = Fluid("dead", (Sample(temperature_degF=150, gor_scf_stb=0, api=20, reservoir_pressure_psia=2000),))
+    text, results = small.export([dead], "pvto"), small.summary(dead).results
+    assert re.findall("^PV..$", text, re.MULTILINE) == ["PVDO", "PVTW"] and "needs OIL and WATER." in text
+    pascal, bo, viscosity = np.reshape(parsed(text)["PVDO"][0][0].get_SI_data_list(), (-1, 3)).T
+    expected = {one.quantity: one.value for one in results if one.at == "reservoir pressure"}
+    deck = [np.interp(2000 * PASCAL_PER_PSI, pascal, column) for column in (bo, 1000 * viscosity)]
+    assert deck == pytest.approx([expected["bo"], expected["viscosity_cp"]], rel=1e-4)
+    assert Tables.of(small.export(["10001", dead], "pvto"), region=1).least_total_compressibility() > 0
+
+
 def test_a_contaminated_oil_says_so(shared, empty):
     oil = next(fluid for fluid in read_files([shared / "real"]).fluids if fluid.fluid_id == "volve_f4_6103ma")
     assert "mud" in header(empty.export([oil], "pvto"))

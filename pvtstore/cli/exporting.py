@@ -37,8 +37,10 @@ _DECK_OPTIONS = ("case", "realisations", "seed", "rank_by", "salinity_ppm", "wat
 @click.option("--seed", type=int, help="The seed of the realisations. [default: 0]")
 @click.option(
     "--rank-by",
-    type=click.Choice(["oil-in-place", "mobility", "gor", "psat"]),
-    help="What cases are ranked by: 1/Bo, 1/(Bo x viscosity), Rs or Psat. [default: oil-in-place]",
+    type=click.Choice(["oil-in-place", "mobility", "gor", "psat", "gas-in-place", "condensate-in-place", "dropout"]),
+    metavar="QUANTITY",
+    help="What cases are ranked by. An oil's: oil-in-place, mobility, gor or psat. A gas's: gas-in-place, "
+    "condensate-in-place, dropout or psat. [default: the first of each]",
 )
 @click.option("--salinity", "salinity_ppm", type=float, help="For pvto: the water's salt, in ppm. [default: 0]")
 @click.option(
@@ -47,7 +49,8 @@ _DECK_OPTIONS = ("case", "realisations", "seed", "rank_by", "salinity_ppm", "wat
 @click.option(
     "--vaporised-oil/--dry-gas",
     default=None,
-    help="For pvto: write PVTG, or PVDG. [default: PVTG where the gas carries over 2% of the oil]",
+    help="For pvto: write PVTG, or PVDG. [default: PVTG for a gas with a dew point, and where an oil's gas "
+    "carries over 2% of it]",
 )
 @click.option("--components", type=click.IntRange(6, 19), help="For e300: lump the fluid to at most this many.")
 @click.option(

@@ -42,18 +42,24 @@ class ColumnEnds(NamedTuple):
         gas = [Richest(psia, 1 / gor) for phase, psia, gor in rows if phase == "gas" and gor > 0]
         return cls(oil[0] if oil else None, gas[-1] if gas else None)
 
+    def shortfall(self, records: Sequence[SaturatedRecord]) -> float:
+        """Return the share of the richest oil's Rs, or gas's Rv, that some records do not allow. It is the larger."""
+        pressure, found = column_of(records, "pressure"), [0.0]
+        for richest, ratio in zip(self, (column_of(records, name) for name in ("rs", "rv")), strict=True):
+            if richest and ratio.any():
+                found.append(1 - float(np.interp(richest.pressure_psia, pressure, ratio)) / richest.ratio)
+        return max(found)
 
-def holding(
-    records: Sequence[SaturatedRecord], psat_psia: float, ends: ColumnEnds, *, is_gas: bool
-) -> list[SaturatedRecord]:
-    """Return records that allow a column's richest oil and gas, and that keep the sample's own phase up to its Psat.
+
+def holding(records: Sequence[SaturatedRecord], psat_psia: float, ends: ColumnEnds) -> list[SaturatedRecord]:
+    """Return records that allow a column's richest oil and gas, and keep an oil sample as it is up to its Psat.
 
     Where a phase needs more than the records allow, it takes the properties that they have at a higher pressure. The
-    change falls to nothing at the table's top, and at Psat for the sample's phase or else at the table's bottom.
+    change falls to nothing at the table's top, and at Psat for the oil or at the table's bottom for the gas.
     """
     table = {name: column_of(records, name) for name in SaturatedRecord._fields}
     old, moves = table["pressure"], {}
-    for names, richest, is_own in ((_OIL, ends.oil, not is_gas), (_GAS, ends.gas, is_gas)):
+    for names, richest, is_own in ((_OIL, ends.oil, True), (_GAS, ends.gas, False)):
         if richest and richest.pressure_psia > is_own * (1 + _APART) * psat_psia and table[names[0]].any():
             higher = np.append(richest.pressure_psia, old[old > richest.pressure_psia])
             ratio = np.maximum.accumulate(np.interp(higher, old, table[names[0]]))

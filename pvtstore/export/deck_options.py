@@ -5,7 +5,7 @@ from typing import get_args
 
 from pvtstore.errors import ExportError
 from pvtstore.export.column_records import ColumnEnds
-from pvtstore.model.cases import RANKINGS, CaseName, Ranking
+from pvtstore.model.cases import CaseName, Ranking
 from pvtstore.physics.water import SATURATED_PPM, Correlation
 
 MOST_REALISATIONS = 1000
@@ -13,13 +13,14 @@ MOST_REALISATIONS = 1000
 
 @dataclass(frozen=True, kw_only=True)
 class DeckOptions:
-    """Which case of an oil to write, and with what gas and water."""
+    """Which case of a fluid to write, and with what gas and water."""
 
     case: CaseName | None = None
     realisations: int | None = None
     """How many random cases to write, each as a PVT region."""
     seed: int = 0
-    rank_by: Ranking = "oil-in-place"
+    rank_by: Ranking | None = None
+    """By default, an oil's oil in place and a gas's gas in place."""
     salinity_ppm: float = 0.0
     water: Correlation = "spivey"
     vaporised_oil: bool | None = None
@@ -31,7 +32,8 @@ class DeckOptions:
         faults = {
             "Ask for either one case or some realisations.": self.case and self.realisations is not None,
             "A case is low, base or high.": self.case not in (None, *get_args(CaseName)),
-            f"Cases are ranked by one of {', '.join(RANKINGS)}.": self.rank_by not in RANKINGS,
+            f"Cases are ranked by one of {', '.join(get_args(Ranking))}.": self.rank_by
+            not in (None, *get_args(Ranking)),
             f"Ask for 1 to {MOST_REALISATIONS:,} realisations.": self.realisations is not None
             and not 1 <= self.realisations <= MOST_REALISATIONS,
             "The water's correlation is spivey or mccain.": self.water not in get_args(Correlation),

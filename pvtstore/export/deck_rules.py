@@ -35,6 +35,19 @@ class Compressed(NamedTuple):
     viscosity: Floats
 
 
+class GasRow(NamedTuple):
+    """A gas that has less oil than its record's."""
+
+    rv: float
+    bg: float
+    gas_viscosity: float
+
+
+def gas_volume_in_oil(record: SaturatedRecord) -> float:
+    """Return (Bg - Rv Bo) / (1 - Rs Rv): the volume that the free gas loses when one surface volume of it dissolves."""
+    return (record.bg - record.rv * record.bo) / (1 - record.rs * record.rv)
+
+
 def total_compressibilities(low: SaturatedRecord, high: SaturatedRecord) -> list[float]:
     """Return those of the saturated oil and of its gas, at each end of the step between two records.
 
@@ -49,7 +62,7 @@ def total_compressibilities(low: SaturatedRecord, high: SaturatedRecord) -> list
     found = []
     for end in (low, high):
         apart = 1 - end.rs * end.rv
-        found.append(end.bo * oil_slope + rs_slope * (end.bg - end.rv * end.bo) / apart / end.bo)
+        found.append(end.bo * oil_slope + rs_slope * gas_volume_in_oil(end) / end.bo)
         found.append(end.bg * gas_slope + rv_slope * (end.bo - end.rs * end.bg) / apart / end.bg)
     return found
 
@@ -76,10 +89,10 @@ def broken_rule(low: SaturatedRecord, high: SaturatedRecord, margin: float = 0.0
 
 
 def invalid_tables(fluid_id: str, rule: str | None) -> ExportError:
-    """Return the error for an oil whose tables cannot keep a rule."""
+    """Return the error for a fluid whose tables cannot keep a rule."""
     return ExportError(
         f"The tables of fluid {fluid_id} are not written, since {rule or 'their records must differ'}. Check its lab "
-        "data with pvtstore qc. An oil near its critical point may need a compositional model: use --format e300."
+        "data with pvtstore qc. A fluid near its critical point may need a compositional model: use --format e300."
     )
 
 

@@ -1,7 +1,7 @@
 """What every simulator deck has: safe comments, a header, printed numbers and a table of deck against lab."""
 
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -42,11 +42,14 @@ def comment(*paragraphs: str) -> list[str]:
 def about(estimate: BestEstimate, system: System) -> list[str]:
     """Return the paragraphs of a header, for `comment`: which fluid this is, and how much of it was measured."""
     cce, basis = estimate.cce, estimate.basis
+    if has_no_dew_point := np.isnan(cce.psat_psia):
+        basis = {"cgr": basis["cgr"]}
     listed = {
         kind: ", ".join(_RESULTS[name] for name in basis if basis[name] == kind) for kind in ("measured", "predicted")
     }
     return [
         f"Fluid {cce.fluid_id} at {with_unit('_degF', cce.temperature_degF, system)}.",
+        *["It has no dew point at this temperature."] * bool(has_no_dew_point),
         f"Method {cce.method}, archive version {cce.archive_version}.",
         f"Tier {cce.tier.number}: {estimate.cce.tier.meaning}.",
         SYNTHETIC
@@ -68,7 +71,7 @@ def water_cautions(water: Water) -> list[Message]:
 
 def printed(values: Floats) -> Floats:
     """Round numbers as `row` prints them, so that a check sees what a simulator will."""
-    return np.array([float(f"{value:.7g}") for value in values.flat]).reshape(values.shape)
+    return np.array([float(f"{value:.7g}") for value in values.ravel().tolist()]).reshape(values.shape)
 
 
 def row(values: Sequence[float] | Floats) -> str:
@@ -83,6 +86,13 @@ class DeckResult(NamedTuple):
     target: float
     deck: float
     basis: str = "measured"
+
+
+def lab_points(quantity: str, pressure: Floats, lab: Floats, deck: Floats) -> Iterator[DeckResult]:
+    """Pair each point of a curve that the lab measured with the deck's."""
+    for psia, measured, own in zip(pressure.tolist(), lab.tolist(), deck.tolist(), strict=True):
+        if measured > 0:
+            yield DeckResult(f"{quantity} at {psia:.6g}", measured, own)
 
 
 def check_table(checks: Iterable[DeckResult], title: str = "Deck against lab") -> list[str]:

@@ -44,7 +44,8 @@ def equilibration(gradient: Gradient, system: System) -> str:
         *(sentence_in(note, system) for note in (contact_words(gradient), *gradient.notes)),
         "Use it with pvto tables that were exported with the same --depths. Others may not allow its Rs and Rv.",
         "The water contact, EQUIL's third item, is put at the bottom of the depths. Set it to the field's.",
-        f"EQLDIMS needs at least {len(depth)} nodes in a table against depth. Without VAPOIL, leave RVVD out.",
+        f"EQLDIMS needs at least {len(depth)} nodes in a table against depth. Without VAPOIL, leave RVVD out, "
+        "and without DISGAS, RSVD.",
     )
     lines = ["", "EQUIL", f"{row(equil)} 1 1 /"]
     lines += _table("RSVD", depth, gor, ~is_gas) + _table("RVVD", depth, np.nan_to_num(1 / gor), is_gas)

@@ -1,6 +1,6 @@
 """The export formats, and which module writes each."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, islice
 from typing import Any, Literal, get_args
 
@@ -11,7 +11,7 @@ from pvtstore.units import System
 
 ExportFormat = Literal["pvto", "equil", "e300", "well-tables", "xlsx", "csv", "json"]
 
-MOST_IN_A_WORKBOOK = 6000  # oils; their neighbours then about fill a worksheet
+MOST_IN_A_WORKBOOK = 6000  # fluids; their neighbours then about fill a worksheet
 
 _ONLY_FOR = {
     tuple(DeckOptions.__annotations__): ("Cases, realisations, water and vaporised oil are", ("pvto",)),
@@ -22,11 +22,11 @@ _ONLY_FOR = {
 
 
 def check_count(file_format: ExportFormat, fluids: int) -> None:
-    """Refuse more oils than the format holds, before any is predicted."""
+    """Refuse more fluids than the format holds, before any is predicted."""
     if file_format == "xlsx" and fluids > MOST_IN_A_WORKBOOK:
         raise ExportError(
-            f"A workbook holds at most {MOST_IN_A_WORKBOOK:,} oils, and there are {fluids:,}. Choose some with "
-            "--fluid, or use csv."
+            f"A workbook holds at most {MOST_IN_A_WORKBOOK:,} oils and gases, and there are {fluids:,}. Choose some "
+            "with --fluid, or use csv."
         )
 
 
@@ -50,26 +50,49 @@ def render(
 ) -> Iterator[str | bytes]:
     """Write each of some fluids in one format, piece by piece. Only a workbook is bytes.
 
-    `estimates` yields the oils afresh at each call, so that they need not all be held at once.
+    `estimates` yields the fluids afresh at each call, so that they need not all be held at once.
     """
     others = estimates()
     if not (first := list(islice(others, 2))):
-        raise ExportError("There is no oil to export.")
-    is_alone, oils = len(first) == 1, chain(first, others)
+        raise ExportError("There is no fluid to export.")
+    is_alone, fluids = len(first) == 1, chain(first, others)
     if deck.realisations and not is_alone:
         raise ExportError("Realisations are of one fluid. Export them one at a time, with --fluid.")
     if file_format == "pvto":
-        from pvtstore.export.black_oil import has_vaporised_oil
-        from pvtstore.export.decks import pvto
-
-        wet = deck.vaporised_oil
-        if wet is None:  # a deck has one gas keyword for all its regions
-            wet = any(map(has_vaporised_oil, first if is_alone else estimates()))
-        return pvto(oils, system, deck, vaporised_oil=wet, skipping=is_every_oil and not is_alone)
+        return _black_oil(fluids, estimates, system, deck, skipping=is_every_oil and not is_alone)
     if file_format == "xlsx":
         from pvtstore.export.workbook import report_workbook
 
-        return report_workbook(oils, system)
+        return report_workbook(fluids, system)
     from pvtstore.export.tables import as_csv, as_json
 
-    return {"csv": as_csv, "json": as_json}[file_format](oils, system)
+    return {"csv": as_csv, "json": as_json}[file_format](fluids, system)
+
+
+def _black_oil(
+    fluids: Iterable[BestEstimate],
+    afresh: Callable[[], Iterator[BestEstimate]],
+    system: System,
+    options: DeckOptions,
+    *,
+    skipping: bool,
+) -> Iterator[str]:
+    """A deck has one gas keyword for all its regions. It starts with PVDG, and starts again if a fluid needs PVTG."""
+    from pvtstore.export.decks import FluidPart, deck, fluid_part, has_vaporised_oil
+
+    def parts(estimates: Iterable[BestEstimate], vaporised_oil: bool | None) -> Iterator[FluidPart]:
+        for place, estimate in enumerate(estimates):
+            if vaporised_oil is None and has_vaporised_oil(estimate):
+                if place:
+                    raise _NeedsPvtg
+                vaporised_oil = True
+            yield fluid_part(estimate, system, options, vaporised_oil=bool(vaporised_oil), skipping=skipping)
+
+    try:
+        yield from deck(parts(fluids, options.vaporised_oil), system)
+    except _NeedsPvtg:
+        yield from deck(parts(afresh(), vaporised_oil=True), system)
+
+
+class _NeedsPvtg(Exception):
+    """A fluid has vaporised oil, and those before it were written without."""

@@ -1,16 +1,17 @@
 """A black-oil table as a simulator reads it: in the deck's units, and rounded as it is printed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from pvtstore.arrays import Floats
 from pvtstore.export.black_oil import BlackOil
-from pvtstore.export.deck_rules import Compressed, SaturatedRecord
+from pvtstore.export.deck_rules import Compressed, GasRow, SaturatedRecord
 from pvtstore.export.deck_text import printed
-from pvtstore.model.bands import column_of
-from pvtstore.physics.constants import FT3_PER_BBL, LB_FT3_PER_G_CM3
+from pvtstore.physics.constants import FT3_PER_BBL, GAS_G_CM3, LB_FT3_PER_G_CM3, WATER_G_CM3
 from pvtstore.units import PSI_PER_BAR, System
 
 
@@ -35,33 +36,43 @@ _UNITS = {
 
 @dataclass(frozen=True)
 class PrintedTables:
-    """One region's oil and gas. `own` is the place of the record at the oil's own bubble point."""
+    """One region's oil and gas. `own` is the place of the record at Psat, or of the last if there is none."""
 
     system: System
     records: list[SaturatedRecord]
     compressed: list[Compressed]
+    undersaturated_gas: dict[int, GasRow]
+    """By the place of its record."""
     own: int
     oil_density: float
     gas_density: float
 
     @classmethod
-    def of(cls, oil: BlackOil, system: System) -> Self:
-        """Convert and round an oil's tables."""
-        units = _UNITS[system]
-        per_gas = dict.fromkeys(("rv", "bg", "dry_bg"), 1 / units.rs)
-        factors = dict.fromkeys(SaturatedRecord._fields, 1.0) | {"pressure": units.pressure, "rs": units.rs} | per_gas
-        records = printed(np.array(oil.records) * [factors[name] for name in SaturatedRecord._fields])
-        densities = printed(units.density * np.array([oil.oil_density_g_cm3, oil.gas_density_g_cm3])).tolist()
+    def of(cls, tables: BlackOil, system: System) -> Self:
+        """Convert and round a fluid's tables."""
+        units, pressures = _UNITS[system], [record.pressure for record in tables.records]
+        factors = {"pressure": units.pressure, "rs": units.rs} | dict.fromkeys(("rv", "bg", "dry_bg"), 1 / units.rs)
+
+        def converted(rows: Sequence[Sequence[float]], fields: Sequence[str]) -> list[list[float]]:
+            return list(printed(np.reshape(rows, (-1, len(fields))) * [factors.get(f, 1) for f in fields]).tolist())
+
+        oil_sg, gas_gravity = tables.surface_gravities
+        densities = printed(units.density * np.array([oil_sg * WATER_G_CM3, gas_gravity * GAS_G_CM3 * FT3_PER_BBL]))
+        gas = converted(list(tables.undersaturated_gas.values()), GasRow._fields)
         return cls(
             system=system,
-            records=[SaturatedRecord(*cells) for cells in records.tolist()],
+            records=[SaturatedRecord(*cells) for cells in converted(tables.records, SaturatedRecord._fields)],
             compressed=[
-                Compressed(printed(rows.pressure * units.pressure), printed(rows.bo), printed(rows.viscosity))
-                for rows in oil.compressed
+                Compressed(*printed(np.array([rows.pressure * units.pressure, rows.bo, rows.viscosity])))
+                for rows in tables.compressed
             ],
-            own=[record.pressure for record in oil.records].index(oil.psat_psia),
-            oil_density=densities[0],
-            gas_density=densities[1],
+            undersaturated_gas={
+                pressures.index(psia): GasRow(*cells)
+                for psia, cells in zip(tables.undersaturated_gas, gas, strict=True)
+            },
+            own=pressures.index(tables.psat_psia) if tables.psat_psia in pressures else len(pressures) - 1,
+            oil_density=float(densities[0]),
+            gas_density=float(densities[1]),
         )
 
     @property
@@ -69,21 +80,29 @@ class PrintedTables:
         """The deck's units."""
         return _UNITS[self.system]
 
+    @cached_property
+    def _depletion(self) -> dict[str, tuple[Floats, Floats]]:
+        """The pressures and values of each field: saturated up to Psat, and then of the fluid's own phase."""
+        saturated = self.records[: self.own + 1]
+        above: dict[str, Floats] = self.compressed[self.own]._asdict()
+        above["oil_viscosity"] = above["viscosity"]
+        if own_gas := self.undersaturated_gas:
+            records = [r._replace(**own_gas[i]._asdict()) if i in own_gas else r for i, r in enumerate(self.records)]
+            saturated, above = records, {}
+        table = dict(zip(SaturatedRecord._fields, np.array(saturated).T, strict=True))
+        return {
+            name: (np.append(table["pressure"], above["pressure"]), np.append(values, above[name]))
+            if name in above
+            else (table["pressure"], values)
+            for name, values in table.items()
+        }
+
     def depleted(self, pressure: Floats) -> dict[str, Floats]:
-        """Return the fields of a record at some pressures, as the original oil is depleted.
+        """Return the fields of a record at some pressures, as the original fluid is depleted.
 
         Like a simulator, it interpolates 1 / Bo and 1 / Bg.
         """
-        saturated, above = self.records[: self.own + 1], self.compressed[self.own]
-
-        def along(name: str, beyond: Floats | None = None, power: int = 1) -> Floats:
-            at, values = column_of(saturated, "pressure"), column_of(saturated, name)
-            if beyond is not None:
-                at, values = np.append(at, above.pressure), np.append(values, beyond)
-            return np.asarray(np.interp(pressure, at, values**power) ** power)
-
-        return {name: along(name) for name in SaturatedRecord._fields} | {
-            "bo": along("bo", above.bo, power=-1),
-            "bg": along("bg", power=-1),
-            "oil_viscosity": along("oil_viscosity", above.viscosity),
+        return {
+            name: 1 / np.interp(pressure, at, 1 / values) if name in ("bo", "bg") else np.interp(pressure, at, values)
+            for name, (at, values) in self._depletion.items()
         }

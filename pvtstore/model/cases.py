@@ -17,20 +17,24 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from pvtstore.arrays import Floats
+from pvtstore.errors import ExportError
+from pvtstore.fluid_types import TypeName
 from pvtstore.model.best_estimate import BestEstimate
 from pvtstore.model.inference.estimate import Corrections, Estimate
+from pvtstore.model.properties.gas_cce import Z_ERROR
 from pvtstore.model.properties.viscosity import READING_ERROR
 
 CaseName = Literal["low", "base", "high"]
-Ranking = Literal["oil-in-place", "mobility", "gor", "psat"]
+Ranking = Literal["oil-in-place", "mobility", "gor", "psat", "gas-in-place", "condensate-in-place", "dropout"]
 
 Z_80 = 1.2815515655446004
 """A tenth of a normal distribution lies this many standard deviations above its mean."""
-# A lab's usual relative error in each measured value. The viscosity's residuals are not logarithms of it.
+# A lab's usual relative error in each measured value. An oil's viscosity has residuals that are not logarithms of it.
+_GRAVITY_ERRORS = {"sto_sg": 0.001, "gas_gravity": 0.01, "separator_sto_sg": 0.001, "separator_gas_gravity": 0.01}
 _LAB_ERRORS = {
-    "psat": 0.002, "rho_sat": 0.002, "gor": 0.01, "sto_sg": 0.001, "gas_gravity": 0.01, "rs_sat": 0.01,
-    "separator_sto_sg": 0.001, "separator_gas_gravity": 0.01,
-}  # fmt: skip
+    "oil": _GRAVITY_ERRORS | {"psat": 0.002, "rho_sat": 0.002, "gor": 0.01, "rs_sat": 0.01},
+    "gas": _GRAVITY_ERRORS | {"psat": 0.006, "z_low": Z_ERROR, "z_high": Z_ERROR, "gor": 0.02, "rs_sat": 0.02},
+}
 _FARTHEST_LAB_ERROR = 2.0  # standard deviations: a result that was further off would have been run again
 
 
@@ -59,6 +63,13 @@ class _Results(NamedTuple):
     def viscosity_cp(self) -> float:
         return self.column("viscosity_cp", "viscosity")
 
+    @property
+    def gas_in_place(self) -> float:
+        """A gas's d / Z, with d the share that is dry gas and Z the whole cell's, at one pressure for all cases."""
+        curves = self.estimate.tests["bo"].curves_for(self.residuals)
+        pressure = np.array([self.estimate.reservoir_pressure_psia or self.estimate.cce.psat_psia])
+        return float(curves.first_dry_share / curves.cvd.cce.cell_z(pressure)[0])
+
 
 class _Ranked(NamedTuple):
     """A quantity that cases can be ranked by."""
@@ -68,14 +79,27 @@ class _Ranked(NamedTuple):
     changes_with_pressure: bool = True
 
 
-RANKINGS: Mapping[Ranking, _Ranked] = {
-    "oil-in-place": _Ranked("stock-tank oil in place (1 / Bo)", lambda case: 1 / case.column("bo")),
-    "mobility": _Ranked(
-        "the mobility of stock-tank oil (1 / Bo / viscosity)", lambda case: 1 / case.column("bo") / case.viscosity_cp
-    ),
-    "gor": _Ranked("Rs at Psat", lambda case: case.endpoint("rs_sat_scf_stb"), False),
-    "psat": _Ranked("Psat", lambda case: case.endpoint("psat_psia"), False),
+_PSAT = _Ranked("Psat", lambda case: case.endpoint("psat_psia"), False)
+RANKINGS: Mapping[TypeName, Mapping[Ranking, _Ranked]] = {
+    "oil": {
+        "oil-in-place": _Ranked("stock-tank oil in place (1 / Bo)", lambda case: 1 / case.column("bo")),
+        "mobility": _Ranked(
+            "the mobility of stock-tank oil (1 / Bo / viscosity)",
+            lambda case: 1 / case.column("bo") / case.viscosity_cp,
+        ),
+        "gor": _Ranked("Rs at Psat", lambda case: case.endpoint("rs_sat_scf_stb"), False),
+        "psat": _PSAT,
+    },
+    "gas": {
+        "gas-in-place": _Ranked("dry gas in place (1 / Bg)", lambda case: case.gas_in_place),
+        "condensate-in-place": _Ranked(
+            "condensate in place (CGR / Bg)", lambda case: case.gas_in_place * case.endpoint("cgr_stb_mmscf")
+        ),
+        "dropout": _Ranked("the CVD's largest dropout", lambda case: case.endpoint("max_cvd_liquid_pct", "cvd"), False),
+        "psat": _PSAT,
+    },
 }
+"""The first of each type's is its default."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +107,22 @@ class Cases:
     """The cases of one fluid. They are ranked at reservoir pressure, or at Psat if that is not known."""
 
     estimate: BestEstimate
-    ranking: Ranking = "oil-in-place"
+    ranking: Ranking | None = None
+
+    @cached_property
+    def _ranked(self) -> _Ranked:
+        fluid_type, fluid_id = self.estimate.study.type, self.estimate.cce.fluid_id
+        rankings = RANKINGS[fluid_type.name]
+        if (ranked := rankings.get(self.ranking or next(iter(rankings)))) is None:
+            raise ExportError(f"Fluid {fluid_id} is {fluid_type.with_article}. Rank it by {', '.join(rankings)}.")
+        if (
+            ranked.changes_with_pressure
+            and not (self.estimate.reservoir_pressure_psia or self.estimate.cce.psat_psia) > 0
+        ):
+            raise ExportError(f"Fluid {fluid_id} has no dew point, so its cases need a --reservoir-pressure.")
+        if not ranked.value(_Results(self.estimate, self._joint.expected)) > 0:
+            raise ExportError(f"Fluid {fluid_id} has no {self.ranking} to rank its cases by. Use gas-in-place.")
+        return ranked
 
     @property
     def _joint(self) -> Estimate:
@@ -106,9 +145,12 @@ class Cases:
     @cached_property
     def _lab_errors(self) -> dict[str, float]:
         """The lab's errors, as errors of the residuals. The viscosity's are of ln(ln(1 + viscosity))."""
+        errors = _LAB_ERRORS[self.estimate.study.type.name]
+        if "viscosity" not in self.estimate.tests:
+            return errors
         ends = self.estimate.tests["viscosity"].curves.endpoints
         viscosities = {name: ends[f"{name}_cp"] for name in ("viscosity_sat", "viscosity_dead")}
-        return _LAB_ERRORS | {name: READING_ERROR * cp / (1 + cp) / log1p(cp) for name, cp in viscosities.items()}
+        return errors | {name: READING_ERROR * cp / (1 + cp) / log1p(cp) for name, cp in viscosities.items()}
 
     def _ln_slopes(self, function: Callable[[Corrections], float]) -> Floats:
         """Return d ln(function) / du. Its length is the standard deviation of that logarithm."""
@@ -119,14 +161,14 @@ class Cases:
     @property
     def ranked_by(self) -> str:
         """The ranked quantity, in words."""
-        words, _, changes_with_pressure = RANKINGS[self.ranking]
+        words, _, changes_with_pressure = self._ranked
         if not changes_with_pressure:
             return words
         return f"{words} at {'reservoir pressure' if self.estimate.reservoir_pressure_psia else 'Psat'}"
 
     def ranked_value(self, residuals: Corrections) -> float:
         """Return the quantity by which cases are ranked."""
-        return RANKINGS[self.ranking].value(_Results(self.estimate, residuals))
+        return self._ranked.value(_Results(self.estimate, residuals))
 
     @cached_property
     def _direction(self) -> Floats:

@@ -1,0 +1,104 @@
+"""What a black-oil deck's header says of one fluid: where its numbers come from, and where they stop being results."""
+
+from collections.abc import Iterator
+
+from pvtstore.export.black_oil import BlackOil
+from pvtstore.export.gas_tables import GasTables
+from pvtstore.export.oil_tables import OilTables
+from pvtstore.model.cases import Cases
+from pvtstore.physics import viscosity
+from pvtstore.report.words import with_unit
+from pvtstore.units import System
+
+_LITTLE_OF_A_RANGE = 0.5
+
+
+def viscosity_words(cases: Cases) -> Iterator[str]:
+    """Say so if an oil's viscosity is predicted, and the low and high cases leave out most of its range."""
+    if "viscosity" not in cases.estimate.tests:
+        return
+    own = next(one for one in reversed(cases.estimate.results) if one.quantity == "viscosity_cp")
+    if own.basis == "predicted" and (share := abs(cases.viscosity_correlation)) < _LITTLE_OF_A_RANGE:
+        yield (
+            f"The viscosity at {own.at} is uncertain (90% band {own.low:.3g} to {own.high:.3g} cP), but is much the "
+            f"same in the low, base and high cases, which span {100 * share:.0f}% of its range. For cases that differ "
+            "in it, use --rank-by mobility."
+        )
+
+
+def sources(tables: BlackOil) -> Iterator[str]:
+    """Say what the columns rest on."""
+    study, points = tables.estimate.study, len(tables.estimate.study.viscosity_curves)
+    if isinstance(tables, GasTables):
+        if tables.drops_liquid:
+            yield (
+                "Below the dew point, Rv and Bg are those of each CVD stage's gas at the surface, and Bo and Rs of its "
+                f"simulated liquid (Whitson and Torp). The CVD is {'measured' if study.cvd_curves else 'predicted'}. "
+                "Condensate viscosity: Beggs and Robinson (1975)."
+            )
+        yield f"Gas viscosity: {viscosity.GAS_CORRELATION}{f', scaled to {points} measured point(s)' * bool(points)}."
+        return
+    yield f"Oil viscosity: {f'through {points} measured point(s)' if points else 'predicted'}."
+    if tables.is_one_phase:
+        return
+
+    def measured(*names: str) -> bool:
+        return any(getattr(stage, name) for stage in study.dl_curves for name in names)
+
+    flashed = "are those of each DL stage's oil at the surface (Whitson and Torp)"
+    reported = tables.estimate.bo_curves.reported
+    yield "Below Psat, Bo and Rs " + ("follow the lab's own table." if reported else f"{flashed}.")
+    yield (
+        f"Gas Z: {'measured' if measured('gas_z', 'bg_ft3_scf') else 'predicted'}. Gas viscosity: "
+        f"{'measured' if measured('gas_viscosity_cp') else viscosity.GAS_CORRELATION}."
+    )
+
+
+def limits(tables: BlackOil, system: System) -> Iterator[str]:
+    """Say which records are not results."""
+    if isinstance(tables, OilTables):
+        yield from _oil_limits(tables, system)
+    elif isinstance(tables, GasTables):
+        yield from _gas_limits(tables, system)
+    if tables.column:
+        yield "The saturated records allow the oil and gas of the gradient at the depths that were given."
+
+
+def _oil_limits(oil: OilTables, system: System) -> Iterator[str]:
+    def pressure(psia: float) -> str:
+        return with_unit("_psia", psia, system)
+
+    if oil.is_one_phase:
+        yield "This is a dead oil. In a deck with other fluids, its gas and its records above Psat only fill the table."
+        return
+    if oil.swollen_to_psia > oil.psat_psia:
+        yield (
+            f"From Psat, {pressure(oil.psat_psia)}, up to {pressure(oil.swollen_to_psia)}, the saturated records are "
+            "the oil swollen with its own gas, as simulated and then corrected by what real swelling tests show."
+        )
+    if oil.swollen_to_psia < oil.records[-1].pressure:
+        yield (
+            f"The saturated records above {pressure(oil.swollen_to_psia)} only carry the table on. To inject gas at "
+            "such pressures, use a compositional model."
+        )
+    if left_out := oil.left_out_psia:
+        yield f"Lab stages left out, since they break the table's order: {', '.join(map(pressure, left_out))}."
+
+
+def _gas_limits(gas: GasTables, system: System) -> Iterator[str]:
+    cgr = gas.curves.endpoints["cgr_stb_mmscf"]
+    if gas.drops_liquid:
+        yield (
+            f"Above the dew point, {with_unit('_psia', gas.psat_psia, system)}, the middle row of each PVTG record is "
+            "this gas. The saturated records there only carry the table on. To cycle gas, use a compositional model."
+        )
+        return
+    yield "No liquid forms in these tables, so any PVTO for this region only fills the table."
+    if cgr and not gas.vaporised_oil:
+        yield (
+            f"The table's gas is the whole well stream. At first {100 * gas.curves.first_dry_share:.1f}% of it is "
+            f"separator gas, which has a CGR of {with_unit('_stb_mmscf', cgr, system)}. For a simulator to report "
+            "the condensate, use --vaporised-oil."
+        )
+    if gas.curves.flashes:
+        yield "Below the dew point Bg has the CVD's two-phase Z, which counts the liquid that stays behind."
