@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from pvtstore.errors import ArchiveError, ExportError, PredictionError
 from pvtstore.lab import Component, Fluid, Sample, same_temperature
-from pvtstore.predicting import Fluids, PredictingArchive
+from pvtstore.predicting import PredictingArchive
+from pvtstore.sharing import Fluids
 from pvtstore.store import audit
 from pvtstore.store.handle import reading
 

@@ -14,8 +14,9 @@ from pvtstore.model.predictor import Predictor, Request
 from pvtstore.model.properties.pressures import checked_pressures
 from pvtstore.model.targets import Conditions, each_fluid, locate
 from pvtstore.results import ByTest, Listing
+from pvtstore.sharing import Fluids, Part, SharingArchive
 from pvtstore.store.database import plain_errors
-from pvtstore.store.handle import Handle, reading
+from pvtstore.store.handle import reading
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -25,26 +26,22 @@ if TYPE_CHECKING:
     from pvtstore.model.best_estimate import BestEstimate
     from pvtstore.model.evaluation.advice import Measurement, Priority
     from pvtstore.model.evaluation.bo_scoring import BoComparison
-    from pvtstore.model.evaluation.validation import Split, Validation
+    from pvtstore.model.evaluation.validation import Split, Trial, Validation
     from pvtstore.model.inference.target import Target
     from pvtstore.model.properties.bo import BoPrediction
     from pvtstore.model.properties.cce import CcePrediction
     from pvtstore.model.properties.prediction import Prediction
     from pvtstore.units import System
 
-Fluids = Sequence[str | Fluid] | None
-"""Ids of stored fluids, or fluids that are not stored. None is every stored one that can be predicted."""
 T = TypeVar("T")
 
 
-class PredictingArchive(Handle):
+class PredictingArchive(SharingArchive):
     """Every call that takes `conditions` takes the fields of `Conditions`: further measurements, and what-ifs.
 
     Of several fluids, one that cannot be answered is left out, and `unanswered` says why. If it was asked for by name,
     there is a warning too.
     """
-
-    unanswered: dict[str, str]
 
     def predict(self, fluid: str | Fluid, method: str = "lim", **options: Any) -> CcePrediction:
         """Predict the CCE of a stored fluid, by its id, or of one that is not stored.
@@ -184,9 +181,13 @@ class PredictingArchive(Handle):
         tests: Sequence[str] = ("psat", *LAB_TESTS),
     ) -> Validation:
         """Predict each stored result of some tests with its sample, or its whole field, left out."""
-        from pvtstore.model.evaluation.folds import validate
+        from pvtstore.model.evaluation.folds import trials, validation
 
-        return validate(self.snapshot, methods, splits, tests, self.progress)
+        def job(archive: PredictingArchive, fluids: Fluids) -> Iterator[Trial]:
+            ids = archive.snapshot.fluid_ids() if fluids is None else map(str, fluids)
+            return trials(archive.snapshot, dict.fromkeys(ids, tests), methods, splits, archive.progress)
+
+        return validation(self.snapshot, list(self.in_parallel(None, job, "Validating")))
 
     @reading
     def track_record(self, estimate: BestEstimate) -> Validation:
@@ -233,7 +234,8 @@ class PredictingArchive(Handle):
                 yield answer(fluid, locate(snapshot, fluid, conditions, blind=blind, studies=studies))
             except PredictionError as why:
                 self.unanswered[fluid.fluid_id if isinstance(fluid, Fluid) else fluid] = why.args[0]
-                if len(self.unanswered) == len(asked) or (every_one and fluids is not None):
+                is_named = fluids is not None and not isinstance(fluids, Part)
+                if (is_named and every_one) or (len(self.unanswered) == len(asked) and not isinstance(fluids, Part)):
                     raise
-                if fluids is not None:
+                if is_named:
                     warn(why.args[0], UnansweredWarning, stacklevel=2)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from pvtstore.archive import Archive
     from pvtstore.lab import Fluid
     from pvtstore.model.given import Given
-    from pvtstore.predicting import Fluids
+    from pvtstore.sharing import Fluids
     from pvtstore.units import System
 
 T = TypeVar("T")

@@ -16,16 +16,16 @@ from pvtstore.cli.console import note, opened, print_each, stdout
 from pvtstore.cli.sections import SectionedCommand
 from pvtstore.cli.swelling import predict_swelling
 from pvtstore.fluid_types import LAB_TESTS
-from pvtstore.methods import BO_METHODS, CCE_METHODS, GAS_CORRELATION_METHODS
+from pvtstore.methods import BO_METHODS, CCE_METHODS, GAS_CORRELATION_METHODS, LEARNERS
 
 if TYPE_CHECKING:
     from pvtstore.archive import Archive
     from pvtstore.model.properties.prediction import Prediction
     from pvtstore.report.output import Rows
+    from pvtstore.sharing import Fluids
 
     Answer = Mapping[str, Prediction[Any]]
     """One fluid's predictions, by test."""
-    Predictions = list[Prediction[Any]]
 
 _METHODS = (*CCE_METHODS, *GAS_CORRELATION_METHODS)
 _presentation = options.together(
@@ -124,15 +124,22 @@ class _Run:
         asked = self.asked
         pressures = [canonical("_psia", pressure, asked.units) for pressure in self.pressures or ()] or None
         with opened(asked.db if self.save else asked.path(), asked.as_of) as archive:
-            found = archive.iter_predictions(
-                asked.fluids(archive), tests, method, pressures_psia=pressures, **asked.conditions(archive), **settings
+            fluids, keywords = (
+                asked.fluids(archive),
+                {"pressures_psia": pressures, **asked.conditions(archive), **settings},
             )
-            answers: Iterable[Answer] = asked.noting_skipped(archive, found)
-            if self.plot:
-                answers = self._plotted(answers, self.plot)
-            if self.save:
-                answers = _saving(archive, answers)
-            self._print(list(answer.values()) for answer in answers)
+
+            def predicted(own: Archive, some: Fluids) -> Iterator[Answer]:
+                return own.iter_predictions(some, tests, method, **keywords)
+
+            shown = self._shown
+            if self.plot or self.save or method in LEARNERS or self._is_on_screen:  # these need the predictions here
+                answers: Iterable[Answer] = asked.noting_skipped(archive, predicted(archive, fluids))
+                answers = self._plotted(answers, self.plot) if self.plot else answers
+                self._print(map(shown, _saving(archive, answers) if self.save else answers))
+            else:
+                found = archive.in_parallel(fluids, lambda own, some: map(shown, predicted(own, some)))
+                self._print(asked.noting_skipped(archive, found))
 
     def _plotted(self, answers: Iterable[Answer], path: Path) -> list[Answer]:
         from pvtstore.report.image import MOST_ROWS, save_predictions
@@ -142,39 +149,48 @@ class _Run:
             note(f"Wrote {path}.")
         return some
 
-    def _print(self, fluids: Iterable[Predictions]) -> None:
+    @property
+    def _is_on_screen(self) -> bool:
+        """Whether each fluid is shown in full, and not as a record or a row."""
+        return self.output_format == "table" and not self.asked.everything
+
+    def _shown(self, answer: Answer) -> Any:
+        """Return what is printed of one fluid."""
         from pvtstore.report import records
 
-        units = self.asked.units
+        fluid = list(answer.values())
         if self.output_format == "json":
-            print_each((records.fluid_record(fluid, explain=self.explain) for fluid in fluids), "json", units)
-        elif self.output_format == "csv":
-            print_each(self._csv_rows(fluids), "csv", units)
-        elif self.asked.everything:
-            print_each(map(records.endpoint_values, fluids), "table", units)
-        else:
-            from pvtstore.report.terminal import show_predictions
-
-            for i, fluid in enumerate(list(fluids)):
-                click.echo(nl=i > 0)
-                show_predictions(stdout(), fluid, units, explain=self.explain)
-
-    def _csv_rows(self, fluids: Iterable[Predictions]) -> Iterator[Rows]:
-        """Yield each oil's rows, of every test. The notes, which a table has no room for, go to standard error."""
-        from pvtstore.report import records
-        from pvtstore.report.words import SYNTHETIC
-
-        synthetic, notes = False, []
-        for i, fluid in enumerate(fluids):
-            synthetic |= any(prediction.synthetic for prediction in fluid)
-            notes = records.notes_of(fluid, self.asked.units) if i == 0 else []  # only those of a lone fluid are shown
-            yield [
+            return records.fluid_record(fluid, explain=self.explain)
+        if self.output_format == "csv":
+            rows = [
                 records.heading(p) | ({"test": p.test} if len(fluid) > 1 else {}) | row
                 for p in fluid
                 for row in records.prediction_rows(p)
             ]
-        for words in [SYNTHETIC, *notes] if synthetic else notes:
-            note(words)
+            return rows, records.notes_of(fluid, self.asked.units)
+        return fluid if self._is_on_screen else records.endpoint_values(fluid)
+
+    def _print(self, fluids: Iterable[Any]) -> None:
+        if not self._is_on_screen:
+            print_each(_noted(fluids) if self.output_format == "csv" else fluids, self.output_format, self.asked.units)
+            return
+        from pvtstore.report.terminal import show_predictions
+
+        for i, fluid in enumerate(list(fluids)):
+            click.echo(nl=i > 0)
+            show_predictions(stdout(), fluid, self.asked.units, explain=self.explain)
+
+
+def _noted(fluids: Iterable[tuple[Rows, list[str]]]) -> Iterator[Rows]:
+    """Yield each fluid's rows. The notes of a lone fluid, which a table has no room for, go to standard error."""
+    from pvtstore.report.words import SYNTHETIC
+
+    synthetic, notes = False, []
+    for i, (rows, own_notes) in enumerate(fluids):
+        synthetic, notes = synthetic or any(row["synthetic"] for row in rows), own_notes if i == 0 else []
+        yield rows
+    for words in [SYNTHETIC, *notes] if synthetic else notes:
+        note(words)
 
 
 def _saving(archive: Archive, answers: Iterable[Answer]) -> Iterator[Answer]:

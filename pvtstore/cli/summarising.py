@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -47,32 +47,50 @@ def summary(
         fluids = asked.fluids(archive)
         if output and (fluids is None or len(fluids) != 1):
             raise click.UsageError("--output writes the page of one fluid. Choose it with --fluid.")
-        found = archive.iter_summaries(fluids, abandonment_pressure_psia=pressure, **asked.conditions(archive))
-        estimates = asked.noting_skipped(archive, found)
-        if output:
-            (estimate,) = estimates
+        conditions = {"abandonment_pressure_psia": pressure, **asked.conditions(archive)}
+        shown: Callable[[BestEstimate], Any] = {"json": summaries.summary_record, "csv": summaries.summary_rows}.get(
+            output_format, _as_text(asked.units)
+        )
+        if output and fluids:
+            estimate = archive.summary(fluids[0], **conditions)
             write_file(output, archive.report(estimate, units=asked.units), force=force)
             note(f"Wrote {output}.")
-            estimates = iter([estimate])
-        if output_format == "json":
-            print_each(map(summaries.summary_record, estimates), "json", asked.units)
-        elif output_format == "csv":
-            print_each(map(summaries.summary_rows, estimates), "csv", asked.units)
+            answers = iter([shown(estimate)])
         else:
-            _show(estimates, asked.units)
+            found = archive.in_parallel(fluids, lambda own, some: map(shown, own.iter_summaries(some, **conditions)))
+            answers = asked.noting_skipped(archive, found)
+        if output_format == "table":
+            _echo(answers)
+        else:
+            print_each(answers, output_format, asked.units)
 
 
-def _show(estimates: Iterable[BestEstimate], units: System) -> None:
-    from pvtstore.report.terminal import show_summary
-    from pvtstore.spool import spooled
+def _as_text(units: System) -> Callable[[BestEstimate], str]:
+    """Return what writes an estimate as this terminal would show it, in any process."""
+    screen = stdout()
+    like_screen: dict[str, Any] = {
+        "width": screen.width,
+        "force_terminal": screen.is_terminal,
+        "color_system": screen.color_system,
+    }
 
     def text(estimate: BestEstimate) -> str:
-        console = stdout()
+        from rich.console import Console
+
+        from pvtstore.report.terminal import show_summary
+
+        console = Console(**like_screen, highlight=False, markup=False, emoji=False)
         with console.capture() as captured:
             show_summary(console, estimate, units)
         return captured.get()
 
-    with spooled(map(text, estimates)) as texts:
-        for i, oil in enumerate(texts):
+    return text
+
+
+def _echo(texts: Iterable[str]) -> None:
+    from pvtstore.spool import spooled
+
+    with spooled(texts) as every:
+        for i, text in enumerate(every):
             click.echo(nl=i > 0)
-            click.echo(oil, nl=False)
+            click.echo(text, nl=False)

@@ -67,7 +67,7 @@ def _type_and_basis_notes(study: Derived) -> list[str]:
             f"This fluid is near-critical: it could be a volatile oil or a gas condensate, and is taken as "
             f"{study.type.with_article}. Settle it with --type oil or --type gas."
         )
-    if any(row.separator_basis is not None for row in study.composition_slopes):
+    if study.type is OIL and any(row.separator_basis is not None for row in study.composition_slopes):
         notes.append(
             "The GOR's conditions are not stated. Bo and Rs are on its own basis, and the bands cover a single "
             "flash or a usual separator. Say which with --separator or --gor-basis."

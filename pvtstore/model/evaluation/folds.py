@@ -26,14 +26,11 @@ IN_TRACK_RECORD = 8
 """How many fluids each test of a track record is checked on."""
 
 
-def validate(
-    source: Source, methods: Sequence[str], splits: Sequence[Split], tests: Sequence[str], progress: Progress
-) -> Validation:
-    """Predict each measured test without any of its sample's studies, or without any of its field's."""
-    trials = list(_trials(source, dict.fromkeys(source.fluid_ids(), tests), methods, splits, progress))
-    if not trials:
+def validation(source: Source, found: list[Trial]) -> Validation:
+    """Gather the trials of a whole archive."""
+    if not found:
         raise ArchiveError("There is no such result to validate against. Import some; pvtstore qc shows any that fail.")
-    return Validation(source.version, source.synthetic, trials)
+    return Validation(source.version, source.synthetic, found)
 
 
 def track_record(source: Source, target: Target, progress: Progress, tests: Sequence[str] | None = None) -> Validation:
@@ -50,18 +47,18 @@ def track_record(source: Source, target: Target, progress: Progress, tests: Sequ
         nearest = [fluid_id for fluid_id, own in tests_of.items() if test in own][: 2 * IN_TRACK_RECORD]
         for fluid_id in sorted(nearest, key=lambda one: -len(tests_of[one]))[:IN_TRACK_RECORD]:
             asked.setdefault(fluid_id, []).append(test)
-    trials = list(_trials(source, asked, ["lim"], ["fluid"], progress))
-    return Validation(source.version, bool(target.study.summary.synthetic), trials)
+    found = list(trials(source, asked, ["lim"], ["fluid"], progress))
+    return Validation(source.version, bool(target.study.summary.synthetic), found)
 
 
-def _trials(
+def trials(
     source: Source,
     tests_of: Mapping[str, Sequence[str]],
     methods: Sequence[str],
     splits: Sequence[Split],
     progress: Progress,
 ) -> Iterator[Trial]:
-    """Score some tests of each of some fluids."""
+    """Predict some tests of each of some fluids, without any of its sample's studies or any of its field's."""
     fluid_ids, untested = list(tests_of), dict[str, Derived]()
     for done, (fluid_id, studies) in enumerate(each_fluid(source, fluid_ids, "Validating", progress)):
         tests = tests_of[str(fluid_id)]
