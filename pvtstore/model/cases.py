@@ -35,6 +35,7 @@ _LAB_ERRORS = {
     "oil": _GRAVITY_ERRORS | {"psat": 0.002, "rho_sat": 0.002, "gor": 0.01, "rs_sat": 0.01},
     "gas": _GRAVITY_ERRORS | {"psat": 0.006, "z_low": Z_ERROR, "z_high": Z_ERROR, "gor": 0.02, "rs_sat": 0.02},
 }
+_LEAST_EXPANSION = 0.02  # an oil at 60 F has none to scale
 _FARTHEST_LAB_ERROR = 2.0  # standard deviations: a result that was further off would have been run again
 
 
@@ -140,7 +141,15 @@ class Cases:
         variances, axes = np.linalg.eigh(covariance)
         errors = np.array([self._lab_errors.get(name, 0) for name in self._joint.quantities])
         not_yet_counted = np.sqrt(np.maximum(errors**2 - covariance.diagonal(), 0))
-        return np.hstack([(axes * np.sqrt(np.maximum(variances, 0))) @ axes.T, np.diag(not_yet_counted)])
+        root = np.hstack([(axes * np.sqrt(np.maximum(variances, 0))) @ axes.T, np.diag(not_yet_counted)])
+        if "balance_gap" in (names := self._joint.quantities):
+            # A lab's Bo may be out of balance with its density, but no oil's is. So in a case that part swells the oil,
+            # from Psat down to the dead oil, whose residual is of Bod - 1.
+            gap, dead = names.index("balance_gap"), self.estimate.bo_curves.dl.bod[-1]
+            root[names.index("rho_sat")] -= root[gap]
+            root[names.index("dead_oil_expansion")] += root[gap] * dead / max(dead - 1, _LEAST_EXPANSION)
+            root[gap] = 0
+        return root
 
     @cached_property
     def _lab_errors(self) -> dict[str, float]:
