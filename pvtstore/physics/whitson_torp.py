@@ -28,7 +28,7 @@ from pvtstore.physics.tait import REFERENCE_PSI
 MOST_RS_RV = 0.5
 """At 1 an oil and its gas give the same surface products, and Rs and Rv no longer tell how much there is of each."""
 _NEARLY_CRITICAL = 0.7  # the gas's density over the oil's
-_MOST_STEPS = 120
+_MOST_STEPS = 40  # a mixture that needs more is near its critical point
 _LEAST_GAS_GOR_SCF_STB = 100
 
 
@@ -159,20 +159,19 @@ def swollen(oil: SaturatedFluid, separator: Separator, pressures_psia: Floats) -
 
     The series ends early where the mixture nears its critical point, past which it has no bubble point.
     """
-    mixture, ln_k = oil.mixture, oil.ln_k
-    pressures, x, y = [oil.psat_psia], [mixture.z], [oil.phases[1]]
+    copies = take(oil, np.zeros(len(pressures_psia), int))
     with np.errstate(all="ignore"):
-        for pressure in pressures_psia[:, None]:
-            ln_k = _saturating_ln_k(oil, pressure, ln_k)
-            liquid, vapour = _with_enough_gas(oil, ln_k)
-            oil_density = dot(liquid, oil.cubic.mw) / oil.cubic.molar_volume(liquid, pressure, "liquid")
-            gas_density = dot(vapour, oil.cubic.mw) / oil.cubic.molar_volume(vapour, pressure, "vapour")
-            if not (gas_density < _NEARLY_CRITICAL * oil_density and liquid[-1] < x[-1][-1]):
-                break
-            pressures.append(pressure)
-            x.append(liquid)
-            y.append(vapour)
-    return Equilibria(oil, separator, np.hstack(pressures), np.hstack(x), np.hstack(y))
+        x, y = _with_enough_gas(copies, _saturating_ln_k(copies, pressures_psia))
+        oil_density, gas_density = (
+            dot(phase, copies.cubic.mw) / volume
+            for phase, volume in zip(
+                (x, y), copies.cubic.molar_volume(np.array([x, y]), pressures_psia, "both"), strict=True
+            )
+        )
+    x, y = np.hstack([oil.mixture.z, x]), np.hstack([oil.phases[1], y])
+    is_swollen = (gas_density < _NEARLY_CRITICAL * oil_density) & (np.diff(x[-1]) < 0)
+    count = 1 + int(np.cumprod(is_swollen).sum())
+    return Equilibria(oil, separator, np.append(oil.psat_psia, pressures_psia)[:count], x[:, :count], y[:, :count])
 
 
 def _with_enough_gas(oil: SaturatedFluid, ln_k: Floats) -> tuple[Floats, Floats]:
@@ -181,24 +180,27 @@ def _with_enough_gas(oil: SaturatedFluid, ln_k: Floats) -> tuple[Floats, Floats]
     x = (1 - f) z + f g,    with f such that sum(K x) = 1
     """
     k, z = np.exp(ln_k), oil.mixture.z
-    bubble = oil.phases[1]
+    bubble = z * np.exp(oil.ln_k)
     share = np.clip((1 - dot(k, z)) / (dot(k, bubble) - dot(k, z)), 0, 0.99)
     x = (1 - share) * z + share * bubble
     return x, k * x / dot(k, x)
 
 
-def _saturating_ln_k(oil: SaturatedFluid, pressure: Floats, start: Floats) -> Floats:
-    """Find the swollen oil's K values at one pressure, by successive substitution."""
+def _saturating_ln_k(oil: SaturatedFluid, pressures: Floats) -> Floats:
+    """Find the K values of each copy of an oil, swollen to its own pressure, by successive substitution."""
 
-    def step(ln_k: Floats) -> Floats:
-        x, y = _with_enough_gas(oil, ln_k)
-        liquid = oil.cubic.ln_fugacity_coefficients(x, pressure, "liquid")
-        return np.asarray(liquid - oil.cubic.ln_fugacity_coefficients(y, pressure, "vapour"))
+    def step_for(columns: Ints) -> Step:
+        part, pressure = take(oil, columns), pressures[columns]
 
-    def step_for(_: object) -> Step:
+        def step(ln_k: Floats) -> Floats:
+            liquid, vapour = part.cubic.ln_fugacity_coefficients(
+                np.array(_with_enough_gas(part, ln_k)), pressure, "both"
+            )
+            return np.asarray(liquid - vapour)
+
         return step
 
-    return fixed_point(step_for, start, 1e-8, _MOST_STEPS)
+    return fixed_point(step_for, oil.ln_k, 1e-8, _MOST_STEPS)
 
 
 def ideal_bg_rb_scf(pressure_psia: Floats, temperature_degF: float) -> Floats:
