@@ -12,7 +12,7 @@ from helpers import ROOT
 
 from pvtstore import Archive, read_files, synthetic
 from pvtstore.cli import cli
-from pvtstore.lab import CcePoint, Component, DlPoint, Sample, Saturation, SeparatorTest, ViscosityPoint
+from pvtstore.lab import CcePoint, Component, CvdPoint, DlPoint, Sample, Saturation, SeparatorTest, ViscosityPoint
 from pvtstore.qc.checks import CHECKS
 from pvtstore.store import schema
 
@@ -29,21 +29,22 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def demo_oils():
-    return {oil.fluid_id: oil for oil in synthetic.demo_fluids()}
+def demo_fluids():
+    return {fluid.fluid_id: fluid for fluid in synthetic.demo_fluids()}
 
 
 @pytest.fixture
-def short_demo(demo_oils, monkeypatch):
-    """Keep the demo to its first twenty oils and those that the manual names."""
-    kept = [*list(demo_oils)[:20], "10261", "10325", "10459"]
-    monkeypatch.setattr(synthetic, "demo_fluids", lambda: [demo_oils[name] for name in kept])
+def short_demo(demo_fluids, monkeypatch):
+    """Keep the demo to its first twenty oils and the fluids that the manual names."""
+    kept = [*list(demo_fluids)[:20], "10261", "10325", "10459", "11001", "11002"]
+    monkeypatch.setattr(synthetic, "demo_fluids", lambda: [demo_fluids[name] for name in kept])
 
 
-def test_the_demo_has_gaps_and_one_oil_that_has_every_test(demo_oils):
-    assert list(demo_oils) == [str(number) for number in range(10001, 10491)]
-    assert all(oil.sample.synthetic for oil in demo_oils.values())
-    tables = {name: {type(record) for record in oil.records} for name, oil in demo_oils.items()}
+def test_the_demo_has_gaps_and_one_oil_that_has_every_test(demo_fluids):
+    assert list(demo_fluids) == [str(number) for number in (*range(10001, 10491), *range(11001, 11031))]
+    assert all(oil.sample.synthetic for oil in demo_fluids.values())
+    tables = {name: {type(record) for record in oil.records} for name, oil in demo_fluids.items()}
+    assert {Component, CcePoint, CvdPoint, SeparatorTest} <= tables[synthetic.DEMO_GAS_ID]
     for table in (Component, CcePoint, DlPoint, SeparatorTest, ViscosityPoint):
         assert table in tables["10325"]
         assert 200 < sum(table in found for found in tables.values()) < 440
@@ -54,9 +55,10 @@ def test_the_demo_fits_a_screen_and_its_next_steps_run(folder, short_demo, run):
     screen = run("demo")
     assert len(screen.splitlines()) <= 25
     assert "Viscosity at Psat" in screen
-    measured, sparse, _ = re.findall(r"^  pvtstore (.*?)  ", screen, re.MULTILINE)
+    measured, sparse, gas, _ = re.findall(r"^  pvtstore (.*?)  ", screen, re.MULTILINE)
     assert "Fluid 10325 at" in run(*measured.split())
     assert "is inferred" in run(*sparse.split())
+    assert "gas condensate" in run(*gas.split())
     assert 'each with --db "other.db"' in run("demo", "--db", shutil.copy("pvtstore-demo.db", "other.db"))
 
 
@@ -65,7 +67,7 @@ def test_commands_run_as_typed(folder, short_demo, run, page):
     typed = [part.strip() for block in blocks(page, "sh") for part in re.split(r"\n|&&", block)]
     commands = [shlex.split(line, comments=True)[1:] for line in typed if line.startswith("pvtstore ")]
     output = "".join(str(run(*words)) for words in commands if words[0] != "serve")
-    assert "synthetic oils. No lab measured them, and they are not the paper's" in output
+    assert "synthetic oils and gases. No lab measured them, and they are not the paper's" in output
     assert "Fluid 10325 at" in output
     assert page.name == "README.md" or all(word in output for word in ("raised", "cleared", "against the lab"))
 
