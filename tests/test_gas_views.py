@@ -178,3 +178,13 @@ def test_an_auditor_sees_a_cvds_gases_in_the_labs_order(empty):
     assert re.findall(r'"short">([^<]+)</td><td class="number"', table) == [
         row.component for row in gas.all(CvdComponent)
     ]
+
+
+@pytest.mark.parametrize("conditions", [(), ("--separator", "500:90")])
+def test_a_typed_cgr_is_among_the_sources_and_a_typed_point_is_not_called_the_labs(ask, tmp_path, conditions):
+    typed = ("--temperature", 200, "--cgr", 62.5, "--api", 52, "--psat", 4000, "--point", "3000:1.28", *conditions)
+    ask("summary", *typed, "--output", tmp_path / "page.html")
+    estimate, sources = (tmp_path / "page.html").read_text(encoding="utf-8").split(">Sources<")
+    assert all(words in sources for words in ("GOR as a CGR (stb/MMscf)", ">62.5<", ">16000.0<"))
+    assert "</i>Measured<" in estimate
+    assert "</i>Lab<" not in estimate

@@ -42,9 +42,9 @@ def _pressure(values: Floats, system: System) -> Floats:
 
 
 def lab_series(x: Floats, y: Floats, used: Bools) -> list[Series]:
-    """Draw the lab's points, with a cross for each that QC left out."""
+    """Draw the measured points, a lab's or typed, with a cross for each that QC left out."""
     return [
-        Series("points", x[used], y[used], BLACK, "Lab"),
+        Series("points", x[used], y[used], BLACK, "Measured"),
         Series("crosses", x[~used], y[~used], RED, "Left out by QC", may_be_off_chart=True),
     ]
 

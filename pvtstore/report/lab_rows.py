@@ -3,9 +3,9 @@
 import json
 from collections.abc import Mapping, Sequence
 from math import isclose
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from pvtstore.fluid_types import FluidType
+from pvtstore.fluid_types import GAS, FluidType
 from pvtstore.lab import (
     RECORDS,
     CvdComponent,
@@ -20,12 +20,14 @@ from pvtstore.lab import (
     lab_fields,
 )
 from pvtstore.lab.lineage import Lineage, Origin
+from pvtstore.physics.simulated import DRY_GAS_GOR_SCF_STB
 from pvtstore.report.output import Rows
 from pvtstore.report.words import title, with_unit, written
 from pvtstore.units import System, shown
 
 TYPED = "Typed, and in no file"
 _MOST_COLUMNS = 9
+_CGR_OF = {"gor_scf_stb": "cgr_stb_mmscf", "first_stage_gor_scf_stb": "first_stage_cgr_stb_mmscf"}
 
 
 class LabRows(NamedTuple):
@@ -67,10 +69,22 @@ def cited(origin: Origin) -> str:
     return f"{origin.source} (version {origin.version})"
 
 
-def lab_tables(fluid: Fluid, temperature_degF: float | None, lineage: Lineage, system: System) -> list[LabRows]:
+def cgr_stb_mmscf(gor_scf_stb: float) -> float:
+    """Return the CGR that a stored GOR stands for.
+
+    >>> cgr_stb_mmscf(20_000), cgr_stb_mmscf(DRY_GAS_GOR_SCF_STB)
+    (50.0, 0.0)
+    """
+    return 1e6 / gor_scf_stb if gor_scf_stb < DRY_GAS_GOR_SCF_STB else 0.0
+
+
+def lab_tables(
+    fluid: Fluid, temperature_degF: float | None, lineage: Lineage, system: System, of: FluidType | None
+) -> list[LabRows]:
     """List the sample's own rows, and the measurements of its study at a temperature.
 
-    A table of many columns, such as the sample's, is turned on its side: it has a line for each value.
+    A table of many columns, such as the sample's, is turned on its side: it has a line for each value. A CGR is
+    stored as a GOR, so a gas's GOR is shown in both forms.
     """
     tables, study = [], study_at(fluid, temperature_degF)
     for kind in RECORDS:
@@ -86,10 +100,11 @@ def lab_tables(fluid: Fluid, temperature_degF: float | None, lineage: Lineage, s
             heading += f", at {with_unit('_degF', temperature_degF, system)}"
         titles = {field.name: field_title(field, system) for field in lab_fields(kind)}
         if kind in (Sample, Saturation) or len(filled(found[0], found).values()) > _MOST_COLUMNS + len(found):
-            rows = [row for record in found for row in _line_for_each_value(record, lineage, titles, system)]
+            rows = [row for record in found for row in _line_for_each_value(record, lineage, titles, system, of)]
             titles = {}
         else:
-            rows = [_one_line(record, lineage, titles) for record in found]
+            rows = [_one_line(record, lineage, titles, of) for record in found]
+            titles |= {cgr: _cgr_title(titles[gor], system) for gor, cgr in _CGR_OF.items() if gor in titles}
         tables.append(LabRows(kind, heading, found, rows, titles | {"row": "Stored row", "cells": "Converted from"}))
     return tables
 
@@ -99,27 +114,41 @@ def _holds_data(record: Record) -> bool:
     return bool(record.values().keys() - ({"temperature_degF"} if isinstance(record, Measurement) else set()))
 
 
-def _line_for_each_value(record: Record, lineage: Lineage, titles: Mapping[str, str], system: System) -> Rows:
+def _forms(name: str, value: Any, of: FluidType | None) -> dict[str, Any]:
+    """Return a value under its name and, if it is a gas's GOR, as a CGR too."""
+    if of is GAS and name in _CGR_OF and value:
+        return {name: value, _CGR_OF[name]: cgr_stb_mmscf(value)}
+    return {name: value}
+
+
+def _cgr_title(gor_title: str, system: System) -> str:
+    return f"{gor_title.partition(' (')[0]} as a CGR ({shown('cgr_stb_mmscf', system).label})"
+
+
+def _line_for_each_value(
+    record: Record, lineage: Lineage, titles: Mapping[str, str], system: System, of: FluidType | None
+) -> Rows:
     origins = lineage.of(record)
     return [
         {
-            "quantity": titles[name],
-            "value": written(name, value, system),
+            "quantity": titles[name] if form == name else _cgr_title(titles[name], system),
+            "value": written(form, value, system),
             "source": cited(origins[name]),
             "row": record.id,
         }
-        for name, value in record.values().items()
+        for name, stored in record.values().items()
+        for form, value in _forms(name, stored, of).items()
     ]
 
 
-def _one_line(record: Record, lineage: Lineage, titles: Mapping[str, str]) -> dict[str, object]:
+def _one_line(record: Record, lineage: Lineage, titles: Mapping[str, str], of: FluidType | None) -> dict[str, object]:
     """Lay out a row. If its values are from several places, each place is followed by those that it holds."""
     holds: dict[str, list[str]] = {}
     for name, origin in lineage.of(record).items():
         if name not in (*record.key, "temperature_degF") or len(record.values()) == 1:
             holds.setdefault(cited(origin), []).append(titles[name].partition(" (")[0])
     sources = holds if len(holds) < 2 else (f"{place}: {', '.join(names)}" for place, names in holds.items())
-    values = {name: getattr(record, name) for name in titles}
+    values = {form: value for name in titles for form, value in _forms(name, getattr(record, name), of).items()}
     cells = _if_converted(record, values["mol_pct"]) if "mol_pct" in values else None
     return values | {"cells": cells, "source": "; ".join(sources), "row": record.id}
 

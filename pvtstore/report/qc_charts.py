@@ -30,7 +30,7 @@ def qc_charts(study: Derived, fluid: Fluid, system: System) -> list[Chart]:
 
 def _gas_charts(study: Derived, fluid: Fluid, system: System) -> list[Chart]:
     """Draw the Z factor, liquid dropout and production."""
-    lab = [Drawn("Lab", BLACK, fluid.study(study.key.temperature_degF), study.qc_flags)]
+    lab = [Drawn("Measured", BLACK, fluid.study(study.key.temperature_degF), study.qc_flags)]
     return [
         replace(chart, title=f"{fluid.fluid_id}, {test}: {chart.title}")
         for kind, test in ((CcePoint, "CCE"), (CvdPoint, "CVD"))
@@ -61,7 +61,7 @@ def _oil_charts(study: Derived, system: System) -> list[Chart]:
     at_one = pressure[volume == 1]
     psat = study.summary.psat_psia or (at_one[0] if len(at_one) else np.nan)
     axis, fit = title("pressure_psia", system), study.fit
-    tait = Chart(f"{study.key.fluid_id}: Tait residuals", axis, "Lab Vr less the fit (%)")
+    tait = Chart(f"{study.key.fluid_id}: Tait residuals", axis, "Measured Vr less the fit (%)")
     y_chart = Chart("Y-function", axis, "Y = (Psat - P) / (P (Vr - 1))")
     above, below = pressure >= psat, (pressure < psat) & (volume > 1)
     if fit and fit.tait:

@@ -50,7 +50,7 @@ def summary_page(
     """Write the page. `fluid` has the estimate's lab rows with their sources, and `editions` wrote those rows."""
     estimate = replace(estimate, fluid=fluid)
     first, study, lineage = estimate.cce, estimate.study, Lineage(editions)
-    tables = lab_tables(fluid, study.key.temperature_degF, lineage, system)
+    tables = lab_tables(fluid, study.key.temperature_degF, lineage, system, study.type)
     checked = track_record(source, first.target, progress, tests_to_check(estimate))
     sections = [
         Section("Best estimate", [*about(estimate, system), *records.notes_of(list(estimate.tests.values()), system)]),

@@ -50,7 +50,7 @@ def swelling_charts(test: SwellingTest, system: System) -> list[Chart]:
         value, low, high = (part * unit.scale for part in column)
         series = [band(x, low, high, BLUE), Series("line", x, value, BLUE, "Predicted")]
         if name in test.lab:
-            series.append(Series("points", x, test.lab[name] * unit.scale, BLACK, "Lab"))
+            series.append(Series("points", x, test.lab[name] * unit.scale, BLACK, "Measured"))
         charts.append(
             Chart(plain_title(name), "Gas in the mixture (mol %)", title(name, system), series, quantity=name)
         )

@@ -52,9 +52,10 @@ def fluid(
             "not_checked": study.summary.not_checked.split(),
             "qc_charts": qc_charts(study, lab, place.units),
         }
-    context["outcomes"] = written_outcomes(history.endpoints, place.units, study.type if study else None)
+    fluid_type = study.type if study else None
+    context["outcomes"] = written_outcomes(history.endpoints, place.units, fluid_type)
     measured, flags = study_at(lab, temperature), study.qc_flags if study else []
-    tables = lab_tables(lab, temperature, Lineage(history.editions), place.units)
+    tables = lab_tables(lab, temperature, Lineage(history.editions), place.units, fluid_type)
     context["lab_tables"] = [_lab_table(table, measured, flags, place) for table in tables]
     try:
         question = questions.of_stored_fluid(form, fluid_id, temperature)
@@ -82,5 +83,5 @@ def _lab_table(table: LabRows, study: Study, flags: list[Flag], place: Place) ->
         """Lead to the stored row, which has the lab's own cells and the version that brought them."""
         return place.table(f"{table.kind.table}/{row['row']}") if column == "row" else None
 
-    charts = experiment_charts(table.kind, [Drawn("Lab", BLACK, study, flags)], place.units)
+    charts = experiment_charts(table.kind, [Drawn("Measured", BLACK, study, flags)], place.units)
     return table._asdict() | {"charts": charts, "link": link}
