@@ -188,3 +188,9 @@ def test_a_typed_cgr_is_among_the_sources_and_a_typed_point_is_not_called_the_la
     assert all(words in sources for words in ("GOR as a CGR (stb/MMscf)", ">62.5<", ">16000.0<"))
     assert "</i>Measured<" in estimate
     assert "</i>Lab<" not in estimate
+
+
+def test_an_imports_digest_gives_the_cgr_that_was_read(run, tmp_path):
+    (tmp_path / "gas.csv").write_text("Sample,G\nReservoir temperature (F),240\nCGR (stb/MMscf),62.5\nAPI,53\n")
+    printed = run("import", tmp_path / "gas.csv", "--db", tmp_path / "new.db")
+    assert "GOR 16,000 scf/stb or CGR 62.5 stb/MMscf" in printed

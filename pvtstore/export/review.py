@@ -10,10 +10,12 @@ from pvtstore.intake.ledger import UNKNOWN_TABLE, Entry
 from pvtstore.intake.reader import Reading
 from pvtstore.lab import RECORDS, Component, Fluid, Record, Sample, Saturation, SeparatorTest, lab_fields
 from pvtstore.lab.lineage import first_source
+from pvtstore.report.lab_rows import cgr_stb_mmscf
 
 MOST_ROWS_DRAWN = 1000
 """Of a sheet. A later row is drawn only if it has a problem, or an unused cell in a column that is read."""
 _MOST_FLUIDS_LISTED = 50
+_LEAST_GOR_OF_A_GAS = 3000.0  # scf/stb
 _PLACE = re.compile(r", row (\d+)(?:, column ([A-Z]+))?")
 
 
@@ -55,12 +57,18 @@ def _results(fluid: Fluid) -> Iterator[str]:
     for temperature, psat in psats.items() or [(None, point.psat_psia) for point in fluid.all(Saturation)]:
         at = "" if temperature == sample.temperature_degF else f" at {temperature:.5g} F"
         yield from [f"Psat {psat:.5g} psia{at}"] if psat else []
-    for name, words in (("gor_scf_stb", "GOR {:,.0f} scf/stb"), ("api", "{:.1f} API")):
+    for name, words in (("gor_scf_stb", _gor_words), ("api", "{:.1f} API".format)):
         separated = (value for test in tests if (value := getattr(test, name)) is not None)
         if getattr(sample, name) is not None:
-            yield words.format(getattr(sample, name))
+            yield words(getattr(sample, name))
         elif (value := next(separated, None)) is not None:
-            yield f"{words.format(value)} (separator)"
+            yield f"{words(value)} (separator)"
+
+
+def _gor_words(gor_scf_stb: float) -> str:
+    """Word a GOR, and if it may be a gas's, the CGR that the file may have given for it."""
+    cgr = f" or CGR {cgr_stb_mmscf(gor_scf_stb):.4g} stb/MMscf" if gor_scf_stb > _LEAST_GOR_OF_A_GAS else ""
+    return f"GOR {gor_scf_stb:,.0f} scf/stb{cgr}"
 
 
 def _origins(rows: Sequence[Record], reading: Reading) -> str:
