@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from site_helpers import gases
 from test_qc import depleted_gas
 
-from pvtstore import Archive
+from pvtstore import Archive, Fluid, Given
 from pvtstore.lab import CcePoint, CvdComponent, Sample, Saturation
 from pvtstore.report.fluid_charts import prediction_charts
 from pvtstore.report.qc_charts import qc_charts
@@ -188,6 +188,11 @@ def test_a_typed_cgr_is_among_the_sources_and_a_typed_point_is_not_called_the_la
     assert all(words in sources for words in ("GOR as a CGR (stb/MMscf)", ">62.5<", ">16000.0<"))
     assert "</i>Measured<" in estimate
     assert "</i>Lab<" not in estimate
+
+
+def test_a_given_cgr_is_not_said_to_rest_on_the_simulation(empty):
+    estimate = empty.summary(Fluid("new"), temperature_degF=200, given=Given(cgr_stb_mmscf=50, api=52))
+    assert not [note for note in estimate.tests["separator"].notes if "simulation and the prior" in note]
 
 
 def test_an_imports_digest_gives_the_cgr_that_was_read(run, tmp_path):

@@ -9,10 +9,11 @@ import numpy as np
 from pvtstore.model.derived.rows import Derived
 from pvtstore.model.inference.estimate import Corrections
 from pvtstore.model.inference.priors import Prior, Priors
+from pvtstore.model.inference.target import Target
 from pvtstore.model.properties.gas_cce import GasCcePrediction
 from pvtstore.model.properties.gas_curves import GasCceCurves
 from pvtstore.model.properties.prediction import Candidate, Score
-from pvtstore.model.properties.separator import SeparatorCurves, SeparatorPrediction
+from pvtstore.model.properties.separator import SeparatorCurves, SeparatorPrediction, asked_train
 from pvtstore.physics.constants import api_gravity
 from pvtstore.physics.simulated import DRY_GAS_GOR_SCF_STB
 
@@ -75,6 +76,11 @@ class GasSeparatorPrediction(SeparatorPrediction):
     def is_complete(study: Derived) -> bool:
         """Ask for a measured GOR, from which the composition was not inferred."""
         return any(test.rs_sat_scf_stb for test in study.separator_results) and not study.is_inferred_from("rs_sat")
+
+    @classmethod
+    def main_residuals(cls, target: Target) -> Mapping[str, str]:
+        """Give only the flash's CGR, if that is what is asked about."""
+        return cls.weighed_by if asked_train(target) else {"gor": "the CGR"}
 
     @cached_property
     def _cce(self) -> GasCcePrediction:
