@@ -100,7 +100,7 @@ def scenario(target: Target, residual: Callable[[str], Normal]) -> Scenario:
         slate = _recombined(slate, offset, lambda fluid: experiments.surface_flashes(fluid, train).gor_scf_stb / wanted)
     elif psat := change.psat_psia:
         if study.type is not OIL:
-            raise PredictionError("Two mixtures of a gas may have one dew point. Recombine it to a GOR or CGR instead.")
+            raise PredictionError("Two mixtures of a gas may have one dew point. Use --recombine-gor instead.")
         wanted, at = float(simulated_psat(before_psia, psat / exp(psat_belief.mean))), np.array([temperature])
         slate = _recombined(slate, offset, lambda fluid: experiments.SaturatedFluid.of(fluid, at).psat_psia / wanted)
     if change.injection:

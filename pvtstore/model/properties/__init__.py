@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def predicted_test(name: str, fluid_type: FluidType = OIL) -> type[Prediction[Any]]:
     """Return the class that predicts a test: `GasCcePrediction` of the module `gas_cce`, and so on."""
     if (module := fluid_type.tests.get(name)) is None:
-        choices = ", ".join(fluid_type.tests)
+        choices = ", ".join(fluid_type.lab_tests)
         raise PredictionError(f"There is no test {name!r} of {fluid_type.with_article}. Choose from {choices}.")
     kind: type[Prediction[Any]] = getattr(
         import_module(f"{__name__}.{module}"), f"{module.title().replace('_', '')}Prediction"

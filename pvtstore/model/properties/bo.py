@@ -206,7 +206,7 @@ class BoPrediction(Prediction[BoCurves]):
     title = "Oil formation volume factor, per stock-tank volume"
     priors = PRIORS
     needs = ("cce", "separator", "dl")
-    weighed_by = {"rho_sat": "the density, and so Bo"}  # noqa: RUF012
+    weighed_by = {"rho_sat": "the density (and so Bo)"}  # noqa: RUF012
     scores = SCORES
     uses_separator = True
 

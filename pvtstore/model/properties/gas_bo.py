@@ -212,7 +212,7 @@ class GasBoPrediction(Prediction[GasBoCurves]):
     title = "Gas formation volume factor and recovery, by depletion"
     priors = PRIORS
     needs = ("cce", "cvd", "separator")
-    weighed_by = {"z_high": "Z, and so Bg"}  # noqa: RUF012
+    weighed_by = {"z_high": "Z (and so Bg)"}  # noqa: RUF012
     scores = SCORES
     uses_separator = True
 

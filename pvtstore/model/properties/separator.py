@@ -202,7 +202,7 @@ class SeparatorPrediction(Prediction[SeparatorCurves]):
     title = "Separator test"
     priors = PRIORS
     needs = ("cce",)
-    weighed_by = {"rho_sat": "the density, and so Bo", "rs_sat": "the GOR"}  # noqa: RUF012
+    weighed_by = {"rho_sat": "the density (and so Bo)", "rs_sat": "the GOR"}  # noqa: RUF012
     scores = SCORES
     uses_separator = True
 
