@@ -39,7 +39,7 @@ class _Commands(SectionedGroup):
 def cli() -> None:
     """The private PVT database that predicts.
 
-    Keep lab reports in one SQLite file, check them, and predict a new oil's lab results from its nearest
+    Keep lab reports in one SQLite file, check them, and predict a new oil's or gas's lab results from its nearest
     neighbours. To see it work, run: pvtstore demo
     """
 
@@ -47,7 +47,7 @@ def cli() -> None:
 cli.add_sections({
     "Start": [importing.demo, importing.template],
     "Store lab reports": [extracting.extract, importing.import_, importing.labels],
-    "Ask about an oil": [summarising.summary, predicting.predict, predicting.bo, exporting.export],
+    "Ask about a fluid": [summarising.summary, predicting.predict, predicting.bo, exporting.export],
     "Model a reservoir's fluid": [modelling.gradient, modelling.envelope],
     "Check": [
         auditing.qc, auditing.neighbours, auditing.history, auditing.status, validating.validate, validating.advise,

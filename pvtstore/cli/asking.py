@@ -173,7 +173,7 @@ class Question:
         if asked.everything == named and (named or not asked.has_measurements):
             raise click.UsageError(
                 "Choose the fluids with --fluid ID, --input FILE or --all; or describe one with --temperature, "
-                "--gor and --api."
+                "--gor or --cgr, and --api."
             )
         if asked.has_measurements and (asked.everything or len(asked.fluid_ids) > 1):
             raise click.UsageError("A measurement such as --psat, --density or --point is about one fluid.")

@@ -134,7 +134,7 @@ def print_rows(
 
 
 def print_each(records: Iterable[Any], output_format: str, system: System) -> None:
-    """Print a record for each oil: in a JSON list, as a list of CSV rows, or as a row of a table.
+    """Print a record for each fluid: in a JSON list, as a list of CSV rows, or as a row of a table.
 
     Nothing is printed until the last is known, and memory does not grow with their number.
     """

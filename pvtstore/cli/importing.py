@@ -36,7 +36,7 @@ _NEXT_STEPS = {
 @click.command()
 @click.option("--db", type=options.FILE, default=DEMO_DB, show_default=True, help="Where to build it.")
 def demo(db: Path) -> None:
-    """Build an archive of synthetic oils, and predict one.
+    """Build an archive of synthetic oils and gases, and predict one.
 
     Example: pvtstore demo
     """
@@ -70,7 +70,7 @@ def demo(db: Path) -> None:
 def template(path: Path | None, output: Path | None, force: bool) -> None:
     """Write a workbook to enter lab reports in.
 
-    Example: pvtstore template my-oils.xlsx
+    Example: pvtstore template my-fluids.xlsx
     """
     from dataclasses import replace
 

@@ -69,7 +69,7 @@ units = click.option(
 temperature = click.option("--temperature", type=float, help="The study's temperature. [default: the reservoir's]")
 fluid = click.option("--fluid", "fluid_id", metavar="ID", required=True, help="The fluid.")
 fluids = click.option("--fluid", "fluid_ids", metavar="ID", multiple=True, help="A stored fluid; may be repeated.")
-every_fluid = click.option("--all", "everything", is_flag=True, help="Every stored oil.")
+every_fluid = click.option("--all", "everything", is_flag=True, help="Every stored fluid.")
 reason = click.option("--reason", required=True, help="Your reason, which is kept in the history.")
 force = click.option("--force", is_flag=True, help="Replace an existing file.")
 plot = click.option("--plot", type=FILE, help="Also draw to a .png, .svg or .pdf file.")
