@@ -12,7 +12,6 @@ import numpy as np
 from pvtstore.arrays import Floats, Ints, take
 from pvtstore.physics import constants as c
 from pvtstore.physics.cubic import Cubic
-from pvtstore.physics.eos import Mixture
 from pvtstore.physics.experiments import (
     SaturatedFluid,
     SurfaceProducts,
@@ -43,26 +42,24 @@ class Equilibria:
     y: Floats
 
     @cached_property
-    def _mixture(self) -> Mixture:
-        return take(self.oil.mixture, np.zeros(len(self.pressure_psia), int))
-
-    @cached_property
     def _cubic(self) -> Cubic:
         return take(self.oil.cubic, np.zeros(len(self.pressure_psia), int))
 
-    def _at_surface(self, composition: Floats) -> SurfaceProducts:
-        """Flash each column through the train. No stage is at a higher pressure than the fluid that feeds it."""
-        stages = [(np.minimum(psia, self.pressure_psia), degf) for psia, degf in self.separator]
+    @cached_property
+    def _at_surface(self) -> SurfaceProducts:
+        """Flash each oil, and then each gas, through the train. No stage's pressure is above that of its feed."""
+        feed_psia = np.tile(self.pressure_psia, 2)
+        feeds = replace(take(self.oil.mixture, np.zeros(len(feed_psia), int)), z=np.hstack([self.x, self.y]))
         with np.errstate(all="ignore"):
-            return surface_flashes(replace(self._mixture, z=composition), stages)
+            return surface_flashes(feeds, [(np.minimum(psia, feed_psia), degf) for psia, degf in self.separator])
 
     @cached_property
     def _from_oil(self) -> SurfaceProducts:
-        return self._at_surface(self.x)
+        return take(self._at_surface, np.arange(len(self.pressure_psia)))
 
     @cached_property
     def _from_gas(self) -> SurfaceProducts:
-        return self._at_surface(self.y)
+        return take(self._at_surface, len(self.pressure_psia) + np.arange(len(self.pressure_psia)))
 
     @cached_property
     def _oil_ft3(self) -> Floats:
@@ -125,7 +122,7 @@ class Equilibria:
     def chosen(self, columns: Ints) -> Self:
         """Return some of the columns, in any order and number. Their surface products are not simulated again."""
         part = replace(self, pressure_psia=self.pressure_psia[columns], x=self.x[:, columns], y=self.y[:, columns])
-        vars(part)["_from_gas"] = take(self._from_gas, columns)
+        vars(part)["_at_surface"] = take(self._at_surface, np.append(columns, len(self.pressure_psia) + columns))
         return part
 
     def repeated(self, column: int, count: int) -> Self:
