@@ -70,7 +70,7 @@ def test_oils_of_another_equation_of_state_match_their_labs(mixed, empty):
         assert_sound(empty, oil)
 
 
-@pytest.mark.parametrize(("gor", "gas_gravity", "psat"), [(130, 1.8, 270), (260, 2.5, 170)])
+@pytest.mark.parametrize(("gor", "gas_gravity", "psat"), [(130, 1.8, 270), (260, 2.5, 170), (145, 1.85, 230)])
 def test_a_hot_oil_whose_gas_condenses_at_the_surface_has_sound_tables(empty, gor, gas_gravity, psat):
     sample = Sample(temperature_degF=245, gor_scf_stb=gor, api=40, gas_gravity=gas_gravity)
     assert_sound(empty, Fluid("rich", (sample, Saturation(psat_psia=psat))))

@@ -25,7 +25,7 @@ from pvtstore.physics.simulated import DEAD_OIL_GOR_SCF_STB, LIBERATION_GRID
 from pvtstore.physics.tait import Tait
 from pvtstore.physics.whitson_torp import MOST_RS_RV, Equilibria, ideal_bg_rb_scf, swollen
 
-_LOW_SHARE = 0.2  # of Psat: a table must reach down to here
+_LOW_SHARE = 0.2  # of Psat or of its Rs: a table must reach down to one of them
 _RECORDS_ABOVE_PSAT = 12
 _RICHEST_GAS = 0.6  # in Rv Bo / Bg, which is 1 where the oil and gas are the same fluid
 _VAPORISED_OIL_MATTERS = 0.02
@@ -131,6 +131,11 @@ class OilTables(BlackOil):
         if self.is_one_phase:
             return [first]
         kept, lowest = [first], max(_LOW_SHARE * self.psat_psia, 2 * c.STANDARD_PSIA)
+
+        def is_needed(row: Row) -> bool:
+            """A hot, rich oil has little surface gas left well above atmospheric pressure, and goes on shrinking."""
+            return row.record.pressure > lowest and row.record.rs > _LOW_SHARE * first.record.rs
+
         for row in others:
             if (between := rows_between(row, kept[-1])) is not None:
                 kept += [*between[::-1], row]
@@ -138,10 +143,9 @@ class OilTables(BlackOil):
         for end in range(len(kept), 0, -1):
             if joining(dead.record, kept[end - 1].record) == []:
                 return [*kept[:end], dead]
-            if kept[end - 1].record.pressure > lowest:
+            if is_needed(kept[end - 1]):
                 break
-        # A hot, rich oil may have no surface gas left well above atmospheric pressure. Its table ends there.
-        if (kept[-1].record.pressure > lowest and kept[-1].record.rs) or len(kept) < 2:
+        if is_needed(kept[-1]) or len(kept) < 2:
             refused = next(row for row in (*others, dead) if row.record.pressure < kept[-1].record.pressure)
             raise invalid_tables(self.estimate.cce.fluid_id, broken_rule(refused.record, kept[-1].record))
         return kept
