@@ -1,5 +1,7 @@
 """Write commands.md from the commands' own help. Run it after changing an option; a test fails until then."""
 
+import re
+from collections import Counter
 from pathlib import Path
 
 import click
@@ -19,13 +21,28 @@ INTRODUCTION = """# Commands
 """
 
 
+def help_parts(name: str, command: click.Command) -> list[str]:
+    """Return a command's help, split at each heading."""
+    context = click.Context(command, info_name=f"pvtstore {name}", terminal_width=100, **cli.context_settings)
+    return re.split(r"\n\n(?=\S)", command.get_help(context))
+
+
 def reference() -> str:
-    """Return the page's text."""
-    parts = [INTRODUCTION]
-    for name, command in cli.commands.items():
-        context = click.Context(command, info_name=f"pvtstore {name}", terminal_width=100, **cli.context_settings)
-        parts.append(f"## {name}\n\n```text\n{command.get_help(context)}\n```\n")
-    return "\n".join(parts)
+    """Return the page's text. A section of options that several commands have is printed once."""
+    helps = {name: help_parts(name, command) for name, command in cli.commands.items()}
+    counts = Counter(part for parts in helps.values() for part in parts if not part.startswith("Options:"))
+    shared = [part for part, count in counts.items() if count > 1]
+    page = [INTRODUCTION]
+    for name, parts in helps.items():
+        page.append(f"## {name}\n\n{fenced([part for part in parts if part not in shared])}")
+        if any(part in shared for part in parts):
+            page.append("It also takes the [shared options](#options-that-commands-share).\n")
+    return "\n".join([*page, f"## Options that commands share\n\n{fenced(shared)}"])
+
+
+def fenced(parts: list[str]) -> str:
+    """Join some parts of a help text in one block."""
+    return "```text\n" + "\n\n".join(parts) + "\n```\n"
 
 
 if __name__ == "__main__":
