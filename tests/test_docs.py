@@ -35,8 +35,8 @@ def demo_fluids():
 
 @pytest.fixture
 def short_demo(demo_fluids, monkeypatch):
-    """Keep the demo to its first twenty oils and the fluids that the manual names."""
-    kept = [*list(demo_fluids)[:20], "10261", "10325", "10459", "11001", "11002"]
+    """Keep the demo to its first twelve oils and the fluids that the manual names."""
+    kept = [*list(demo_fluids)[:12], "10261", "10325", "10459", "11001", "11002"]
     monkeypatch.setattr(synthetic, "demo_fluids", lambda: [demo_fluids[name] for name in kept])
 
 
@@ -62,17 +62,34 @@ def test_the_demo_fits_a_screen_and_its_next_steps_run(folder, short_demo, run):
     assert 'each with --db "other.db"' in run("demo", "--db", shutil.copy("pvtstore-demo.db", "other.db"))
 
 
+def commands_in(page, language="sh"):
+    typed = [part.strip() for block in blocks(page, language) for part in re.split(r"\n|&&", block)]
+    return [shlex.split(line, comments=True)[1:] for line in typed if line.startswith("pvtstore ")]
+
+
 @pytest.mark.parametrize("page", [ROOT / "README.md", DOCS / "tutorial.md"], ids=lambda page: page.name)
 def test_commands_run_as_typed(folder, short_demo, run, page):
-    typed = [part.strip() for block in blocks(page, "sh") for part in re.split(r"\n|&&", block)]
-    commands = [shlex.split(line, comments=True)[1:] for line in typed if line.startswith("pvtstore ")]
-    output = "".join(str(run(*words)) for words in commands if words[0] != "serve")
+    """The pages for each job go on from the tutorial. Their regressions are slow, and have their own tests."""
+    jobs = [] if page.name == "README.md" else [DOCS / f"{job}.md" for job in ("new-well", "reserves", "decks")]
+    commands = [words for one in (page, *jobs) for words in commands_in(one)]
+    output = "".join(str(run(*words)) for words in commands if not {"serve", "e300", "--depths"} & set(words))
     assert "synthetic oils and gases. No lab measured them, and they are not the paper's" in output
     assert "Fluid 10325 at" in output
     assert page.name == "README.md" or all(word in output for word in ("raised", "cleared", "against the lab"))
+    assert not jobs or all(words in output for words in ("Class: dry gas", "Condensate recovery", "Blind check"))
 
 
-def test_the_examples_of_asking_about_an_oil_run(folder, run, oils):
+def test_every_option_of_an_example_exists():
+    flags = {
+        name: {flag for p in command.params for flag in (*p.opts, *p.secondary_opts)}
+        for name, command in cli.commands.items()
+    }
+    for page in DOCS.glob("*.md"):
+        for name, *words in commands_in(page):
+            assert {word for word in words if word.startswith("--")} <= flags[name], (page.name, name)
+
+
+def test_the_examples_of_asking_about_a_fluid_run(folder, run, oils):
     with Archive("pvtstore.db", create=True) as archive:
         archive.add([*oils[:8], replace(oils[8], fluid_id="10325")])
     lines = [line for block in blocks(DOCS / "predicting.md", "sh") for line in block.splitlines()]
@@ -117,7 +134,14 @@ def test_the_command_reference_is_current_and_each_command_has_an_example():
         }
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).replace(" ", "-").lower() for heading in headings]
+
+
 def test_links_lead_somewhere():
     for page in (ROOT / "README.md", *DOCS.glob("*.md")):
-        for target in re.findall(r"\]\(([^)#]+)", page.read_text(encoding="utf-8")):
-            assert (page.parent / target).exists(), (page.name, target)
+        for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)", page.read_text(encoding="utf-8")):
+            linked = page.parent / target if target else page
+            assert linked.exists(), (page.name, target)
+            assert not anchor or anchor in anchors(linked), (page.name, target, anchor)
