@@ -166,6 +166,10 @@ READ = {
         "      200.0    0.99\nPSAT  100.0    1.00\n",
         "A fluids[140] saturation[1450.4] cce[2900.8 0.99]x2",
     ),
+    "a recombined sample": (
+        f"{HEAD}Sample type,Separator oil and gas\n\n{CCE}",
+        "A fluids[Separator oil and gas 200] cce[3000 0.99]x3",
+    ),
 }
 
 ASKED = {
@@ -281,6 +285,12 @@ ASKED = {
         "not the 590",
         0,
         "A separator[315 100 590]",
+    ),
+    "a sample of another stream": (
+        f"{HEAD}Sample type,Separator gas\n\n{COMPOSITION}",
+        "of the separator gas",
+        1,
+        "A fluids[Separator gas 200]",
     ),
 }
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
 
@@ -20,17 +21,29 @@ _LASTING = senses_of("whose", "origin") - {"plus", "calculated"}
 """The senses that may still hold past an empty row or a table."""
 _ONLY_MENTIONED = {"reservoir_fluid", "oil", "gas"}
 """The senses that a remark has in passing, too often to count."""
+_OTHER_FLUIDS = senses_of("whose") - _ONLY_MENTIONED - {"mud", "plus"}
 _IN_A_REMARK = {"modelled", "cleaned", "altered", "withdrawn"}
 _IN_A_DEFINITION = {*_IN_A_REMARK, "reservoir", "saturation", "cubic_feet", "per_tank_barrel", "per_separator_barrel"}
 
 
-def attach_sources(block: Layout, choices: Choices) -> None:
-    """Give each table and fact of a block its `sources` and `footnotes`."""
+def attach_sources(block: Layout, choices: Choices, of_sample: Sequence[Source]) -> None:
+    """Give each table and fact of a block its `sources` and `footnotes`. The sample's own words bear on them all."""
     page = _Page(block, choices)
     for part in page.items:
         if not isinstance(part, Title):
             part.footnotes = page.footnotes_below(part.top)
-            part.sources = page.sources_of(part)
+            part.sources = [*page.sources_of(part), *of_sample]
+
+
+def sample_sources(block: Layout) -> list[Source]:
+    """Return the facts that say what a sample is, as "Sample type: separator gas" does. An id may be a name."""
+    stated = [(fact, understand(text(fact.cell))) for fact in block.facts if not fact.title]
+    return [
+        Source(f"{fact.label}: {text(fact.cell)}", context, -1).doubtful(_OTHER_FLUIDS)
+        for fact, context in stated
+        if fact.quantity in ("sample_type", "fluid_type") or (fact.quantity == "fluid_id" and not context.unknown)
+        if not context.has("reservoir_fluid", "and")
+    ]
 
 
 def _mark(note: Title) -> str:
