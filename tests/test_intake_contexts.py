@@ -170,6 +170,10 @@ READ = {
         f"{HEAD}Sample type,Separator oil and gas\n\n{CCE}",
         "A fluids[Separator oil and gas 200] cce[3000 0.99]x3",
     ),
+    "a GOR at separator conditions": (
+        f"{HEAD}\nSeparator conditions\nPressure,115,psia\nTemperature,75,F\nGOR,700,scf/stb\n\nTotal GOR,790,scf/stb\n",
+        "A fluids[200 790] separator[115 75 700]",
+    ),
 }
 
 ASKED = {
