@@ -174,6 +174,10 @@ READ = {
         f"{HEAD}\nSeparator conditions\nPressure,115,psia\nTemperature,75,F\nGOR,700,scf/stb\n\nTotal GOR,790,scf/stb\n",
         "A fluids[200 790] separator[115 75 700]",
     ),
+    "components in Spanish": (
+        "Componente,% molar\nNitrógeno,1\nMetano,40\ni-Butano,9\nHeptanos y más pesados,50\n",
+        "A composition[C7+ 50]x4",
+    ),
 }
 
 ASKED = {

@@ -17,14 +17,16 @@ _ALKANES = (
     | {40 + n: f"{_UNITS[n]}tetracontane" for n in range(6)}
 )
 _ALIASES = {
-    "N2": "nitrogen",
-    "H2": "hydrogen",
-    "He": "helium",
-    "O2": "oxygen",
+    "N2": "nitrogen; nitrógeno; nitrogênio; azote",
+    "H2": "hydrogen; hidrógeno; hidrogênio; hydrogène",
+    "He": "helium; helio",
+    "O2": "oxygen; oxígeno; oxigênio; oxygène",
     "Ar": "argon",
     "CO": "carbon monoxide",
-    "CO2": "carbon dioxide",
-    "H2S": "hydrogen sulphide; hydrogen sulfide",
+    "CO2": "carbon dioxide; dióxido de carbono; bióxido de carbono; anhídrido carbónico; gás carbônico; "
+    "dioxyde de carbone; gaz carbonique",
+    "H2S": "hydrogen sulphide; hydrogen sulfide; ácido sulfhídrico; sulfuro de hidrógeno; gás sulfídrico; "
+    "sulfeto de hidrogênio; hydrogène sulfuré; sulfure d'hydrogène",
     "C1": "methane; CH4",
     "C2": "ethane; C2H6",
     "C3": "propane; C3H8",
@@ -47,12 +49,14 @@ _ALIASES = {
     "o-xylene": "ortho-xylene",
     "1,2,4-trimethylbenzene": "1,2,4-TMB; trimethylbenzene",
 }
+_AND_HEAVIER = re.compile(r"(?:et)?plus(?:lourds)?|(?:and)?heavier|[ye]?mai?s(?:pesados)?$|[ye]superiores")
 # Some labs break each cut down into paraffins, naphthenes and aromatics, in rows that do not add.
 _SUB_ROW = re.compile(r"(c\d+)?((?:iso|i|n)?paraffins?|naphth?enes?|aromatics?|[pna])(c\d+)?")
 
 
 def _squash(label: str) -> str:
-    return re.sub(r"[\s_,./&\-()\[\]:*]", "", unicodedata.normalize("NFKC", label).casefold()).replace("plus", "+")
+    letters = re.sub(r"[\s_,./&\-()\[\]:*\u0300-\u036f]", "", unicodedata.normalize("NFKD", label).casefold())
+    return _AND_HEAVIER.sub("+", letters)
 
 
 @cache
@@ -61,7 +65,10 @@ def _names() -> dict[str, tuple[str, str]]:
     spellings = [(name, name) for name in SPECIES]
     spellings += [(name, alias) for name, aliases in _ALIASES.items() for alias in aliases.split("; ")]
     spellings += [(f"C{number}", _ALKANES[number]) for number in range(FIRST_CUT, LAST_CUT + 1)]
-    spellings += [(name, f"{alias}s") for name, alias in spellings if alias.endswith(("ane", "ene"))]
+    hydrocarbons = [(name, alias) for name, alias in spellings if alias.endswith(("ane", "ene"))]
+    # Spanish and Portuguese have "metano" and "ciclohexano". French differs from English only in its accents.
+    hydrocarbons += [(name, alias[:-1].replace("th", "t").replace("y", "i") + "o") for name, alias in hydrocarbons]
+    spellings += [(name, alias + plural) for name, alias in hydrocarbons for plural in ("", "s")]
     spellings += [(f"{name}+", f"{alias}+") for name, alias in spellings if f"{name}+" in PLUS_FRACTIONS]
     return {_squash(alias): (name, alias) for name, alias in spellings}
 
