@@ -54,14 +54,15 @@ _AIR_G_CM3 = AIR_MOLAR_MASS / (SCF_PER_LBMOL * LB_FT3_PER_G_CM3)
 _POWERS = {"": 1.0} | {f"{times}{ten}{n}": 10.0**-n for times in ("", "x") for ten in ("10", "1e") for n in (4, 5, 6)}
 _RATIOS = (
     "vv volvol rbstb bblstb bblbbl rbbbl resbblstb rvbstb m3sm3 rm3sm3 m3m3 rm3m3 vvsat vtvsat vvb vsvsbp cccc frac "
-    "fraction"
+    "fraction bybn blbl m3m3std m3stdm3"
 )
 
 # Spellings are in lower case, with only their letters, digits and percent signs.
 UNITS = {
     "pressure": _spelt(
         {f"{name} {name}a {name}abs {name}absolute": Unit(scale) for name, scale in _PRESSURES.items()}
-        | {f"{name}g {name}gauge {name}man": Unit(scale, gauge=True) for name, scale in _PRESSURES.items()}
+        | {f"{name}g {name}gauge {name}man {name}rel": Unit(scale, gauge=True) for name, scale in _PRESSURES.items()}
+        | {"lpca": Unit(), "lpcm": Unit(gauge=True)}
     ),
     "temperature": _spelt({
         "f degf of fahrenheit degreesf degreef degreesfahrenheit degfahrenheit": Unit(),
@@ -75,7 +76,7 @@ UNITS = {
         | {names: Unit(unit.scale / WATER_G_CM3) for names, unit in _DENSITIES.items()}
     ),
     "gas gravity": _spelt(
-        {"sg air1 air10 air100 air1000": Unit()}
+        {"sg air1 air10 air100 air1000 aire1 aire10 aire1000 ar1 ar10 ar1000": Unit()}
         | {names: Unit(unit.scale / _AIR_G_CM3) for names, unit in _DENSITIES.items()}
     ),
     "gor": _spelt({
@@ -116,7 +117,8 @@ UNITS = {
     "depth": _spelt({"ft feet": Unit(), "m metres meters metros": Unit(1 / METRES_PER_FOOT)}),
     "percent": _spelt({
         "% pct percent perc wt% weight% mass% mol% mole% vol% %ofvsat vovsat% vovtot% wtpct molpct": Unit(),
-        "%hcpv %ofhydrocarbonporespace %ofvd %ofvdew %vsat %vd": Unit(),
+        "%hcpv %ofhydrocarbonporespace %ofvd %ofvdew %vsat %vd %ofvb %molar %mol %molaire %peso": Unit(),
+        "%ofdewpointvolume %ofvolumeatdewpoint %ofsaturatedvolume %oftotalvolume %oftotal %ofvt %ofvtot": Unit(),
         "ppm ppmv ppmmol molppm": Unit(1e-4),
         "frac fraction molfrac molefraction molfraction vovsatfrac vovtotfrac": Unit(100),
     }),

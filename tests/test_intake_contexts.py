@@ -178,6 +178,11 @@ READ = {
         "Componente,% molar\nNitrógeno,1\nMetano,40\ni-Butano,9\nHeptanos y más pesados,50\n",
         "A composition[C7+ 50]x4",
     ),
+    "Venezuelan units": (
+        f"{HEAD}Liberación diferencial\nPresión (lpcm),Bo (BY/BN),Gravedad del gas (aire=1)\n900,1.3,0.8\n",
+        "A dl[914.7 1.3 0.8]",
+    ),
+    "the mud among the facts": (f"{HEAD}Drilling mud,OBM\nAPI,35\n", "A fluids[200 35 OBM]"),
 }
 
 ASKED = {

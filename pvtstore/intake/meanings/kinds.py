@@ -1,5 +1,6 @@
 """What kind of table a header makes, and which of its columns are then read."""
 
+import re
 from collections import Counter
 from itertools import pairwise
 from typing import Literal
@@ -244,7 +245,9 @@ def _in_table(table: Table, kind: Kind, column: Column) -> Meaning | None:
         return found if any(is_unit(text(cell)) for cell in table.cells(column)[:50]) else None
     if quantity == "relative_oil_volume" and kind in (CcePoint, CvdPoint):
         found = _as_dropout(table, column, found)
-    if found.quantity == "liquid_pct_of_vsat" and kind is CcePoint and "tot" in found.unit:  # a CVD's total is Vsat
+    if (
+        found.quantity == "liquid_pct_of_vsat" and kind is CcePoint and re.search("tot|vt$", found.unit)
+    ):  # a CVD's total is Vsat
         return found._replace(quantity="liquid_pct_of_total")
     if kind is CvdPoint and column.component == "C7+" and not is_wide(table):
         return Meaning("produced_c7_plus", found.unit)
