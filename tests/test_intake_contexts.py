@@ -183,6 +183,14 @@ READ = {
         "A dl[914.7 1.3 0.8]",
     ),
     "the mud among the facts": (f"{HEAD}Drilling mud,OBM\nAPI,35\n", "A fluids[200 35 OBM]"),
+    "streams under a title that has the unit": (
+        f"{HEAD}\nComposition (mol %)\nComponent,Flashed gas,Reservoir fluid\nC1,90,40\nC7+,10,60\n",
+        "A composition[C7+ 60]x2",
+    ),
+    "streams whose columns come in another order": (
+        f"{HEAD}\nComponent,Flashed gas,Reservoir fluid,\n,mole %,wt %,mole %\nC1,90,5,40\nC7+,10,95,60\n",
+        "A composition[C7+ 60 203.2]x2",
+    ),
 }
 
 ASKED = {

@@ -14,7 +14,7 @@ from pvtstore.intake.vocabulary import NAMES, STANDARD_TEMPERATURE, TEMPERATURE,
 FOOTNOTE_MARK = re.compile(r"[(\[](\d|[a-eABDE])[)\]]|(?<!\S)(\d)\)|(?<![mtnMTN¹⁻])([¹²³⁴])|([*†‡]+)")
 """A "(C)" is none, as it may be degrees Celsius."""
 _AMOUNT = re.compile(
-    r"(?i)(?<![a-z])(?:(mole?s?|molar|weight|wt|mass)[\W_]*?(?:%|pct|per ?cent(?:age)?|fractions?|frac|amounts?)"
+    r"(?i)(?<![a-z])(?:(mole?s?|molai?re?|weight|wt|mass)[\W_]*?(?:%|pct|per ?cent(?:age)?|fractions?|frac|amounts?)"
     r"|(?:%|frac\w+)\W*(?:by |en |em )?(mol(?:es?|ar|aire)?|weight|wt|mass\w*|peso))(?![a-z])(?:\W*(?:%|frac))?"
 )
 _NO_UNIT = re.compile(r"|\d|v.*v.*|.*bbl.*|dim.*|ratio|unitless|none")

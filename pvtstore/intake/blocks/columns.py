@@ -1,7 +1,6 @@
 """A header's words as columns, each with the heading of its group."""
 
 import re
-from itertools import pairwise
 
 from pvtstore.intake.blocks.parts import Column
 from pvtstore.intake.cells.cell import is_blank
@@ -97,16 +96,18 @@ def _in_the_gas(column: Column) -> Column:
 
 def _with_streams(columns: list[Column], band: Band) -> list[Column]:
     """Give each of a composition's columns the name that stands over any column of its group."""
-    amounts = [column for column in columns if column.quantity in AMOUNTS and not column.component]
-    starts = [column.position for column in amounts if column.quantity == amounts[0].quantity]
-    named = {}
-    for start, end in pairwise([*starts, columns[-1].position + 1]):
-        group = [column for column in columns if start <= column.position < end]
-        names = [part for column in group for part in parts_of(band, column.position) if names_stream(part)]
-        names += [column.stream for column in group if column.stream]
-        for column in group:
-            if names and column.meaning and column.quantity in (*AMOUNTS, *COMPONENT_PROPERTIES):
-                own = [part for part in parts_of(band, column.position) if names_stream(part)]
-                stream = " ".join([*own, column.stream]).strip() or names[0]
-                named[column.position] = column._replace(meaning=column.meaning._replace(stream=stream))
-    return [named.get(column.position, column) for column in columns]
+    own = {c: " ".join([*filter(names_stream, parts_of(band, c.position)), c.stream]).strip() for c in columns}
+    groups: list[list[Column]] = [[]]
+    for column in columns:  # a group has one column of each kind of amount, and one name
+        kinds, names = {one.quantity for one in groups[-1]}, {own[one] for one in groups[-1]} - {"", own[column]}
+        is_next = kinds.isdisjoint(AMOUNTS) or column.quantity in kinds or (names and own[column])
+        groups += [[]] if is_next and column.quantity in AMOUNTS and not column.component else []
+        groups[-1].append(column)
+    named = {
+        column: column._replace(meaning=column.meaning._replace(stream=own[column] or name))
+        for group in groups[1:]
+        for name in [next(filter(None, map(own.get, group)), "")]
+        for column in group
+        if column.meaning and column.quantity in (*AMOUNTS, *COMPONENT_PROPERTIES)
+    }
+    return [named.get(column, column) for column in columns]

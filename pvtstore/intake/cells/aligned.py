@@ -17,7 +17,7 @@ _MOST_HEADER_LINES = 8
 _MOST_WORDS_IN_A_LABEL = 8
 _FIGURE = re.compile(r"(?i)[<*]?[-+\u2212]?[.,]?\d[\d.,]*(e[-+]?\d+)?[*%]*|atm\.?")
 _FOOTNOTE = re.compile(r"\(?\w\)|\[\w\]|[*†‡]+")
-RULE = re.compile(r"[-=_+|]{4,}|\|")
+RULE = re.compile(r"[-=_+|]{4,}|\||\.{3,}")
 _BETWEEN_ROWS = re.compile(r"(?i)(single|two).phase( region)?|(under)?saturated( oil| region)?|\S+")
 _RAISED = {"o": r"[CF]\b", "-1": r".*(psia?|bara?|Pa)$", "3": r".*m$", "2": r".*m$"}
 """The superscripts that a paste puts on a line of their own, and the units that they belong to."""

@@ -8,7 +8,7 @@ from pvtstore.intake.blocks.bodies import does_not_add
 from pvtstore.intake.blocks.parts import Column, Fact, Source, Table
 from pvtstore.intake.blocks.statements import Line
 from pvtstore.intake.cells.cell import is_blank, is_number, quoted, rough_value, text
-from pvtstore.intake.labels import Interpreter, Meaning, at_temperature
+from pvtstore.intake.labels import Interpreter, Meaning, at_temperature, names_stream
 from pvtstore.intake.ledger import UNKNOWN_COLUMN, Ledger
 from pvtstore.intake.meanings.kinds import is_wide
 from pvtstore.intake.quantities import AMOUNTS, BARE, STATABLE, TEMPERATURES
@@ -44,14 +44,16 @@ def _of_one_sample(facts: list[Fact], sample: Fact | None, table: Table, sources
 
 
 def under_one_label(table: Table, meaning: Interpreter) -> list[Column]:
-    """Return a table's columns. Those that are labelled only by a temperature hold what its title names."""
-    titled = meaning(table.sources[0].words) if table.sources else None
-    return [
-        column._replace(meaning=at_temperature(titled, column.label))
-        if titled and not column.meaning and TEMPERATURE.fullmatch(column.label)
-        else column
-        for column in table.columns
-    ]
+    """Return a table's columns. Those that are labelled only by a temperature or a stream hold what its title names."""
+    if not (titled := meaning(table.sources[0].words) if table.sources else None):
+        return table.columns
+
+    def held(label: str) -> Meaning | None:
+        is_stream = titled.quantity in AMOUNTS and names_stream(label)
+        dated = at_temperature(titled, label) if TEMPERATURE.fullmatch(label) else None
+        return titled._replace(stream=label) if is_stream else dated
+
+    return [column._replace(meaning=column.meaning or held(column.label)) for column in table.columns]
 
 
 def by_temperature(table: Table) -> list[Table]:
