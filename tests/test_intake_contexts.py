@@ -191,6 +191,14 @@ READ = {
         f"{HEAD}\nComponent,Flashed gas,Reservoir fluid,\n,mole %,wt %,mole %\nC1,90,5,40\nC7+,10,95,60\n",
         "A composition[C7+ 60 203.2]x2",
     ),
+    "aligned text with decimal commas": (
+        "Componente   % molar\nMetano          40,5\nC7+             59,5\n",
+        "A composition[C7+ 59.5]x2",
+    ),
+    "dot leaders": (
+        "Reservoir temperature ..... 210 F\nPsat ...................... 2000 psia\n",
+        "A fluids[210] saturation[2000]",
+    ),
 }
 
 ASKED = {

@@ -61,8 +61,8 @@ def _delimiter(lines: list[str], meaning: Interpreter) -> str | None:
     if max(counts, default=0) > 1 and (is_on_most_lines or not any(re.search(r"\d  +\d", line) for line in lines)):
         return best
     # Spaces also stand inside labels, so they part columns only when nothing else does.
-    spaces = r"\s{2,}" if any(counts) else r"\s+"
-    if max(labels([re.split(spaces, line.strip()) for line in lines]), default=0) > 1:
+    gaps = [r"\s{2,}"] if any(counts) else [r"\s{2,}", r"\s+"]
+    if max(labels([re.split(gap, line.strip()) for line in lines for gap in gaps]), default=0) > 1:
         return None
     return best if is_on_most_lines else None
 
