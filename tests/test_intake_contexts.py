@@ -199,6 +199,10 @@ READ = {
         "Reservoir temperature ..... 210 F\nPsat ...................... 2000 psia\n",
         "A fluids[210] saturation[2000]",
     ),
+    "a liquid volume on both bases": (
+        f"{HEAD}P (psia),Vr,Liquid dropout (% of Vd),Liquid dropout (% of total volume)\n3000,1.5,10,6.7\n",
+        "A cce[3000 1.5 10]",
+    ),
 }
 
 ASKED = {
