@@ -203,6 +203,7 @@ READ = {
         f"{HEAD}P (psia),Vr,Liquid dropout (% of Vd),Liquid dropout (% of total volume)\n3000,1.5,10,6.7\n",
         "A cce[3000 1.5 10]",
     ),
+    "a fact that marks its thousands": (f'{HEAD}Psat,"2,675 psia"\n', "A saturation[2675]"),
 }
 
 ASKED = {

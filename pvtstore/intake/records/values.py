@@ -276,7 +276,8 @@ class Values:
         if mark == self.decimal:
             return mark
         can_be_thousands = DIMENSIONS[slot.meaning.quantity].name in _CAN_BE_THOUSANDS
-        if can_be_thousands and (self.conventions.options.decimal or self._is_grouped(slot)):
+        is_in_small_units = not slot.cells and slot.meaning.unit.startswith(("psi", "kpa", "scf", "ft"))  # of a fact
+        if can_be_thousands and (self.conventions.options.decimal or is_in_small_units or self._is_grouped(slot)):
             return None
         advice = f", or add --decimal {self.decimal} if it marks thousands" if can_be_thousands else ""
         raise Unreadable(
