@@ -52,6 +52,12 @@ _ALSO_READ: dict[Kind, set[str]] = {
     "settings": {"setting", "setting_value"},
     "labels": {"lab_label", "label_meaning"},
 }
+_SUBSTITUTES: dict[str | None, str] = {
+    "relative_volume": "volume",
+    "liquid_pct_of_vsat": "liquid_pct_of_total",
+    **dict.fromkeys(("rsd", "rs", "gor"), "cumulative_gor"),
+}
+"""The column from which each quantity is derived, in a table that lacks it."""
 # These have columns that other experiments also have, and so are tried last.
 _LESS_DISTINCT = (CcePoint, BoPoint, ViscosityPoint)
 _HIGHEST_GAS_CP = 0.06
@@ -199,11 +205,9 @@ def columns_read(table: Table, kind: Kind) -> list[Column]:
             wanted |= quantities_of(ViscosityPoint)
     if kind is BoPoint:
         wanted |= {"api"} | ({"gas_gravity"} if table.column("api") or is_constant(table, "gas_gravity") else set())
-    if table.column("relative_volume"):
-        wanted.discard("volume")
-    if kind is DlPoint and table.column("rsd", "rs", "gor"):
-        wanted.discard("cumulative_gor")
     columns = [column._replace(meaning=_in_table(table, kind, column)) for column in table.columns]
+    if kind is not SeparatorTest:
+        wanted -= {_SUBSTITUTES.get(column.quantity) for column in columns}
     if kind in COMPOSITIONS:
         return _of_one_stream([column for column in columns if column.quantity in wanted and not column.component])
     gors = [column for column in columns if column.quantity == "gor" and column.meaning]

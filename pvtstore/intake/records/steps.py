@@ -82,7 +82,7 @@ class Steps:
         fields |= derived
         if derived:
             names = names | dict.fromkeys(("volume", "cumulative_gor"), next(iter(derived)))
-        if "liquid_pct_of_total" in values and "relative_volume" in fields and "liquid_pct_of_vsat" not in fields:
+        if "liquid_pct_of_total" in values and "relative_volume" in fields:
             fields["liquid_pct_of_vsat"] = round(values["liquid_pct_of_total"] * fields["relative_volume"], 10)
             names = names | {"liquid_pct_of_total": "liquid_pct_of_vsat"}
         if len(fields) < 2 or not columns.required <= fields.keys():
