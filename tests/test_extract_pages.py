@@ -253,3 +253,10 @@ def test_without_the_extra_the_message_gives_the_command(printer, extracted, tmp
     found, fluids = extracted(tmp_path / "mixed.pdf")
     assert (digest(fluids), found.scanned_pages) == (WHOLE, [1])
     assert "pvtstore[ocr]" in found.notes[-1]
+
+
+def test_what_the_first_page_says_the_sample_is_holds_on_the_next(printer, extracted):
+    printer.rows([*FACTS, ("Sample point:", "Separator liquid outlet")], 720)
+    printer.showPage()
+    printer.rows(["Constant composition expansion", *CCE], 720)
+    assert digest(extracted()[1]) == "K-7 fluids[200]"

@@ -326,6 +326,18 @@ ASKED = {
         1,
         "A fluids[Separator gas 200]",
     ),
+    "a stream under a label that is not known": (
+        f"Sample point,Separator gas outlet\n{HEAD}\n{COMPOSITION}",
+        "of the separator gas",
+        1,
+        "A",
+    ),
+    "a dead oil beside the id": (
+        f"{HEAD}Fluid,Dead oil\n\nP (psia),Viscosity (cP)\n900,40\n500,38\n",
+        "stock-tank oil",
+        1,
+        "A",
+    ),
 }
 
 

@@ -17,6 +17,7 @@ from pvtstore.intake.cells.cell import numeral, quoted
 from pvtstore.intake.cells.sheet import Sheet
 from pvtstore.intake.choices import Choices
 from pvtstore.intake.ledger import Ledger
+from pvtstore.intake.meanings.headings import Described
 from pvtstore.intake.meanings.temperatures import ROUNDING_DEGF
 from pvtstore.intake.options import ReadOptions
 from pvtstore.intake.quantities import CONDITIONS, DIMENSIONS, TEMPERATURES
@@ -38,7 +39,7 @@ class SectionReader:
         # The workbook keeps the lab's own numbers, and states the standard conditions for the import to apply.
         plain = replace(options, fluid_id=None, standard_pressure_psia=None, standard_temperature_degF=None)
         self.choices = Choices(plain, remembered)
-        self.selection = Selection()
+        self.selection, self.described = Selection(), Described()
         self.units: Counter[tuple[str, str]] = Counter()
         self.conditions: dict[str, float] = {}
         self.datums: set[str] = set()
@@ -78,7 +79,7 @@ class SectionReader:
         """Lay out a section without reading it."""
         sheet, ledger = self._sheet(section), Ledger()
         self.choices.edit(sheet, ledger)
-        return Document(self.name, [sheet], self.choices, ledger, Conventions(self.options, [], []))
+        return Document(self.name, [sheet], self.choices, ledger, Conventions(self.options, [], []), self.described)
 
     def _take_conditions(self, surveys: list[Document]) -> None:
         """Note the base pressure, the standard conditions and the datum: they hold for the whole report."""

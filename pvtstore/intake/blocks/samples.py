@@ -10,7 +10,7 @@ from itertools import pairwise
 from operator import attrgetter
 
 from pvtstore.intake.blocks.layout import Layout
-from pvtstore.intake.blocks.parts import Fact, Table
+from pvtstore.intake.blocks.parts import Fact, Table, Title
 from pvtstore.intake.cells.cell import quoted, text
 from pvtstore.intake.quantities import can_be_shared
 from pvtstore.intake.vocabulary import squash
@@ -50,7 +50,7 @@ def _lane_edges(layout: Layout) -> list[int]:
 
 def _stacked(lane: Layout, problems: list[str]) -> list[Layout]:
     """Part a lane at each new id. What stands above the first is every sample's, unless it has tables of its own."""
-    lane.facts = _without_aliases(lane)
+    _demote_aliases(lane)
     every_id = _ids(lane.facts)
     ids = every_id[:1] + [fact for before, fact in pairwise(every_id) if text(fact.cell) != text(before.cell)]
     is_between_tables = ids and lane.tables and lane.tables[0].bottom < ids[0].row <= lane.tables[-1].top
@@ -91,8 +91,8 @@ def _rank(named: Fact) -> int:
     return 2 if label in ("fluid", "sampleno", "samplenumber") else 3
 
 
-def _without_aliases(lane: Layout) -> list[Fact]:
-    """Drop an id that stands beside a surer one, with no table between, and its later repeats."""
+def _demote_aliases(lane: Layout) -> None:
+    """Make a remark of an id that stands beside a surer one, with no table between, and of its later repeats."""
     tops = [table.top for table in lane.tables]
     gaps: dict[int, list[Fact]] = {}
     for fact in _ids(lane.facts):
@@ -102,7 +102,10 @@ def _without_aliases(lane: Layout) -> list[Fact]:
         surest = max(map(_rank, ids))
         names = {text(fact.cell) for fact in ids if _rank(fact) == surest}
         aliases |= {text(fact.cell) for fact in ids} - names
-    return [fact for fact in lane.facts if fact.quantity != "fluid_id" or text(fact.cell) not in aliases]
+    for fact in (fact for fact in _ids(lane.facts) if text(fact.cell) in aliases):
+        lane.facts.remove(fact)
+        remark = Title(row=fact.row, column=fact.column, words=f"{fact.label}: {text(fact.cell)}", role="remark")
+        lane.titles += [] if fact.title else [remark]
 
 
 def _starts(lane: Layout, ids: list[Fact]) -> list[int]:

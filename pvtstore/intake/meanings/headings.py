@@ -5,6 +5,7 @@ import unicodedata
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from math import inf
 from operator import attrgetter
 
 from pvtstore.intake.blocks.layout import Layout
@@ -21,7 +22,8 @@ _LASTING = senses_of("whose", "origin") - {"plus", "calculated"}
 """The senses that may still hold past an empty row or a table."""
 _ONLY_MENTIONED = {"reservoir_fluid", "oil", "gas"}
 """The senses that a remark has in passing, too often to count."""
-_OTHER_FLUIDS = senses_of("whose") - _ONLY_MENTIONED - {"mud", "plus"}
+_STREAMS = senses_of("whose") - _ONLY_MENTIONED - {"mud", "plus", "water"}
+_KINDS_OF_SAMPLE = {"fluid_id", "sample_type", "fluid_type"}
 _IN_A_REMARK = {"modelled", "cleaned", "altered", "withdrawn"}
 _IN_A_DEFINITION = {*_IN_A_REMARK, "reservoir", "saturation", "cubic_feet", "per_tank_barrel", "per_separator_barrel"}
 
@@ -35,15 +37,33 @@ def attach_sources(block: Layout, choices: Choices, of_sample: Sequence[Source])
             part.sources = [*page.sources_of(part), *of_sample]
 
 
-def sample_sources(block: Layout) -> list[Source]:
-    """Return the facts that say what a sample is, as "Sample type: separator gas" does. An id may be a name."""
-    stated = [(fact, understand(text(fact.cell))) for fact in block.facts if not fact.title]
-    return [
-        Source(f"{fact.label}: {text(fact.cell)}", context, -1).doubtful(_OTHER_FLUIDS)
-        for fact, context in stated
-        if fact.quantity in ("sample_type", "fluid_type") or (fact.quantity == "fluid_id" and not context.unknown)
-        if not context.has("reservoir_fluid", "and")
-    ]
+@dataclass
+class Described:
+    """What each sample has been said to be. That holds on later sheets too, and on those that name no sample."""
+
+    sources: dict[str, list[Source]] = field(default_factory=dict)
+    last: str = ""
+
+    def of(self, block: Layout) -> list[Source]:
+        """Take in a block's description, and return all that is said of its sample."""
+        self.last = text(block.sample.cell) if block.sample else self.last
+        self.sources[self.last] = [*self.sources.get(self.last, self.sources.get("", ())), *_other_fluids(block)]
+        return self.sources[self.last]
+
+
+def _other_fluids(block: Layout) -> list[Source]:
+    """Return the lines of a sample's description that name another fluid, as "Sample point: separator gas" does."""
+    end = min((table.top for table in block.tables), default=inf)
+    lines = [title.words for title in block.titles if title.role == "remark" and title.row < end]
+    lines += [f"{f.label}: {text(f.cell)}" for f in block.facts if f.quantity in _KINDS_OF_SAMPLE and not f.title]
+    sources = []
+    for line in lines:
+        label, _, value = map(understand, line.partition(":"))
+        is_of_sample = _KINDS_OF_SAMPLE.issuperset(label.quantities) and not re.search(r": *[-<]?[\d.]+ ", line)
+        if is_of_sample and value.has(*_STREAMS, "water") and not value.has("reservoir_fluid", "and"):
+            is_plain = label.quantities and not value.unknown  # and not a name, such as "Agua Fria 2"
+            sources.append(Source(line, value, -1).doubtful(_STREAMS | ({"water"} if is_plain else set())))
+    return sources
 
 
 def _mark(note: Title) -> str:

@@ -8,7 +8,7 @@ from math import nan
 
 from pvtstore.intake.advice import cell_option, dating, either
 from pvtstore.intake.blocks.layout import Layout, lay_out
-from pvtstore.intake.blocks.parts import Fact, Part, Source, Table, Title
+from pvtstore.intake.blocks.parts import Fact, Part, Table, Title
 from pvtstore.intake.blocks.samples import blocks
 from pvtstore.intake.blocks.statements import title_facts
 from pvtstore.intake.blocks.whitson import is_whitson_template, whitson_layout
@@ -17,7 +17,7 @@ from pvtstore.intake.cells.sheet import Sheet
 from pvtstore.intake.choices import Choices
 from pvtstore.intake.ledger import REMARKS, UNKNOWN_TABLE, Ledger
 from pvtstore.intake.limits import MOST_TABLES, refusal
-from pvtstore.intake.meanings.headings import attach_sources, sample_sources
+from pvtstore.intake.meanings.headings import Described, attach_sources
 from pvtstore.intake.meanings.judging import Judge
 from pvtstore.intake.meanings.kinds import Kind
 from pvtstore.intake.meanings.names import Names, sample_names
@@ -43,7 +43,13 @@ class Document:
     """The tables and facts of one file."""
 
     def __init__(
-        self, name: str, sheets: list[Sheet], choices: Choices, ledger: Ledger, conventions: Conventions
+        self,
+        name: str,
+        sheets: list[Sheet],
+        choices: Choices,
+        ledger: Ledger,
+        conventions: Conventions,
+        described: Described | None = None,
     ) -> None:
         self.name, self.choices, self.ledger, self.conventions = name, choices, ledger, conventions
         self.sheets = sheets
@@ -56,9 +62,7 @@ class Document:
         self.settings: dict[str, float] = {}
         self.labels: dict[str, str] = {}
         self.titles: dict[str, str] = {}
-        self._sample_id = ""
-        self._said_of: dict[str, list[Source]] = defaultdict(list)
-        """What each sample has been said to be, which holds on its later sheets too."""
+        self.described = described or Described()
         for sheet in sheets:
             if is_whitson_template(sheets):
                 self._add(whitson_layout(sheet, choices.meaning, ledger))
@@ -95,9 +99,7 @@ class Document:
         for block in found:
             if len(block.tables) > MOST_TABLES:
                 raise refusal(sheet.place(), f"has more than the limit of {MOST_TABLES} tables for one sample")
-            self._sample_id = text(block.sample.cell) if block.sample else self._sample_id
-            self._said_of[self._sample_id] += sample_sources(block)
-            attach_sources(block, self.choices, self._said_of[self._sample_id])
+            attach_sources(block, self.choices, self.described.of(block))
             parts += [*block.tables, *block.facts]
             block.facts = [fact for fact in block.facts if fact.title or self.judge.fact(fact)]
             Placer(block, self.values.of, problems).place(by_name.get("test_temperature"))
