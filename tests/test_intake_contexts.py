@@ -204,6 +204,7 @@ READ = {
         "A cce[3000 1.5 10]",
     ),
     "a fact that marks its thousands": (f'{HEAD}Psat,"2,675 psia"\n', "A saturation[2675]"),
+    "a last pressure in two units": (f"{HEAD}P (psia),P (MPa),Bod\n2000,13.79,1.4\n15,0.10,1.05\n", "A dl[2000 1.4]x2"),
 }
 
 ASKED = {

@@ -138,8 +138,9 @@ class RowReader:
         trial = Values(sheet, replace(self.conventions, problems=[], notes=[]), self.values.decimal)
         ours, theirs = ([trial.value(cell, slot.row, slot) for cell in slot.cells] for slot in (first, second))
         tolerance = 0 if first.meaning[:2] == second.meaning[:2] else SAME_IN_ANOTHER_UNIT
+        floor = max((a for a in ours if isinstance(a, float)), default=0) / 20  # 0.10 MPa is 15 psia, as rounded
         is_repeat = all(
-            b is None or a == b or (isinstance(a, float) and abs(a - b) <= tolerance * abs(a))
+            b is None or a == b or (isinstance(a, float) and abs(a - b) <= tolerance * max(abs(a), floor))
             for a, b in zip(ours, theirs, strict=True)
         )
         if is_repeat and not trial.conventions.problems:
