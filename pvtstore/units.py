@@ -117,7 +117,8 @@ UNITS = {
     "depth": _spelt({"ft feet": Unit(), "m metres meters metros": Unit(1 / METRES_PER_FOOT)}),
     "percent": _spelt({
         "% pct percent perc wt% weight% mass% mol% mole% vol% %ofvsat vovsat% vovtot% wtpct molpct": Unit(),
-        "%hcpv %ofhcpv %ofhcporevolume %ofhydrocarbonporespace %ofvd %ofvdew %vsat %vd %ofvb %molar %mol %molaire %peso": Unit(),
+        "%hcpv %ofhcpv %ofhcporevolume %ofhydrocarbonporespace %ofvd %ofvdew %vsat %vd %ofvb": Unit(),
+        "%molar %mol %molaire %peso": Unit(),
         "%ofdewpointvolume %ofvolumeatdewpoint %ofsaturatedvolume %oftotalvolume %oftotal %ofvt %ofvtot": Unit(),
         "ppm ppmv ppmmol molppm": Unit(1e-4),
         "frac fraction molfrac molefraction molfraction vovsatfrac vovtotfrac": Unit(100),

@@ -171,7 +171,8 @@ READ = {
         "A fluids[Separator oil and gas 200] cce[3000 0.99]x3",
     ),
     "a GOR at separator conditions": (
-        f"{HEAD}\nSeparator conditions\nPressure,115,psia\nTemperature,75,F\nGOR,700,scf/stb\n\nTotal GOR,790,scf/stb\n",
+        f"{HEAD}\nSeparator conditions\nPressure,115,psia\nTemperature,75,F\nGOR,700,scf/stb\n"
+        "\nTotal GOR,790,scf/stb\n",
         "A fluids[200 790] separator[115 75 700]",
     ),
     "components in Spanish": (
