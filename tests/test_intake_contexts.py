@@ -206,6 +206,7 @@ READ = {
     ),
     "a fact that marks its thousands": (f'{HEAD}Psat,"2,675 psia"\n', "A saturation[2675]"),
     "a last pressure in two units": (f"{HEAD}P (psia),P (MPa),Bod\n2000,13.79,1.4\n15,0.10,1.05\n", "A dl[2000 1.4]x2"),
+    "a list with each sample's bottle": ("Cylinder,Sample,API\n8812,A,30\n8830,B,31\n", "A fluids[30] B fluids[31]"),
 }
 
 ASKED = {

@@ -10,7 +10,7 @@ from itertools import pairwise
 from operator import attrgetter
 
 from pvtstore.intake.blocks.layout import Layout
-from pvtstore.intake.blocks.parts import Fact, Table, Title
+from pvtstore.intake.blocks.parts import Column, Fact, Table, Title
 from pvtstore.intake.cells.cell import quoted, text
 from pvtstore.intake.quantities import can_be_shared
 from pvtstore.intake.vocabulary import squash
@@ -83,7 +83,7 @@ def _share(facts: list[Fact], named: list[Layout], problems: list[str]) -> None:
                 insort(block.facts, replace(fact), key=attrgetter("row", "column"))
 
 
-def _rank(named: Fact) -> int:
+def sureness_of_id(named: Fact | Column) -> int:
     """Say how surely a label gives a sample's own name, and not its bottle's number or its kind of fluid."""
     label = squash(named.label)
     if "bottle" in label or "cylinder" in label:
@@ -99,8 +99,8 @@ def _demote_aliases(lane: Layout) -> None:
         gaps.setdefault(bisect_left(tops, fact.row), []).append(fact)
     aliases = set()
     for ids in gaps.values():
-        surest = max(map(_rank, ids))
-        names = {text(fact.cell) for fact in ids if _rank(fact) == surest}
+        surest = max(map(sureness_of_id, ids))
+        names = {text(fact.cell) for fact in ids if sureness_of_id(fact) == surest}
         aliases |= {text(fact.cell) for fact in ids} - names
     for fact in (fact for fact in _ids(lane.facts) if text(fact.cell) in aliases):
         lane.facts.remove(fact)

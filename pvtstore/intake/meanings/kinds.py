@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Literal
 
 from pvtstore.intake.blocks.parts import Column, Table
+from pvtstore.intake.blocks.samples import sureness_of_id
 from pvtstore.intake.cells.cell import is_blank, is_number, rough_value, text
 from pvtstore.intake.labels import Meaning
 from pvtstore.intake.quantities import (
@@ -208,6 +209,8 @@ def columns_read(table: Table, kind: Kind) -> list[Column]:
     columns = [column._replace(meaning=_in_table(table, kind, column)) for column in table.columns]
     if kind is not SeparatorTest:
         wanted -= {_SUBSTITUTES.get(column.quantity) for column in columns}
+    ids = {column: sureness_of_id(column) > 1 for column in columns if column.quantity == "fluid_id"}
+    columns = [column for column in columns if ids.get(column, True) or not any(ids.values())]  # a bottle's number
     if kind in COMPOSITIONS:
         return _of_one_stream([column for column in columns if column.quantity in wanted and not column.component])
     gors = [column for column in columns if column.quantity == "gor" and column.meaning]
