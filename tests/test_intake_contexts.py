@@ -395,6 +395,11 @@ def test_an_import_says_what_it_read(run, path):
     ]
 
 
+def test_a_test_is_not_said_to_be_from_the_title_beside_it(run, path):
+    path.write_text(f"{HEAD}\nCCE at 200 F,,,CCE at 140 F\nP (psia),Vr,,P (psia),Vr\n3000,0.99,,3000,0.98\n")
+    assert "at 200 F: 1 row(s), from lab.csv" in run("import", path)
+
+
 def test_the_review_page_shows_each_cells_fate_and_stores_nothing(run, path):
     def fates():
         cells = re.findall(r'<td class="(\w+)" title="([^"]*)">([^<]*)', (path.parent / "a.html").read_text("utf-8"))

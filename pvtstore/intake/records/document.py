@@ -207,7 +207,9 @@ class Document:
             elif kind is SeparatorTest:
                 self._prepare_separator(reader, rows)
             fluids |= reader.gather(rows)
-            self.titles |= {row.source: table.title for row in rows} if table.title else {}
+            title = table.title
+            for row in rows if title else ():  # a row of two tables, side by side, has no one title
+                self.titles[row.source] = title if self.titles.get(row.source, title) == title else ""
         if kind not in (Component, Sample) and not table.column("test_temperature"):
             for fluid in fluids.values():
                 self._doubt(table, fluid, partial(_undated_table, table))
