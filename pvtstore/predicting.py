@@ -14,7 +14,7 @@ from pvtstore.model.predictor import Predictor, Request
 from pvtstore.model.properties.pressures import checked_pressures
 from pvtstore.model.targets import Conditions, each_fluid, locate
 from pvtstore.results import ByTest, Listing
-from pvtstore.sharing import Fluids, Part, SharingArchive
+from pvtstore.sharing import Fluids, Portion, SharingArchive
 from pvtstore.store.database import plain_errors
 from pvtstore.store.handle import reading
 
@@ -234,8 +234,8 @@ class PredictingArchive(SharingArchive):
                 yield answer(fluid, locate(snapshot, fluid, conditions, blind=blind, studies=studies))
             except PredictionError as why:
                 self.unanswered[fluid.fluid_id if isinstance(fluid, Fluid) else fluid] = why.args[0]
-                is_named = fluids is not None and not isinstance(fluids, Part)
-                if (is_named and every_one) or (len(self.unanswered) == len(asked) and not isinstance(fluids, Part)):
+                is_named = fluids is not None and not isinstance(fluids, Portion)
+                if (is_named and every_one) or (len(self.unanswered) == len(asked) and not isinstance(fluids, Portion)):
                     raise
                 if is_named:
                     warn(why.args[0], UnansweredWarning, stacklevel=2)

@@ -23,7 +23,7 @@ _IN_A_PART = 40
 _FEWEST_SHARED = 120  # below this, starting the processes takes longer than they save
 
 
-class Part(list[str | Fluid]):
+class Portion(list[str | Fluid]):
     """Some of the fluids of a long job. One that cannot be answered is left out without a warning."""
 
 
@@ -44,7 +44,7 @@ class SharingArchive(Handle):
         from joblib import Parallel, delayed
 
         work, unanswered = _Work(type(self), self.path.absolute(), self.snapshot.version, job), dict[str, str]()
-        parts = [Part(asked[some]) for some in slices(len(asked), _IN_A_PART)]
+        parts = [Portion(asked[some]) for some in slices(len(asked), _IN_A_PART)]
         self.progress(task, 0, len(asked))
         for done, (results, left_out) in enumerate(Parallel(-1, return_as="generator")(map(delayed(work), parts)), 1):
             unanswered |= left_out
@@ -62,7 +62,7 @@ class _Work(Generic[A, T]):
     version: int
     job: Callable[[A, Fluids], Iterable[T]]
 
-    def __call__(self, part: Part) -> tuple[list[T], dict[str, str]]:
+    def __call__(self, part: Portion) -> tuple[list[T], dict[str, str]]:
         with self.kind(self.path, as_of=self.version, read_only=True, progress=silent) as archive:
             archive.unanswered = {}
             return list(self.job(archive, part)), archive.unanswered

@@ -121,22 +121,24 @@ def check_flash_gor(
     if not (gor := sample.gor_scf_stb):
         return
     least, most = SEPARATOR_OVER_FLASH_GOR
-    misses: dict[str, float] = {}
+    departures: dict[str, float] = {}
     if tested := [test.gor_scf_stb for test in tests if test.gor_scf_stb]:
-        misses["separator test"] = min((gor_percent_outside(gor, g, (1 / most, 1 / least)) for g in tested), key=abs)
+        departures["separator test"] = min(
+            (gor_percent_outside(gor, g, (1 / most, 1 / least)) for g in tested), key=abs
+        )
     if dl and dl[0].rsd_scf_stb:
-        misses["DL"] = gor_percent_outside(gor, dl[0].rsd_scf_stb, _FLASH_OVER_DL_GOR)
+        departures["DL"] = gor_percent_outside(gor, dl[0].rsd_scf_stb, _FLASH_OVER_DL_GOR)
     if psat_psia and _suits_correlations(temperature_degF):
         standing, oil = CORRELATIONS["standing"], Surface.of([sample]).for_correlations(temperature_degF)
         correlated = gor * (psat_psia / float(standing.psat(gor_scf_stb=gor, **oil))) ** (1 / 0.83)
-        misses["Psat"] = gor_percent_outside(gor, correlated, _GOR_OVER_CORRELATED)
-    if len(misses) > 1:
+        departures["Psat"] = gor_percent_outside(gor, correlated, _GOR_OVER_CORRELATED)
+    if len(departures) > 1:
         message = Message(
             "The flash GOR of {gor_scf_stb:g} agrees with neither the {others}. Check its unit.",
             gor_scf_stb=gor,
-            others=" nor the ".join(misses),
+            others=" nor the ".join(departures),
         )
-        inspection.measure("flash_vs_tests", min(misses.values(), key=abs), message)
+        inspection.measure("flash_vs_tests", min(departures.values(), key=abs), message)
 
 
 def compare_flash_with_simulation(inspection: Inspection, flash: Sample, baseline: Baseline) -> None:

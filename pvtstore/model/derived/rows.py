@@ -201,7 +201,7 @@ class CompositionSlope(NamedTuple):
 
 
 class Descriptors(NamedTuple):
-    """Where a study lies in fluid space. Each weight is the pull of one descriptor on ln(Psat) and ln(P2)."""
+    """Where a study lies in fluid space. Each weight is the slope of ln(Psat) and ln(P2) with one descriptor."""
 
     n2: float
     co2: float

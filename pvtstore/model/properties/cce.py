@@ -20,7 +20,7 @@ from pvtstore.model.derived.rows import Derived, SavedPrediction
 from pvtstore.model.inference.estimate import Corrections, Measured
 from pvtstore.model.inference.priors import Prior, Priors
 from pvtstore.model.inference.target import Target
-from pvtstore.model.properties.prediction import Candidate, Prediction, Score
+from pvtstore.model.properties.prediction import PossibleMeasurement, Prediction, Score
 from pvtstore.model.properties.pressures import checked_pressures, single_phase_grid
 from pvtstore.physics.simulated import Baseline, Simulation
 from pvtstore.physics.simulation import Separator
@@ -349,19 +349,21 @@ class CcePrediction(Prediction[CceCurves]):
             "p2_psia": fit.p2_psia if fit else None,
         }
 
-    def candidates(self) -> list[Candidate[CceCurves]]:
+    def candidates(self) -> list[PossibleMeasurement[CceCurves]]:
         """Offer Psat, the saturated density, and three relative volumes on each branch."""
         above = self.psat_psia + np.array([1000.0, 2000.0, 3000.0])
         below = self.curves.y_function.pressure_at(np.array([1.2, 1.5, 2.0]))
 
-        def volume_at(pressure: float) -> Candidate[CceCurves]:
+        def volume_at(pressure: float) -> PossibleMeasurement[CceCurves]:
             share = np.array([pressure / self.psat_psia])
             error = reading_errors(share, self.curves.relative_volume(np.array([pressure])))
-            return Candidate("relative volume", pressure, lambda c: float(c.volume_change(share)[0]), float(error[0]))
+            return PossibleMeasurement(
+                "relative volume", pressure, lambda c: float(c.volume_change(share)[0]), float(error[0])
+            )
 
         return [
-            Candidate("bubble-point pressure", None, lambda curves: curves.psat_psia, PSAT_ERROR),
-            Candidate("saturated density", None, lambda curves: curves.rho_sat_g_cm3, _DENSITY_ERROR),
+            PossibleMeasurement("bubble-point pressure", None, lambda curves: curves.psat_psia, PSAT_ERROR),
+            PossibleMeasurement("saturated density", None, lambda curves: curves.rho_sat_g_cm3, _DENSITY_ERROR),
             *map(volume_at, np.append(above, below).round(-1).tolist()),
         ]
 

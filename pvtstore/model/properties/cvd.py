@@ -15,7 +15,7 @@ from pvtstore.model.inference.target import Target
 from pvtstore.model.properties import gas_cce
 from pvtstore.model.properties.gas_cce import LIQUID_ERROR, Z_ERROR, GasCcePrediction, has_dew_point, liquid_error
 from pvtstore.model.properties.gas_curves import DROPOUT_NODES, Z_NODES_PSIA, CvdCurves, GasCceCurves, SimulatedGas
-from pvtstore.model.properties.prediction import Candidate, Prediction, Score
+from pvtstore.model.properties.prediction import PossibleMeasurement, Prediction, Score
 from pvtstore.model.properties.pressures import pressures_at
 from pvtstore.physics.simulated import DEPLETION_GRID, Simulation
 from pvtstore.physics.simulation import Separator
@@ -190,11 +190,11 @@ class CvdPrediction(Prediction[CvdCurves]):
         """The lab's accepted stages."""
         return LabTable.of(self.target.study.cvd_curves, {n: n for n in _COLUMNS}, hidden=self.is_hidden(self.target))
 
-    def candidates(self) -> list[Candidate[CvdCurves]]:
+    def candidates(self) -> list[PossibleMeasurement[CvdCurves]]:
         """Offer the dew point, and the liquid at three pressures."""
 
-        def liquid(psia: float) -> Candidate[CvdCurves]:
-            return Candidate(
+        def liquid(psia: float) -> PossibleMeasurement[CvdCurves]:
+            return PossibleMeasurement(
                 "CVD liquid volume",
                 psia,
                 lambda curves: float(curves.at(np.array([psia]))[_LIQUID[0]][0]),
@@ -203,5 +203,7 @@ class CvdPrediction(Prediction[CvdCurves]):
 
         if not self.curves.cce.has_dew_point:
             return []
-        dew_point = Candidate[CvdCurves]("dew-point pressure", None, lambda curves: curves.cce.psat_psia, 0.006)
+        dew_point = PossibleMeasurement[CvdCurves](
+            "dew-point pressure", None, lambda curves: curves.cce.psat_psia, 0.006
+        )
         return [dew_point, *map(liquid, (self.psat_psia * np.array([0.85, 0.55, 0.3])).round(-1).tolist())]

@@ -25,7 +25,7 @@ from pvtstore.model.properties.dl_curves import (
     z_shapes,
 )
 from pvtstore.model.properties.oil_liquid import keep_liquid_volumes, measured_shrinkage
-from pvtstore.model.properties.prediction import Candidate, Prediction, Score
+from pvtstore.model.properties.prediction import PossibleMeasurement, Prediction, Score
 from pvtstore.model.properties.pressures import ATMOSPHERIC_PSIA, along, depletion_grid, share_of, stage_shares
 from pvtstore.model.properties.shapes import fitted_tilt
 from pvtstore.physics.constants import STANDARD_PSIA
@@ -230,12 +230,12 @@ class DlPrediction(Prediction[DlCurves]):
         stages = study.dl_curves
         return {"bod_sat": stages[0].bod, "rsd_sat_scf_stb": stages[0].rsd_scf_stb} if stages else {}
 
-    def candidates(self) -> list[Candidate[DlCurves]]:
+    def candidates(self) -> list[PossibleMeasurement[DlCurves]]:
         """Offer Psat, and Bod and Rsd there."""
         return [
-            Candidate("bubble-point pressure", None, lambda curves: curves.cce.psat_psia, 0.002),
-            Candidate("Bod at Psat", None, lambda curves: curves.endpoints["bod_sat"], 0.003),
-            Candidate("Rsd at Psat", None, lambda curves: curves.endpoints["rsd_sat_scf_stb"], 0.01),
+            PossibleMeasurement("bubble-point pressure", None, lambda curves: curves.cce.psat_psia, 0.002),
+            PossibleMeasurement("Bod at Psat", None, lambda curves: curves.endpoints["bod_sat"], 0.003),
+            PossibleMeasurement("Rsd at Psat", None, lambda curves: curves.endpoints["rsd_sat_scf_stb"], 0.01),
         ]
 
 

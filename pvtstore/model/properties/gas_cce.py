@@ -21,7 +21,7 @@ from pvtstore.model.properties.gas_curves import (
     GasCceCurves,
     SimulatedGas,
 )
-from pvtstore.model.properties.prediction import Candidate, Prediction, Score
+from pvtstore.model.properties.prediction import PossibleMeasurement, Prediction, Score
 from pvtstore.model.properties.pressures import pressures_at
 from pvtstore.physics import constants as c
 from pvtstore.physics.simulated import DEPLETION_GRID, Simulation
@@ -298,17 +298,19 @@ class GasCcePrediction(Prediction[GasCceCurves]):
             "max_liquid_pct": max(liquid) if len(liquid) >= _FEWEST_IN_FULL_TEST else None,
         }
 
-    def candidates(self) -> list[Candidate[GasCceCurves]]:
+    def candidates(self) -> list[PossibleMeasurement[GasCceCurves]]:
         """Offer the dew point, Z at two pressures, and the liquid at three."""
 
-        def column(words: str, name: str, pressure: float, error: float) -> Candidate[GasCceCurves]:
-            return Candidate(words, pressure, lambda curves: float(curves.at(np.array([pressure]))[name][0]), error)
+        def column(words: str, name: str, pressure: float, error: float) -> PossibleMeasurement[GasCceCurves]:
+            return PossibleMeasurement(
+                words, pressure, lambda curves: float(curves.at(np.array([pressure]))[name][0]), error
+            )
 
         if not self.curves.has_dew_point:
             return [column("Z", "gas_z", psia, Z_ERROR) for psia in Z_NODES_PSIA.values()]
         above, below = (self.psat_psia * np.array(shares) for shares in ([1.05, 1.4], [0.85, 0.55, 0.3]))
         return [
-            Candidate("dew-point pressure", None, lambda curves: curves.psat_psia, 0.006),
+            PossibleMeasurement("dew-point pressure", None, lambda curves: curves.psat_psia, 0.006),
             *(column("Z", "gas_z", psia, Z_ERROR) for psia in above.round(-1).tolist()),
             *(column("liquid volume", "liquid_pct_of_vsat", psia, LIQUID_ERROR) for psia in below.round(-1).tolist()),
         ]

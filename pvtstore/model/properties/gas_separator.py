@@ -12,7 +12,7 @@ from pvtstore.model.inference.priors import Prior, Priors
 from pvtstore.model.inference.target import Target
 from pvtstore.model.properties.gas_cce import GasCcePrediction
 from pvtstore.model.properties.gas_curves import GasCceCurves
-from pvtstore.model.properties.prediction import Candidate, Score
+from pvtstore.model.properties.prediction import PossibleMeasurement, Score
 from pvtstore.model.properties.separator import SeparatorCurves, SeparatorPrediction, asked_train
 from pvtstore.physics.constants import api_gravity
 from pvtstore.physics.simulated import DRY_GAS_GOR_SCF_STB
@@ -107,7 +107,9 @@ class GasSeparatorPrediction(SeparatorPrediction):
         """The lab's results for the train that is asked about, if it ran that test."""
         return _with_cgr(super().lab_endpoints)
 
-    def candidates(self) -> list[Candidate[SeparatorCurves]]:
+    def candidates(self) -> list[PossibleMeasurement[SeparatorCurves]]:
         """Offer the CGR of this train."""
         is_dry = not self.curves.endpoints["cgr_stb_mmscf"]
-        return [] if is_dry else [Candidate("separator CGR", None, lambda c: c.endpoints["cgr_stb_mmscf"], 0.02)]
+        return (
+            [] if is_dry else [PossibleMeasurement("separator CGR", None, lambda c: c.endpoints["cgr_stb_mmscf"], 0.02)]
+        )

@@ -49,7 +49,7 @@ class Score(NamedTuple):
     """Larger lab values are not scored."""
 
 
-class Candidate(NamedTuple, Generic[C]):
+class PossibleMeasurement(NamedTuple, Generic[C]):
     """A measurement that could be made. `error` is the lab's relative error in reading `value`."""
 
     measurement: str
@@ -176,7 +176,7 @@ class Prediction(ResultWithCurves, ABC, Generic[C]):
         """Return any further results, which have no bands. Each name ends in its unit."""
         return {}
 
-    def candidates(self) -> list[Candidate[C]]:
+    def candidates(self) -> list[PossibleMeasurement[C]]:
         """List the single measurements that would narrow the bands."""
         return []
 

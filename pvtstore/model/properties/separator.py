@@ -24,7 +24,7 @@ from pvtstore.model.inference.estimate import EXACT, Corrections, Measured
 from pvtstore.model.inference.priors import Prior, Priors
 from pvtstore.model.inference.target import Target
 from pvtstore.model.properties.cce import CceCurves
-from pvtstore.model.properties.prediction import Candidate, Prediction, Score
+from pvtstore.model.properties.prediction import PossibleMeasurement, Prediction, Score
 from pvtstore.physics.constants import STANDARD_PSIA, api_gravity, specific_gravity, surface_mass_g_cm3
 from pvtstore.physics.experiments import STOCK_TANK, SurfaceProducts
 from pvtstore.physics.simulated import Baseline, Simulation
@@ -357,10 +357,10 @@ class SeparatorPrediction(Prediction[SeparatorCurves]):
         """The lab's results for the train that is asked about, if it ran that test."""
         return separator_endpoints(self.target)
 
-    def candidates(self) -> list[Candidate[SeparatorCurves]]:
+    def candidates(self) -> list[PossibleMeasurement[SeparatorCurves]]:
         """Offer Bo and the GOR of this train."""
 
-        def endpoint(words: str, name: str) -> Candidate[SeparatorCurves]:
-            return Candidate(words, None, lambda curves: curves.endpoints[name], _READING_ERRORS[name])
+        def endpoint(words: str, name: str) -> PossibleMeasurement[SeparatorCurves]:
+            return PossibleMeasurement(words, None, lambda curves: curves.endpoints[name], _READING_ERRORS[name])
 
         return [endpoint("separator Bo", "bo_sat"), endpoint("separator GOR", "rs_sat_scf_stb")]

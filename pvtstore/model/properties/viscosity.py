@@ -22,7 +22,7 @@ from pvtstore.model.inference.priors import Prior, Priors
 from pvtstore.model.inference.target import Target
 from pvtstore.model.properties.cce import CceCurves
 from pvtstore.model.properties.dl_curves import SimulatedDl
-from pvtstore.model.properties.prediction import Candidate, Prediction, Score
+from pvtstore.model.properties.prediction import PossibleMeasurement, Prediction, Score
 from pvtstore.model.properties.pressures import (
     ATMOSPHERIC_PSIA,
     SHARES,
@@ -277,11 +277,13 @@ class ViscosityPrediction(Prediction[ViscosityCurves]):
             "viscosity_dead_cp": rows[-1].viscosity_cp if rows and rows[-1].pressure_psia < ATMOSPHERIC_PSIA else None,
         }
 
-    def candidates(self) -> list[Candidate[ViscosityCurves]]:
+    def candidates(self) -> list[PossibleMeasurement[ViscosityCurves]]:
         """Offer the dead oil, half of Psat, Psat, and 2,000 psi above it."""
 
-        def at(pressure: float) -> Candidate[ViscosityCurves]:
-            return Candidate("viscosity", pressure, lambda curves: float(curves.at(np.array(pressure))), READING_ERROR)
+        def at(pressure: float) -> PossibleMeasurement[ViscosityCurves]:
+            return PossibleMeasurement(
+                "viscosity", pressure, lambda curves: float(curves.at(np.array(pressure))), READING_ERROR
+            )
 
         return [
             at(p)
