@@ -19,6 +19,8 @@ class Accepted:
     psat_psia: float | None
     flash: Sample
     cce: Screening
+    is_split_assumed: bool = False
+    """Whether the analysis stops at C7+ to C9+."""
     rho_sat_g_cm3: float | None = None
     other_tait: tuple[Tait, float] | None = None
     """Without a CCE, the curve through the rows above Psat of a DL or a Bo table, and the error of its ln(C)."""

@@ -10,6 +10,7 @@ from hashlib import sha256
 from pvtstore.fluid_types import OIL
 from pvtstore.lab import (
     CcePoint,
+    Component,
     DlPoint,
     Fluid,
     Measurement,
@@ -38,6 +39,7 @@ from pvtstore.qc.viscosity import check_viscosity
 INFERRED_SCALE = 2.5
 """How much wider the tolerances are against the simulation of an inferred composition."""
 _DEW_POINT_SCALE = 2.0  # a dew point rests on the heaviest few tenths of a percent
+_SHORT_ANALYSES = ("C6+", "C7+", "C8+", "C9+")
 _EXPERIMENTS = {"dl": "DL", "dropout": "dropout", "cvd": "CVD"}
 
 
@@ -154,6 +156,7 @@ class Review:
             psat_psia=self.psat_psia,
             flash=self.flash,
             cce=cce,
+            is_split_assumed=any(row.component in _SHORT_ANALYSES for row in self.fluid.all(Component)),
             other_tait=tait_from_other_tables(study, self._psat, baseline) if self._psat and needs_curve else None,
             rho_sat_g_cm3=density if inspection.passes("density") else None,
             dl=self.dl,

@@ -8,6 +8,8 @@ gas_gravity, sto_mw    lacks them.
 psat_tuning            The matched Psat over the untuned.
 dew_tuning             The same, of a gas. All of it steers the dropout.
 richness               A gas's largest simulated dropout over a tenth of the cell.
+visible_dew            The pressure at which it has dropped the 0.1% of liquid that a lab sees, over its dew point.
+assumed_split          Not a logarithm: 1 if its analysis stops at C7+ to C9+, so that the heavy tail is assumed.
 heavy_tail             Its C12+ over its C7 to C11, in moles, against a third.
 z_gap_low, z_gap_high  A gas's Z by Dranchuk and Abou-Kassem over the cubic's, at two pressures. Its CCE gives them.
 curvature              The simulated Tait C over the handbook's. It grows as an oil nears its critical point.
@@ -55,7 +57,9 @@ USUAL_SIZES = {
     "psat_tuning": UsualSize(0.05, 0.05),
     "dew_tuning": UsualSize(0.12, 0.18),
     "richness": UsualSize(1.0, 1.0),
-    "heavy_tail": UsualSize(0.5, 0.5),
+    "visible_dew": UsualSize(0.05, 0.05),
+    "assumed_split": UsualSize(0.5, 0.5),
+    "heavy_tail": UsualSize(0.25, 0.25),
     "z_gap_low": UsualSize(0.01, 0.01),
     "z_gap_high": UsualSize(0.01, 0.01),
     "curvature": UsualSize(0.25, 0.25),
@@ -67,12 +71,14 @@ USUAL_SIZES = {
     "correlation_density": UsualSize(0.03, 0.03),
     "correlation_viscosity": UsualSize(0.25, 0.25),
 }
+IN_THE_KERNEL = ("richness", "heavy_tail", "assumed_split")
+"""Those that also count as coordinates, since residuals do not follow them in a straight line."""
 EXPANSION_SCALE = "expansion_scale"
 """Not a covariate: how far an oil's density can be off, against one whose Bo is 1.5. It goes with (Bo - 1) / Bo."""
 DROPOUT_SCALE = "dropout_scale"
 """The same of a gas's dropout. A lean gas's is the small difference between what it holds and what stays vaporised."""
 
-_RICH_DROPOUT, _TRACE_OF_LIQUID = 0.1, 0.002
+_RICH_DROPOUT, _TRACE_OF_LIQUID, _VISIBLE_LIQUID = 0.1, 0.002, 0.001
 _PSAT_CORRELATIONS = ("velarde", "valko-mccain")
 _BO_CORRELATION = "al-marhoun"
 _LEAST_CORRELATED_GOR_SCF_STB = 10  # of the oils that they were fitted to
@@ -108,10 +114,20 @@ def _gas_covariates(simulation: Simulation, tuning: float | None) -> dict[str, f
     liquid, z = max((step.liquid_volume for step in simulation.dropout[1:]), default=0), simulation.slate.z
     return {
         "dew_tuning": tuning,
+        "visible_dew": _visible_dew(simulation),
         "richness": ln_ratio(liquid + _TRACE_OF_LIQUID, _RICH_DROPOUT),
         "heavy_tail": None if simulation.baseline.inferred else ln_ratio(3 * float(z[-1]), float(z[HEPTANES:-1].sum())),
         DROPOUT_SCALE: ((liquid + _TRACE_OF_LIQUID) / _RICH_DROPOUT) ** -0.2,
     }
+
+
+def _visible_dew(simulation: Simulation) -> float | None:
+    """A gas that drops little liquid is seen to condense by the time that it has dropped half of it."""
+    if not (steps := simulation.dropout):
+        return None
+    liquid = np.maximum.accumulate([0, *(step.liquid_volume for step in steps[1:])])
+    visible_psia = np.interp(min(_VISIBLE_LIQUID, liquid[-1] / 2), liquid, [step.pressure_psia for step in steps])
+    return ln_ratio(float(visible_psia), steps[0].pressure_psia)
 
 
 def oil_covariates(

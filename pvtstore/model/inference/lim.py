@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pvtstore.arrays import Floats, Ints, median
+from pvtstore.model.derived.covariates import IN_THE_KERNEL
 from pvtstore.model.inference.belief import Belief
 from pvtstore.model.inference.differences import (
     between_fields,
@@ -177,7 +178,7 @@ class Surroundings:
     def _among(self, rows: Ints) -> Mapping[str, Floats]:
         """Return the covariances of the differences that every residual of these neighbours has."""
         if (key := rows.tobytes()) not in self._covariances:
-            offsets = self._offsets_with_psat[rows]
+            offsets = self._kernel_offsets[rows]
             found = {"broad": centred(broad_kernel, offsets), "short": centred(short_kernel, offsets)}
             if (self.fields[rows] == 0).any():  # otherwise the name says nothing, as if it were blank
                 found["field"] = between_fields(self.fields[rows])
@@ -185,10 +186,11 @@ class Surroundings:
         return self._covariances[key]
 
     @cached_property
-    def _offsets_with_psat(self) -> Floats:
-        """The offsets, and if the target is matched to its Psat, that in ln(lab / untuned Psat) too."""
-        own, theirs = self.target.covariates, self.neighbours.residual
-        if "psat_tuning" not in own:
-            return self.offsets
-        apart = theirs("psat_tuning") + np.nan_to_num(theirs("psat")) - own["psat_tuning"] - own["psat"]
-        return np.column_stack([self.offsets, np.nan_to_num(apart) / self.belief.sizes["psat"]])
+    def _kernel_offsets(self) -> Floats:
+        """The offsets, and those in some covariates. If the target is matched to its Psat, ln(lab / untuned) is one."""
+        own, theirs, sizes = self.target.covariates, self.neighbours.residual, self.belief.sizes
+        apart = [(self._covariates[name] - own[name]) / sizes[name] for name in IN_THE_KERNEL if name in own]
+        if "psat_tuning" in own:
+            tuning = theirs("psat_tuning") + np.nan_to_num(theirs("psat")) - own["psat_tuning"] - own["psat"]
+            apart.append(np.nan_to_num(tuning) / sizes["psat"])
+        return np.column_stack([self.offsets, *apart])

@@ -49,7 +49,7 @@ def _dropout(mean: float, spread: float, by_tuning: float, **correlation: float)
 
 # docs/priors.md says which real gases set each number.
 PRIORS: Priors = {
-    "psat": Prior(spread=0.12, inferred=0.14, noise=0.025),
+    "psat": Prior(spread=0.12, inferred=0.14, noise=0.025, slopes={"visible_dew": 1.0}, scale=DROPOUT_SCALE),
     "z_low": Prior(spread=0.015, inferred=0.008, noise=0.004, correlation={"z_high": 0.6}),
     "z_high": Prior(spread=0.018, inferred=0.008, noise=0.005),
     "cell_z_low": Prior(
@@ -175,6 +175,7 @@ class GasCcePrediction(Prediction[GasCceCurves]):
         )
         low, high = gas.z_gap(np.array(list(Z_NODES_PSIA.values()))).tolist()
         found: dict[str, float | Fitted | None] = {"psat": psat, "z_gap_low": low, "z_gap_high": high}
+        found["assumed_split"] = None if simulation.baseline.inferred else float(lab.is_split_assumed)
         known = dict.fromkeys(PRIORS, 0.0) | {"psat": psat or 0.0}
         if psat is None:  # it has no dew point, in the lab or in the simulation, so only one phase can be compared
             rows = [row for row in rows if row.gas_z]
