@@ -157,10 +157,9 @@ def oil_covariates(
     expansion = 0.0
     if simulation.dl:
         swelling = 1 - simulation.dl[-1].bod / bo
-        expansion = (
-            thermal_expansion(simulation) * max(1 - swelling / _SWOLLEN, 0) * bool(flash.api or baseline.inferred)
-        )
-        found |= {"thermal_expansion": expansion, "swelling": swelling}
+        expansion = thermal_expansion(simulation) * max(1 - swelling / _SWOLLEN, 0)
+        # Without a measured API, the density at 60 F is no surer than that at the reservoir's temperature.
+        found |= {"thermal_expansion": expansion if flash.api or baseline.inferred else None, "swelling": swelling}
     if baseline.inferred:
         found["correlation_density"] = trusted(ln_ratio(bo * exp(expansion), float(correlated_bo)))
     if baseline.inferred and not baseline.matched and gor > _LEAST_CORRELATED_GOR_SCF_STB:

@@ -15,6 +15,7 @@ from pvtstore.model.inference.target import Target
 
 _SLOPE_SD = 0.6  # the share of a prior slope that it may be off by
 _UNFORESEEN_SLOPE = 0.15  # of a residual's spread, for a covariate of the usual size
+_UNFORESEEN_SLOPE_OF_A_GUESS = 0.03
 _LEAST_INFERRED_NOISE = 0.3  # of the spread: two fluids with the same flash data still differ
 _CORRELATION_VOTES = 20  # neighbours' worth of trust in the prior correlations
 _ACROSS_TESTS = 0.5  # the share of the neighbours' covariance between two tests that counts, as there are many pairs
@@ -55,12 +56,15 @@ class Belief:
     def slope_sds(self, name: str) -> Floats:
         """Return the standard deviation of a residual's slope on each known covariate, which neighbours may correct.
 
-        A result that set the composition has said all that it can, and has none.
+        A result that set the composition has said all that it can, and has none. Where Psat set the GOR, every
+        covariate is a guess that follows from it, and counts for little.
         """
-        unforeseen = [_UNFORESEEN_SLOPE * self.spread[self.place[name]] / self.sizes[other] for other in self.known]
-        slopes = self.priors[name].slopes
+        slopes, evidence = self.priors[name].slopes, self.effects.evidence
+        has_gor_from_psat = "psat" in evidence and not self.target.baseline.matched
+        share = _UNFORESEEN_SLOPE_OF_A_GUESS if has_gor_from_psat else _UNFORESEEN_SLOPE
+        unforeseen = [share * self.spread[self.place[name]] / self.sizes[other] for other in self.known]
         sds = np.hypot(unforeseen, [_SLOPE_SD * slopes.get(other, 0) for other in self.known])
-        return np.where([other in self.effects.evidence for other in self.known], 0, sds)
+        return np.where([other in evidence for other in self.known], 0, sds)
 
     def scale(self, prior: Prior) -> float:
         """Return the target's factor on a prior's spread and noise."""

@@ -35,7 +35,7 @@ PRIORS: Priors = {
         mean=0.04,
         spread=0.09,
         inferred=0.18,
-        noise=0.018,
+        noise=0.035,
         slopes={"correlation_psat": PSAT_BY_CORRELATION, "gor": 0.3, "paraffinicity": 0.09},
         slopes_with_a_train={"correlation_psat": 0.2},
     ),
