@@ -274,8 +274,14 @@ def _residuals(stages: Sequence[DlRow], simulated: SimulatedDl, earlier: Correct
     curves = DlCurves(simulated, known())
     dead = bod[-1] if reaches_the_end else simulated.dead_oil_bod
     if bod[0] > dead:
-        by_mass = along(share_of(pressure, pressure[0]), simulated.shares, curves.volume_by_mass)
-        found["shrinkage_shape"] = fitted_tilt(by_mass, (bod - dead) / (bod[0] - dead), _BOD_ERROR / (bod[0] - dead))
+        share = share_of(pressure, pressure[0])
+        by_density = along(share, simulated.shares, curves.mass_g_cm3) / column_of(stages, "oil_density_g_cm3")
+        # The shape is to give the lab's densities, where it has them, with the mass that these residuals give.
+        full, dead, volume = (
+            (bod[0], dead, bod) if np.isnan(by_density).any() else (curves.bod_sat, curves.bod[-1], by_density)
+        )
+        by_mass = along(share, simulated.shares, curves.volume_by_mass)
+        found["shrinkage_shape"] = fitted_tilt(by_mass, (volume - dead) / (full - dead), _BOD_ERROR / (full - dead))
     return found
 
 
