@@ -23,6 +23,10 @@ _SMALL_ARRAY = 1000  # values, below which `vecdot` is the quicker, for its smal
 _FEW_COLUMNS = 20  # fewer cost no less to iterate
 _VALUES_A_BLOCK = 64_000  # larger blocks are no faster, and take more memory
 
+# glibc gives freed arrays back to the system, and so faults in fresh pages at every iteration of a batch, until it has
+# once freed a block as large as this. That takes a third off the time of a regression.
+np.empty(1_000_000)
+
 
 class Misfits(NamedTuple):
     """What happens to a fit when each point is left out in turn."""
