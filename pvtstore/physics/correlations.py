@@ -2,8 +2,8 @@
 
 Every argument may be a number or an array. In the equations, P is psia, Rs is scf/stb, T is degrees F and TR is
 degrees R; g is the gas gravity against air and SG the stock-tank oil's against water. The gas gravity is taken as it
-is given, with no correction to a reference separator. Each range is that of the authors' data; nothing is refused
-outside it.
+is given, with no correction to a reference separator. Each range is that of the authors' data, as others quote it;
+nothing is refused outside it.
 
 The examples are for one oil: 750 scf/stb, 38 API, a gas gravity of 0.8 and 220 F.
 """
@@ -130,7 +130,7 @@ def _vasquez_beggs_power(oil: Oil) -> Floats:
 def vasquez_beggs_psat(oil: Oil, gor: Floats) -> Floats:
     """Return the pressure at which Rs = C1 g P^C2 exp(C3 API / (T + 460)) is the GOR.
 
-    Oils from many regions, of up to 2,200 scf/stb, 15 to 59 API and 70 to 295 F. Source: Vasquez and Beggs,
+    Oils from many regions, of up to 2,200 scf/stb, 15 to 59 API and 75 to 294 F. Source: Vasquez and Beggs,
     "Correlations for fluid physical property prediction", JPT 32 (1980) 968. NeqSim 3.30 gives 3079.11:
 
     >>> round(float(vasquez_beggs_psat(Oil(38, 0.8, 220), np.array(750))), 2)
@@ -288,8 +288,9 @@ def velarde_share(oil: Oil, pressure: Floats, psat: Floats) -> Floats:
 def valko_mccain_psat(oil: Oil, gor: Floats) -> Floats:
     """Return Psat from ln(Psat) = 7.475 + 0.713 z + 0.0075 z^2, where z is a sum of cubics in ln(Rs), API, g and T.
 
-    Oils from many regions, of 10 to 2,216 scf/stb, 6 to 63.7 API and 74 to 342 F. Source: Valko and McCain,
-    "Reservoir oil bubblepoint pressures revisited", J. Pet. Sci. Eng. 37 (2003) 153. pyResToolbox 3.8 gives 2824.29:
+    Oils from many regions, of 10 to 2,216 scf/stb. Sources differ on the rest of the range: it is 6 to 56.8 API and 78
+    to 330 F at least, and 6 to 63.7 API and 60 to 342 F at most. Source: Valko and McCain, "Reservoir oil bubblepoint
+    pressures revisited", J. Pet. Sci. Eng. 37 (2003) 153. pyResToolbox 3.8 gives 2824.29:
 
     >>> round(float(valko_mccain_psat(Oil(38, 0.8, 220), np.array(750))), 2)
     2824.29

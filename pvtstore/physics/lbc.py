@@ -23,7 +23,7 @@ from pvtstore.physics.lumping import Lumping
 from pvtstore.physics.observation import Observation, Phases, misfits, samples_of_misfits, simulate, viscometer_phases
 from pvtstore.physics.solvers import per_component
 
-COEFFICIENTS = np.array([0.1023, 0.023364, 0.058533, -0.040758, 0.0093324])
+COEFFICIENTS = np.array([0.1023, 0.023364, 0.058533, -0.040758, 0.0093324])  # some programs end in 0.0093724
 
 # A parabola that equals the polynomial at r = 0 and 1, and so leaves a gas's viscosity nearly as it is. Every blend
 # of the two that `PARAMETERS` allows rises with r.
