@@ -30,7 +30,7 @@ class Comparison(NamedTuple):
     simulated: float
 
     @property
-    def miss(self) -> float:
+    def deviation(self) -> float:
         """Simulated less observed, as a share of the observation's scale."""
         return (self.simulated - self.observation.value) / self.observation.scale
 
@@ -106,13 +106,13 @@ class TunedEos:
 
 
 def misfits(comparisons: Sequence[Comparison]) -> list[Misfit]:
-    """Sum up each result and each curve. A failed simulation is the worst miss."""
-    miss_of = {one.observation: one.miss for one in comparisons}
+    """Sum up each result and each curve. A failed simulation is the worst point."""
+    deviation_of = {one.observation: one.deviation for one in comparisons}
     found = []
-    for curve in grouped(list(miss_of), _curve_of).values():
-        worst = max(curve, key=lambda one: abs(miss_of[one]) if isfinite(miss_of[one]) else np.inf)
-        mean = float(np.abs([miss_of[one] for one in curve]).mean())
-        found.append(Misfit(worst, mean if worst.has_limit_on_mean else miss_of[worst]))
+    for curve in grouped(list(deviation_of), _curve_of).values():
+        worst = max(curve, key=lambda one: abs(deviation_of[one]) if isfinite(deviation_of[one]) else np.inf)
+        mean = float(np.abs([deviation_of[one] for one in curve]).mean())
+        found.append(Misfit(worst, mean if worst.has_limit_on_mean else deviation_of[worst]))
     return found
 
 

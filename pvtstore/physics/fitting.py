@@ -32,19 +32,24 @@ class Changes(NamedTuple):
 
 
 def fit(
-    misfits: Callable[[Changes], Floats],
+    simulate: Callable[[Changes], Floats],
+    misfits: Callable[[Floats], Floats],
     shared: Mapping[str, Parameter],
     own: Mapping[str, Sequence[Parameter]],
     sample_of_row: Ints,
     start: Changes,
     least_gain: float = 1e-3,
+    linear_within: float = 0.0,
 ) -> Changes:
     """Minimise sum(misfit^2) + sum((parameter / its spread)^2), within the parameters' limits.
 
-    `misfits` gives a column for each trial, so one call gives the derivatives too. A sample's own parameters change
-    only its own rows, so one trial nudges that parameter of every sample, and the work grows only in proportion to the
-    number of samples. A parameter that `start` lacks starts at zero. The search stops at a step that removes less
-    than the share `least_gain` of the cost.
+    `simulate` gives a column of results for each trial, so one call gives the derivatives too, and `misfits` makes the
+    cost's terms of them. A sample's own parameters change only its own rows, so one trial nudges that parameter of
+    every sample. With several samples the nudged trials are most of the work, so their effects on the results, which
+    are nearly linear, are used again until some parameter has moved by `linear_within` spreads.
+
+    A parameter that `start` lacks starts at zero. The search stops at a step that removes less than the share
+    `least_gain` of the cost.
     """
     from scipy.optimize import least_squares
 
@@ -60,6 +65,8 @@ def fit(
     # SciPy's first step is as long as its starting vector, so its variables count spreads, and start at one.
     origin = np.clip(np.concatenate(first), least, most) - spread
     batches = dict[bytes, Floats]()
+    linearised_at: Floats = np.full(len(spread), np.inf)
+    effects: Floats = np.zeros(0)  # of each nudge on each result
 
     def changes(x: Floats) -> Changes:
         values = origin[:, None] + spread[:, None] * x
@@ -68,8 +75,15 @@ def fit(
 
     def batch(x: Floats) -> Floats:
         """Return the misfits at x, and then in each nudged trial."""
+        nonlocal linearised_at, effects
         if x.tobytes() not in batches:
-            batches[x.tobytes()] = misfits(changes(x[:, None] + nudges))
+            if np.abs(x - linearised_at).max() < linear_within:
+                simulated: Floats = simulate(changes(x[:, None])) + effects
+            else:
+                simulated = simulate(changes(x[:, None] + nudges))
+                if np.isfinite(simulated).all():
+                    linearised_at, effects = np.array(x, float), simulated - simulated[:, :1]
+            batches[x.tobytes()] = misfits(simulated)
         return batches[x.tobytes()]
 
     def terms(x: Floats) -> Floats:

@@ -88,7 +88,8 @@ def tune(fluids: Fluids, lumping: Lumping, observations: Sequence[Observation]) 
         return dict.fromkeys(PARAMETERS, np.zeros(1))
     eos, phases = fluids.model, viscometer_phases(fluids, observations)
     return fit(
-        lambda changes: misfits(observations, viscosity(eos, changed(eos, lumping, changes.shared), phases)),
+        lambda changes: viscosity(eos, changed(eos, lumping, changes.shared), phases),
+        lambda simulated: misfits(observations, simulated),
         shared=PARAMETERS,
         own={},
         sample_of_row=samples_of_misfits(observations),

@@ -23,7 +23,7 @@ Key = TypeVar("Key", bound=Hashable)
 
 _JUST_BELOW_PSAT = 0.998
 _SAFE_SHARE_OF_LIMIT, _SOFTNESS = 0.75, 0.08  # the cost sets in smoothly, so that the search sees it coming
-_GIVING_UP = 4.0  # a result that is far past its limit pulls no harder, so that it does not spoil the rest
+_GIVING_UP = 4.0  # a result that is far past its limit costs little more, so that it does not spoil the rest
 _AT_PSAT_LIMIT_WEIGHT, _CURVE_LIMIT_WEIGHT = 80.0, 20.0
 
 
@@ -53,11 +53,11 @@ class Observation(NamedTuple):
     separator: tuple[tuple[float, float], ...] = ()
     """The psia and degrees F of each stage before the stock tank."""
     limit: float | None = None
-    """The miss beyond which the model does not match the fluid. Other results give way to keep within it."""
+    """The deviation beyond which the model does not match the fluid. Other results give way to keep within it."""
     prediction_error: float = 0.0
     """The standard error of a value that is only predicted."""
     weight: float = 1.0
-    """The user's factor on its squared miss. With 0 it is left out of the regression, and only compared."""
+    """The user's factor on its squared deviation. With 0 it is left out of the regression, and only compared."""
 
     @property
     def is_viscosity(self) -> bool:
@@ -71,7 +71,7 @@ class Observation(NamedTuple):
 
     @property
     def has_limit_on_mean(self) -> bool:
-        """Whether its limit is on its curve's mean miss. Dropout and viscosity are too steep to judge by a point."""
+        """Whether its limit is on its curve's mean deviation: dropout and viscosity are too steep for a point's."""
         return self.quantity in ("liquid_pct_of_vsat", "viscosity_cp") and self.is_on_a_curve
 
 
@@ -140,9 +140,9 @@ def grouped(observations: Sequence[Observation], key: Callable[[Observation], Ke
 
 
 def misfits(observations: Sequence[Observation], simulated: Floats) -> Floats:
-    """Return the terms of a regression's cost: each miss over its error, and then how near each is to its limit.
+    """Return the terms of a regression's cost: each deviation over its error, and then how near it is to its limit.
 
-    A viscosity's miss is in the logarithm, since an untuned one may be off by a factor of ten. A result at the
+    A viscosity's deviation is in the logarithm, since an untuned one may be off by a factor of ten. A result at the
     saturation point is held to its limit more firmly than a point of a curve.
     """
 
@@ -150,15 +150,15 @@ def misfits(observations: Sequence[Observation], simulated: Floats) -> Floats:
         return np.array([[value_of(one)] for one in observations], float)
 
     value, root_weight = column(lambda one: one.value), np.sqrt(column(lambda one: one.weight))
-    misses = (simulated - value) / column(lambda one: one.scale)
+    deviations = (simulated - value) / column(lambda one: one.scale)
     is_viscosity = np.array([one.is_viscosity for one in observations])
-    misses[is_viscosity] = np.log1p(misses[is_viscosity])
+    deviations[is_viscosity] = np.log1p(deviations[is_viscosity])
     limit = column(lambda one: np.inf if one.has_limit_on_mean else one.limit or np.inf)
-    near_the_limit = _SOFTNESS * np.logaddexp(0, (np.abs(misses) / limit - _SAFE_SHARE_OF_LIMIT) / _SOFTNESS)
+    near_the_limit = _SOFTNESS * np.logaddexp(0, (np.abs(deviations) / limit - _SAFE_SHARE_OF_LIMIT) / _SOFTNESS)
     near_the_limit = np.log1p(_GIVING_UP * near_the_limit) / _GIVING_UP
     limit_weight = column(lambda one: _CURVE_LIMIT_WEIGHT if one.is_on_a_curve else _AT_PSAT_LIMIT_WEIGHT)
     return np.vstack(
-        [root_weight * misses / column(lambda one: one.error), root_weight * limit_weight * near_the_limit]
+        [root_weight * deviations / column(lambda one: one.error), root_weight * limit_weight * near_the_limit]
     )
 
 

@@ -65,7 +65,8 @@ OWN = {
 _NOTABLE_FRACTION = 0.02
 _ROUGH_ERROR = 0.005
 _GAIN, _ROUGH_GAIN = 0.001, 0.01  # the least share of the cost that is worth another step
-_REWEIGHTINGS = (3.0, 3.0)
+_LINEAR_WITHIN = 1.0  # spreads. A fit that only shifts some weights keeps its derivatives for this far
+_REWEIGHTINGS = (3.0, 3.0, 3.0)
 _NEARLY, _BEYOND_REACH = 0.97, 2.0  # as shares of a limit
 _ROW = np.arange(len(COMPONENTS))[:, None]
 _HEXANES, _ETHANE, _PROPANE = (COMPONENTS.index(name) for name in ("C6", "C2", "C3"))
@@ -104,7 +105,7 @@ class Regression:
         return changes if len(self.samples) == 1 else self._within_limits(observations, changes)
 
     def _within_limits(self, observations: Sequence[Observation], changes: Changes) -> Changes:
-        """Fit again, with more and more weight on what just misses. Returns the fit that matches the most samples."""
+        """Fit again, with ever more weight on results at their limits. Returns the fit that matches most samples."""
         fits = []
         for factor in (*_REWEIGHTINGS, None):
             results = zip(observations, self._simulated(changes, observations)[:, 0].tolist(), strict=True)
@@ -115,26 +116,30 @@ class Regression:
                     changes,
                 )
             )
-            just_misses = [_NEARLY < share < _BEYOND_REACH for share in shares]
-            if factor is None or not any(just_misses):
+            is_marginal = [_NEARLY < share < _BEYOND_REACH for share in shares]
+            if factor is None or not any(is_marginal):
                 break
             observations = [
-                one._replace(weight=one.weight * factor**misses)
-                for one, misses in zip(observations, just_misses, strict=True)
+                one._replace(weight=one.weight * factor**marginal)
+                for one, marginal in zip(observations, is_marginal, strict=True)
             ]
-            changes = self._fitted(observations, changes)
+            changes = self._fitted(observations, changes, linear_within=_LINEAR_WITHIN)
         return min(reversed(fits), key=lambda fit: fit[0])[1]
 
-    def _fitted(self, observations: Sequence[Observation], start: Changes, least_gain: float = _GAIN) -> Changes:
+    def _fitted(
+        self, observations: Sequence[Observation], start: Changes, least_gain: float = _GAIN, linear_within: float = 0.0
+    ) -> Changes:
         rich = [name for name in NON_HYDROCARBON if self._slates.z[c.SLATE.index(name)].max() >= _NOTABLE_FRACTION]
         of_viscosity = {name: usual for name, usual in lbc.PARAMETERS.items() if name in start.shared}
         return fit(
-            lambda changes: misfits(observations, self._simulated(changes, observations)),
+            lambda changes: self._simulated(changes, observations),
+            lambda simulated: misfits(observations, simulated),
             shared=SHARED | {name: NON_HYDROCARBON[name] for name in rich} | of_viscosity,
             own={name: [usual.widened(sample.freedom) for sample in self.samples] for name, usual in OWN.items()},
             sample_of_row=samples_of_misfits(observations),
             start=start,
             least_gain=least_gain,
+            linear_within=linear_within,
         )
 
     def _simulated(self, changes: Changes, observations: Sequence[Observation]) -> Floats:
@@ -189,16 +194,25 @@ class Regression:
 
 
 def _thinned(observations: Sequence[Observation]) -> list[Observation]:
-    """Keep every third of a CCE's relative volumes, from the last up. Each costs a flash, and they lie close."""
+    """Keep a CCE's results at every third relative volume, from the last up. Each costs a flash, and they lie close."""
     curves = grouped(
-        [one for one in observations if one.quantity == "relative_volume"], lambda one: (one.charge, one.limit)
+        [one for one in observations if _is_flashed(one)], lambda one: (one.charge, one.quantity, one.limit)
     )
-    kept = [
-        one._replace(error=one.error * sqrt(len(curve[::-3]) / len(curve)))
-        for curve in curves.values()
+    steps = {
+        (one.charge, one.pressure_psia)
+        for (_, quantity, _), curve in curves.items()
+        if quantity == "relative_volume"
         for one in curve[::-3]
-    ]
-    return [one for one in observations if one.quantity != "relative_volume"] + kept
+    }
+    kept = [one for one in observations if not _is_flashed(one)]
+    for curve in curves.values():
+        own = [one for one in curve if (one.charge, one.pressure_psia) in steps] or curve
+        kept += [one._replace(error=one.error * sqrt(len(own) / len(curve))) for one in own]
+    return kept
+
+
+def _is_flashed(one: Observation) -> bool:
+    return one.test == "cce" and one.quantity in ("relative_volume", "liquid_pct_of_vsat")
 
 
 def _share_of_limit(one: Observation, simulated: float) -> float:

@@ -19,7 +19,7 @@ HANDBOOK_C = 0.0894
 REFERENCE_PSI = 1000.0  # "compression" is 1 - Vr at this far above Psat
 READING_ERROR = 7e-5  # of a relative volume printed to four decimals
 
-_LN_C_SPREAD = 0.5  # a weak pull towards the handbook, so that a short run of points still has a fit
+_LN_C_SPREAD = 0.5  # a weak prior about the handbook's, so that a short run of points still has a fit
 _LN_SPANS = np.linspace(5.0, 12.5, 301)
 
 
@@ -100,6 +100,6 @@ def _profile(ln_spans: Floats, above: Floats, loss: Floats, subsets: Floats) -> 
     xx, xy = (x * x) @ subsets, (x * loss) @ subsets
     c = np.maximum(xy / xx, 1e-6)
     squares = np.maximum((loss * loss) @ subsets - 2 * c * xy + c * c * xx, 0)
-    # Noisier points than usual must not outweigh the pull on C any more than clean ones do.
+    # Noisier points than usual must not outweigh the prior on C any more than clean ones do.
     variance = READING_ERROR**2 + squares.min(0) / subsets.sum(0)
     return c, squares + variance * (np.log(c / HANDBOOK_C) / _LN_C_SPREAD) ** 2
