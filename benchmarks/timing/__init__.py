@@ -1,1 +1,1 @@
-"""The parts of `speed.py`. Every time is CPU time, so that other work on the machine changes it little."""
+"""The parts of `speed.py`. Times are CPU time, which other work on the machine changes little, but for `release`."""

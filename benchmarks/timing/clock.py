@@ -15,16 +15,17 @@ PVTSTORE = [sys.executable, "-m", "pvtstore"]
 
 
 class Cost(NamedTuple):
-    """CPU seconds, and the peak memory of a whole process."""
+    """CPU seconds, and the peak memory and the elapsed seconds of a whole process."""
 
     seconds: float
     megabytes: float = nan
+    wall_seconds: float = nan
 
 
 def typical(costs: Iterable[Cost]) -> Cost:
-    """Return the median time and the most memory."""
-    seconds, megabytes = zip(*costs, strict=True)
-    return Cost(median(seconds), max(megabytes))
+    """Return the median times and the most memory."""
+    seconds, megabytes, wall_seconds = zip(*costs, strict=True)
+    return Cost(median(seconds), max(megabytes), median(wall_seconds))
 
 
 def of_call(work: Callable[..., object], *arguments: object) -> Cost:
@@ -34,9 +35,12 @@ def of_call(work: Callable[..., object], *arguments: object) -> Cost:
     return Cost(time.process_time() - started)
 
 
-def of_command(words: list[str], folder: Path) -> Cost:
+def of_command(words: list[str], folder: Path, environment: dict[str, str] | None = None) -> Cost:
     """Time a whole process. Its peak memory is at least this process's, so call it while that is small."""
-    process = subprocess.Popen(words, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    started = time.perf_counter()
+    process = subprocess.Popen(
+        words, cwd=folder, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    )
     with process.stderr:
         messages = process.stderr.read()
     _, status, usage = os.wait4(process.pid, 0)
@@ -44,7 +48,7 @@ def of_command(words: list[str], folder: Path) -> Cost:
     if process.returncode:
         print(f"`{' '.join(words[len(PVTSTORE) :])}` failed: {messages.strip()}\n")
         return Cost(nan)
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, time.perf_counter() - started)
 
 
 def used_by(process: subprocess.Popen) -> float:

@@ -10,21 +10,30 @@ from pathlib import Path
 from timing.clock import PVTSTORE, Cost, of_command, typical
 
 NEW_OILS = 3
+IMPORTS = 10
 MEMORY_COMPARED_UP_TO = 5000  # fluids; the goals for file size are at this size too
 STORED, NO_COMPOSITION = "10025", "old-0"
 BARE_IMPORTS = [sys.executable, "-c", "import numpy, sqlalchemy, rich.console, click"]
 FIELD_DATA = "predict --temperature 200 --gor 600 --api 35 --gas-gravity 0.8"
 GASES = Path(__file__).parents[1] / "gas"
+WELL_TEST = "summary --temperature 200 --gor 600 --api 35 --gas-gravity 0.8 --separator 115:90 --gor-basis first-stage"
+GAS_FIELD_DATA = "predict --temperature 240 --gor 12000 --api 54 --gas-gravity 0.75"
+AUDITORS_PAGE = "summary --output summary.html --force"
+_STORED_GAS, _GAS_WITH_NO_COMPOSITION = "30001", "30013"
 _REPORT = Path(__file__).parents[2] / "docs" / "examples" / "A-1.pdf"
 
 # Each is run on an oil with a composition, and on one without.
-_OF_A_FLUID = ("predict", "predict --test all", "summary", "bo", "export --format e300")
+_OF_A_FLUID = ("predict", "predict --test all", "summary", AUDITORS_PAGE, "bo", "export --format e300")
 _MORE_OF_A_FLUID = (
     "predict --method lim-paper",
     "predict --temperature 180",
     "predict --recombine-gor 400",
     "predict --plot plot.png",
-    "summary --output summary.html --force",
+    "predict --inject CO2 --inject-mol-pct 20",
+    "predict --test swelling --inject CO2",
+    "gradient",
+    "envelope",
+    "export --format well-tables",
     "bo --method zj",
     *(f"export --format {name} -o out.{name} --force" for name in ("pvto", "xlsx", "csv", "json")),
     "export --format pvto --case low",
@@ -34,7 +43,7 @@ _MORE_OF_A_FLUID = (
     "history",
     "advise",
 )
-_OF_THE_ARCHIVE = (FIELD_DATA, "history")
+_OF_THE_ARCHIVE = (FIELD_DATA, WELL_TEST, "history")
 _MORE_OF_THE_ARCHIVE = (
     "--help",
     "predict --temperature 200 --gor 600 --api 35 --psat 2500",
@@ -62,6 +71,9 @@ _MORE_OF_EVERY_FLUID = (
     "bo --all --format csv",
     "predict --all --save",
 )
+_OF_A_GAS = ("predict", "predict --test all", "summary", AUDITORS_PAGE, "export --format pvto")
+_OF_A_GAS_WITH_A_COMPOSITION = ("export --format e300", "envelope")
+_OF_EVERY_GAS = ("predict --all --format json", "summary --all --format csv", "export --all --format pvto")
 _SCORING = (
     "verify",
     f"bo --fluid {STORED} --method extra-trees",
@@ -78,9 +90,34 @@ def pvtstore(line: str, folder: Path, repeats: int = 1) -> Cost:
 
 def build(folder: Path, count: int, seed: int, kind: str = "usual") -> Cost:
     """Make an archive of one kind of oils, and return the cost of importing them."""
+    _write(folder, count, seed, kind)
+    return pvtstore("import oils", folder)
+
+
+def _write(folder: Path, count: int, seed: int, kind: str) -> None:
     writer = [sys.executable, "-m", "timing.oils", str(folder), str(count), str(seed), kind]
     subprocess.run(writer, cwd=Path(__file__).parent.parent, check=True)
-    return pvtstore("import oils", folder)
+
+
+def ten_imports(folder: Path, count: int, seed: int) -> list[float]:
+    """Import oils of the same fields, `count` at a time. Returns the archive's size after each import."""
+    _write(folder, count, seed, "ten imports")
+    sizes = []
+    for i in range(IMPORTS):
+        pvtstore(f"import oils-{i}", folder)
+        sizes.append(megabytes(folder))
+    return sizes
+
+
+def gases(folder: Path) -> dict[str, Cost]:
+    """Make an archive of the benchmark's gases, and time the commands on it."""
+    _write(folder, 0, 0, "gases")
+    found = {"import gases": pvtstore("import gases", folder), "bare imports": _bare_imports(folder)}
+    found["import of one gas"] = typical(pvtstore(f"import new-{i}", folder) for i in range(NEW_OILS))
+    found |= _with_and_without(_OF_A_GAS, folder, repeats=3, fluids=(_STORED_GAS, _GAS_WITH_NO_COMPOSITION))
+    found |= _with_and_without(_OF_A_GAS_WITH_A_COMPOSITION, folder, repeats=3, fluids=(_STORED_GAS,))
+    found[GAS_FIELD_DATA] = pvtstore(GAS_FIELD_DATA, folder, repeats=3)
+    return found | {line: pvtstore(line, folder) for line in _OF_EVERY_GAS}
 
 
 def megabytes(folder: Path) -> float:
@@ -101,7 +138,7 @@ def appends(folder: Path) -> dict[str, Cost]:
 
 def quick(folder: Path) -> dict[str, Cost]:
     """Time the commands that have a goal, each several times."""
-    found = {"bare imports": typical(of_command(BARE_IMPORTS, folder) for _ in range(7))}
+    found = {"bare imports": _bare_imports(folder)}
     found |= _with_and_without(_OF_A_FLUID, folder, repeats=5)
     with tempfile.TemporaryDirectory(dir=folder) as empty:
         found[f"{FIELD_DATA}, no archive"] = pvtstore(FIELD_DATA, Path(empty), repeats=5)
@@ -133,9 +170,15 @@ def scoring(folder: Path) -> dict[str, Cost]:
     return {line: pvtstore(line, folder) for line in _SCORING}
 
 
-def _with_and_without(lines: tuple[str, ...], folder: Path, repeats: int) -> dict[str, Cost]:
-    found = {}
-    for line in lines:
-        found[f"{line} --fluid"] = pvtstore(f"{line} --fluid {STORED}", folder, repeats)
-        found[f"{line} --fluid, no composition"] = pvtstore(f"{line} --fluid {NO_COMPOSITION}", folder, repeats)
-    return found
+def _bare_imports(folder: Path) -> Cost:
+    return typical(of_command(BARE_IMPORTS, folder) for _ in range(7))
+
+
+def _with_and_without(
+    lines: tuple[str, ...], folder: Path, repeats: int, fluids: tuple[str, ...] = (STORED, NO_COMPOSITION)
+) -> dict[str, Cost]:
+    return {
+        f"{line} --fluid{kind}": pvtstore(f"{line} --fluid {fluid}", folder, repeats)
+        for line in lines
+        for fluid, kind in zip(fluids, ("", ", no composition"), strict=False)
+    }

@@ -8,8 +8,9 @@ import numpy as np
 
 from pvtstore import synthetic_fluids
 from pvtstore.export.lab_csv import lab_files
+from pvtstore.intake.reader import read_files
 from pvtstore.lab import Component, Fluid, Sample, Saturation
-from timing.commands import NEW_OILS
+from timing.commands import GASES, IMPORTS, NEW_OILS
 
 _ORIGINALS = 10
 
@@ -38,6 +39,16 @@ def main(folder: Path, count: int, seed: int, kind: str) -> None:
     if kind == "near-copies":
         originals = synthetic_fluids(_ORIGINALS, seed)
         write(folder / "oils", [near_copy(originals[i % _ORIGINALS], i) for i in range(count)])
+    elif kind == "ten imports":
+        fluids = synthetic_fluids(IMPORTS * count, seed)
+        for i in range(IMPORTS):
+            write(folder / f"oils-{i}", fluids[i * count : (i + 1) * count])
+    elif kind == "gases":
+        gases = read_files([GASES]).fluids
+        new = [gas.fluid_id for gas in gases if gas.all(Component)][-NEW_OILS:]
+        write(folder / "gases", [gas for gas in gases if gas.fluid_id not in new])
+        for i, fluid_id in enumerate(new):
+            write(folder / f"new-{i}", [gas for gas in gases if gas.fluid_id == fluid_id])
     elif kind == "no composition":
         write(folder / "oils", list(map(without_composition, synthetic_fluids(count, seed))))
     else:

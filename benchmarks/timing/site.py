@@ -8,6 +8,7 @@ import httpx
 from timing.clock import PVTSTORE, Cost, used_by
 from timing.commands import NO_COMPOSITION, STORED
 
+TIER_PAGES = ("fluids?tier=1", "fluids?tier=3", "fluids?_facet=tier")
 _WARM_UP = ("-/fluid/10001", "settings")  # so that no page is charged for loading modules and templates
 _PAGES = (
     "-/overview",
@@ -16,15 +17,19 @@ _PAGES = (
     "-/fluid/10026?version=1",
     f"-/fluid/{STORED}/summary",
     f"-/fluid/{STORED}/pvto",
+    f"-/fluid/{STORED}/envelope",
+    "-/well",
+    "-/well?temperature_degF=220&gor_scf_stb=676&api=40.7&gas_gravity=0.8&stage1_psia=114.7&stage1_degF=75",
     "-/fields",
     "-/field/Synthetic~20002",
+    "-/field/Synthetic~20002/gradient",
     f"-/compare?fluid={STORED}&fluid=10027",
     "-/version/1",
     "-/version/2",
     "-/search?q=1002",
     "fluids",
     "fluids?qc_state=fail",
-    "fluids?tier=1",
+    *TIER_PAGES,
     "neighbours",
     "neighbours?rank=1",
     "tiers",
