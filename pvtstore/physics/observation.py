@@ -218,7 +218,8 @@ def _separated(cells: _Cells, observations: Sequence[Observation]) -> Iterator[t
 
 def _expansion(fluid: SaturatedFluid, pressures: Floats) -> dict[str, Floats]:
     """A gas's Z is that of the one phase, so it is there even if the gas has no dew point."""
-    pressures = np.vstack([fluid.psat_psia, pressures])
+    is_padding = np.diff(pressures, axis=0, prepend=np.inf) == 0  # of a shorter series, which needs no more flashes
+    pressures = np.vstack([fluid.psat_psia, np.where(is_padding, c.HIGHEST_PSIA, pressures)])
     cce, one_phase = (
         experiments.expansion(fluid, pressures),
         fluid.cubic.molar_volume(fluid.mixture.z, pressures, "stable"),
