@@ -161,15 +161,17 @@ def main() -> None:
         if "ten-imports" in parts:
             run.megabytes_by_import = commands.ten_imports(Path(scratch, "ten imports"), sizes[0], seed)
         # A child's peak memory starts from this process's, so NumPy is only loaded after the last command.
-        from timing.calls import calls
-        from timing.field_model import field_models
-        from timing.simulator import simulator
-
         if "calls" in parts:
+            from timing.calls import calls
+
             run.costs[sizes[0]] |= calls(Path(scratch, str(sizes[0])), seed)
     if "simulator" in parts:
+        from timing.simulator import simulator
+
         run.simulator = simulator(seed)
     if "field-model" in parts:
+        from timing.field_model import field_models
+
         run.field_models = field_models(seed)
     report(run)
 
