@@ -18,7 +18,8 @@ paraffinicity          Not a logarithm: the Watson factor of a measured C7+, les
 thermal_expansion      The oil's volume with a real dead oil's thermal expansion, over that with the simulated one.
                        It fades as gas swells the oil.
 swelling               Not a logarithm: the share of the oil's volume that its gas adds.
-correlation_psat       Two correlations' Psat over an inferred composition's.
+correlation_psat       The mean of Velarde's and Valko and McCain's Psat over an inferred composition's.
+correlations_error     How far real oils like this one usually are from that mean.
 correlation_density    The density that Al-Marhoun's Bo implies, over an inferred composition's.
 correlation_viscosity  Glaso's dead oil over Beggs and Robinson's, in ln(1 + viscosity).
 =====================  =================================================================================================
@@ -68,11 +69,14 @@ USUAL_SIZES = {
     "thermal_expansion": UsualSize(0.02, 0.02),
     "swelling": UsualSize(0.2, 0.2),
     "correlation_psat": UsualSize(0.15, 0.15),
+    "correlations_error": UsualSize(0.15, 0.15),
     "correlation_density": UsualSize(0.03, 0.03),
     "correlation_viscosity": UsualSize(0.25, 0.25),
 }
 IN_THE_KERNEL = ("richness", "heavy_tail", "assumed_split")
 """Those that also count as coordinates, since residuals do not follow them in a straight line."""
+OF_THE_PRIOR_ALONE = ("correlations_error",)
+"""Those that neighbours know better than any formula. They move the prior, and no neighbour's residual."""
 EXPANSION_SCALE = "expansion_scale"
 """Not a covariate: how far an oil's density can be off, against one whose Bo is 1.5. It goes with (Bo - 1) / Bo."""
 DROPOUT_SCALE = "dropout_scale"
@@ -164,19 +168,20 @@ def oil_covariates(
         found["correlation_density"] = trusted(ln_ratio(bo * exp(expansion), float(correlated_bo)))
     if baseline.inferred and not baseline.matched and gor > _LEAST_CORRELATED_GOR_SCF_STB:
         sweet_psia = baseline.psat_psia * exp(-ln_psat_by_impurities)
-        found["correlation_psat"] = trusted(ln_ratio(_correlated_psat(gor, **oil), sweet_psia))
+        psats = [CORRELATIONS[name].psat(gor_scf_stb=gor, **oil) for name in _PSAT_CORRELATIONS]
+        found["correlation_psat"] = trusted(ln_ratio(float(np.mean(psats)), sweet_psia))
+        found["correlations_error"] = trusted(_correlations_error(gor, oil["gas_gravity"]))
     return found
 
 
-def _correlated_psat(gor_scf_stb: float, **oil: float) -> float:
-    """Return the mean of Velarde's and Valko and McCain's Psat, times exp(g (0.35 + 0.6 r) + 0.07 r^2 - 0.02).
+def _correlations_error(gor_scf_stb: float, gas_gravity: float) -> float:
+    """Return the usual ln(real Psat / the correlations'), which is g (0.3 + 0.5 r) + 0.06 r^2 - 0.02.
 
-    g = ln(gas gravity / 0.9), and r = ln(GOR / 500 scf/stb) within -2 to 1, where most of the 606 real oils lie that
-    set the factor. In an oil with much gas, a heavy gas lowers Psat less than both correlations say.
+    g = ln(gas gravity / 0.9) up to a gravity of 1.5, and r = ln(GOR / 500 scf/stb) from -2 to 1. Most of the 606 real
+    oils that set it lie there. In an oil with much gas, a heavy gas lowers Psat less than the correlations say.
     """
-    psats = [CORRELATIONS[name].psat(gor_scf_stb=gor_scf_stb, **oil) for name in _PSAT_CORRELATIONS]
-    g, r = log(oil["gas_gravity"] / 0.9), min(max(log(gor_scf_stb / 500), -2), 1)
-    return float(np.mean(psats)) * exp(g * (0.35 + 0.6 * r) + 0.07 * r**2 - 0.02)
+    g, r = log(min(gas_gravity, 1.5) / 0.9), min(max(log(gor_scf_stb / 500), -2), 1)
+    return g * (0.3 + 0.5 * r) + 0.06 * r**2 - 0.02
 
 
 def thermal_expansion(simulation: Simulation) -> float:

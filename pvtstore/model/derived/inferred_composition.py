@@ -221,8 +221,9 @@ def _results(review: Review) -> list[_Result]:
     """List the results that tell of a fluid's GOR and gravities."""
 
     def expected_psat(simulation: Simulation) -> float:
-        correlation = oil_covariates(review.flash, simulation).get("correlation_psat") if review.kind.type is OIL else 0
-        return simulation.baseline.psat_psia * exp(PSAT_BY_CORRELATION * (correlation or 0))
+        known = oil_covariates(review.flash, simulation) if review.kind.type is OIL else {}
+        correlation, usual_error = (known.get(name) or 0 for name in ("correlation_psat", "correlations_error"))
+        return simulation.baseline.psat_psia * exp(PSAT_BY_CORRELATION * correlation + usual_error)
 
     test = review.separator_test
     density = review.study.saturation.rho_sat_g_cm3 or (review.dl[0].oil_density_g_cm3 if review.dl else None)

@@ -36,8 +36,8 @@ PRIORS: Priors = {
         spread=0.09,
         inferred=0.18,
         noise=0.035,
-        slopes={"correlation_psat": PSAT_BY_CORRELATION, "gor": 0.3, "paraffinicity": 0.09},
-        slopes_with_a_train={"correlation_psat": 0.2},
+        slopes={"correlation_psat": PSAT_BY_CORRELATION, "correlations_error": 1.0, "gor": 0.3, "paraffinicity": 0.09},
+        slopes_with_a_train={"correlation_psat": 0.2, "correlations_error": 0.0},
     ),
     "rho_sat": Prior(
         spread=0.015,
