@@ -33,7 +33,7 @@ def sources(tables: BlackOil) -> Iterator[str]:
         if tables.drops_liquid:
             yield (
                 "Below the dew point, Rv and Bg are those of each CVD stage's gas at the surface, and Bo and Rs of its "
-                f"simulated liquid (Whitson and Torp). The CVD is {'measured' if study.cvd_curves else 'predicted'}. "
+                f"liquid (Whitson and Torp). The CVD is {'measured' if study.cvd_curves else 'predicted'}. "
                 "Condensate viscosity: Beggs and Robinson (1975)."
             )
         yield f"Gas viscosity: {viscosity.GAS_CORRELATION}{f', scaled to {points} measured point(s)' * bool(points)}."

@@ -47,6 +47,8 @@ _CGR_CORRELATION = (_LIKENESS - np.outer(_LIKENESS[0], _LIKENESS[0]))[1:, 1:]  #
 # from 2% each in the first CGR and the simulated Bo.
 _STAGE_ERROR, _LEAST_STAGE_ERROR, _SHARED_ERROR = 0.05, 0.01, 0.03
 _BALANCE_STEPS = 3
+_LIQUID_MOLES_SD, _MOLES_ERROR = 0.25, 0.005  # of a simulated liquid's moles, and of the share that a lab produced
+_NEARLY_DEAD_SCF_STB = 100.0  # such a liquid has little gas to gain or lose
 
 
 class Condensate(NamedTuple):
@@ -54,6 +56,17 @@ class Condensate(NamedTuple):
 
     bo: Floats
     rs_scf_stb: Floats
+
+
+class _Cell(NamedTuple):
+    """A CVD of 1 MMscf of the reservoir's gas. All but Bg, in rb/MMscf, are of the stages below the dew point."""
+
+    bg: Floats
+    liquid_rb: Floats
+    produced: Floats
+    """A row for each stage, with the MMscf that it and each earlier one gave."""
+    as_gas: Floats
+    """The same, with the gas that is still in the cell."""
 
 
 class _Balanced(NamedTuple):
@@ -82,7 +95,7 @@ class GasBoCurves:
         return {name: self.separator.endpoints[name] for name in ("psat_psia", "cgr_stb_mmscf")}
 
     @cached_property
-    def condensate(self) -> Condensate:
+    def _simulated_liquid(self) -> Condensate:
         """The liquid's Bo and Rs, as they are simulated. Below the last liquid they run on to a dead oil's.
 
         A simulator finds the bubble point from Rs, so both stay level wherever Rs would fall as the pressure rises, as
@@ -95,9 +108,39 @@ class GasBoCurves:
             shares, bo = np.append(shares, 0), np.append(bo, max(bo[-1] - _SWELLING_RB_SCF * rs[-1], 1))
             rs = np.append(rs, 0)
         most_so_far = np.maximum.accumulate(rs[::-1])[::-1]
-        most = MOST_RS_RV * np.nan_to_num(self.separator.endpoints["rs_sat_scf_stb"], nan=np.inf)
-        level, rises = np.minimum(along(DEPLETION_GRID, shares, most_so_far), most), rs == most_so_far
+        level, rises = self._level(along(DEPLETION_GRID, shares, most_so_far)), rs == most_so_far
         return Condensate(along(level, rs[rises], bo[rises]), level)
+
+    @cached_property
+    def _cell(self) -> _Cell:
+        pressure, liquid = pressures_at(DEPLETION_GRID, self.endpoints["psat_psia"]), self.cvd.liquid[1:]
+        columns, degf = self.cvd.at(pressure), self.cvd.cce.simulated.simulation.temperature_degF
+        bg = columns["gas_z"] * c.ideal_bg_ft3_scf(pressure, degf) * SCF_PER_MMSCF / c.FT3_PER_BBL
+        produced = np.tri(len(liquid)) * np.diff(columns["produced_mol_pct"]) / 100
+        return _Cell(bg, liquid * bg[0], produced, produced + np.diag((1 - liquid) * bg[0] / bg[1:]))
+
+    @cached_property
+    def condensate(self) -> Condensate:
+        """The liquid's Bo and Rs. The dry gas that the CVD has neither produced nor kept as gas is dissolved in it.
+
+            Rs N = d0 - sum(d dn, over the stages so far) - (1 - L) d Bg0 / Bg
+
+        with N and L from the same balance of the condensate. That Rs counts as far as there is enough liquid for a
+        lab's moles to show it, and for the rest the simulated one stands.
+        """
+        (bo, rs), cell, cgr = self._simulated_liquid, self._cell, self._cgr.stb_mmscf
+        d = 1 / (1 + cgr * self._gas_equivalents)
+        stb = np.maximum(cgr[0] * d[0] - cell.as_gas @ (cgr * d)[1:], 0)
+        displaced = (stb * bo[1:] - cell.liquid_rb) / cell.bg[1:] * d[1:]
+        unexplained_scf = SCF_PER_MMSCF * (d[0] - cell.as_gas @ d[1:] + displaced) - stb * rs[1:]
+        moles_scf_stb = rs + SCF_PER_MMSCF * self._gas_equivalents
+        variance = (_LIQUID_MOLES_SD * moles_scf_stb * rs / (rs + _NEARLY_DEAD_SCF_STB))[1:] ** 2
+        change = variance * stb * unexplained_scf / (variance * stb**2 + (_MOLES_ERROR * SCF_PER_MMSCF) ** 2)
+        return Condensate(bo, self._level(rs + np.append(0, np.maximum(change, -rs[1:] / 2))))
+
+    def _level(self, rs: Floats) -> Floats:
+        most = MOST_RS_RV * np.nan_to_num(self.separator.endpoints["rs_sat_scf_stb"], nan=np.inf)
+        return np.asarray(np.minimum(np.maximum.accumulate(rs[::-1])[::-1], most))
 
     @cached_property
     def _gas_equivalents(self) -> Floats:
@@ -127,12 +170,8 @@ class GasBoCurves:
 
         It is solved for ln(CGR) by Gauss and Newton's method, with a Gaussian prior about `cgr`.
         """
-        pressure, liquid = pressures_at(DEPLETION_GRID, self.endpoints["psat_psia"]), self.cvd.liquid[1:]
-        columns, degf = self.cvd.at(pressure), self.cvd.cce.simulated.simulation.temperature_degF
-        bg = columns["gas_z"] * c.ideal_bg_ft3_scf(pressure, degf) * SCF_PER_MMSCF / c.FT3_PER_BBL
-        in_liquid = liquid * bg[0] / self.condensate.bo[1:]
-        so_far = np.tri(len(liquid)) * np.diff(columns["produced_mol_pct"]) / 100
-        in_gas = so_far + np.diag((1 - liquid) * bg[0] / bg[1:])
+        _, liquid_rb, so_far, in_gas = self._cell
+        in_liquid = liquid_rb / self._simulated_liquid.bo[1:]
         noise = np.diag((_STAGE_ERROR * in_liquid) ** 2 + (_LEAST_STAGE_ERROR * in_liquid.max()) ** 2)
         noise += _SHARED_ERROR**2 * np.outer(in_liquid, in_liquid)
         prior = (_MEASURED_CGR_SD if self.has_measured_c7_plus else _CGR_SD) ** 2 * _CGR_CORRELATION
