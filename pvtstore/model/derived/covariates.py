@@ -89,6 +89,7 @@ _LEAST_CORRELATED_GOR_SCF_STB = 10  # of the oils that they were fitted to
 _MOST_CORRELATED_GOR_SCF_STB = 2300
 _SWOLLEN = 0.25  # past this, real oils show no sign of the thermal expansion that the cubic lacks
 _USUAL_WATSON_K = 12.0
+_HEAVIEST_GAS = 2.15  # past this gravity they fall away far faster than real oils do
 _HEAVIEST_API = 7  # Glaso's correlation grows without limit towards 1 API
 _LEAST_BLACK_OIL_CURVATURE = -0.6
 _DEAD_OIL_SHARE = 0.2  # in the scale: even a dead oil's density is off a little
@@ -140,7 +141,11 @@ def oil_covariates(
     """Return an oil's others. The correlations are for sweet oils, so the simulated part of any impurities is kept."""
     baseline, temperature = simulation.baseline, max(simulation.temperature_degF, STANDARD_DEGF)
     api, gor, bo = api_gravity(baseline.sto_sg), baseline.gor_scf_stb, baseline.flash_bo
-    oil = {"api": api, "gas_gravity": flash.gas_gravity or baseline.gas_gravity, "temperature_degF": temperature}
+    oil = {
+        "api": api,
+        "gas_gravity": min(flash.gas_gravity or baseline.gas_gravity, _HEAVIEST_GAS),
+        "temperature_degF": temperature,
+    }
     correlated_bo = CORRELATIONS[_BO_CORRELATION].bo(pressure_psia=baseline.psat_psia, rs_scf_stb=gor, **oil)
     glaso, beggs = glaso_dead_oil(max(api, _HEAVIEST_API), temperature), saturated_oil(api, temperature, np.zeros(()))
 
@@ -175,13 +180,13 @@ def oil_covariates(
 
 
 def _correlations_error(gor_scf_stb: float, gas_gravity: float) -> float:
-    """Return the usual ln(real Psat / the correlations'), which is g (0.3 + 0.5 r) + 0.06 r^2 - 0.02.
+    """Return the usual ln(real Psat / the correlations'), which is g (0.17 + 0.5 r) + 0.06 r^2 - 0.03.
 
-    g = ln(gas gravity / 0.9) up to a gravity of 1.5, and r = ln(GOR / 500 scf/stb) from -2 to 1. Most of the 606 real
+    g = ln(gas gravity / 0.9) up to a gravity of 1.3, and r = ln(GOR / 500 scf/stb) from -2 to 1. Most of the 606 real
     oils that set it lie there. In an oil with much gas, a heavy gas lowers Psat less than the correlations say.
     """
-    g, r = log(min(gas_gravity, 1.5) / 0.9), min(max(log(gor_scf_stb / 500), -2), 1)
-    return g * (0.3 + 0.5 * r) + 0.06 * r**2 - 0.02
+    g, r = log(min(gas_gravity, 1.3) / 0.9), min(max(log(gor_scf_stb / 500), -2), 1)
+    return g * (0.17 + 0.5 * r) + 0.06 * r**2 - 0.03
 
 
 def thermal_expansion(simulation: Simulation) -> float:

@@ -21,10 +21,10 @@ import numpy as np
 from pvtstore.arrays import Floats
 from pvtstore.model.bands import Z_90
 
-_FIRST_STEPS, _IN_FIRST_STEPS = 2, 50  # the first steps take only the best neighbours, which is far quicker
+_FIRST_STEPS, _IN_FIRST_STEPS = 3, 50  # the first steps take only the best neighbours, which is far quicker
 _LAST_STEPS = 1
 _LONGEST_STEP = 2.0  # in ln(variance)
-_OUTLYING = 2.0  # standard deviations; a neighbour farther than this from what the others expect loses weight
+_OUTLYING = 2.5  # standard deviations; a neighbour farther than this from what the others expect loses weight
 _NORMAL_VOTES = 25  # neighbours' worth of trust that errors are normal, in setting the width of a 90% band
 
 

@@ -25,7 +25,7 @@ from pvtstore.model.neighbours.nodes import NeighbourResults
 
 MOST_NEIGHBOURS = 120
 _LOCAL = 9.0  # the distance at which a neighbour's noise variance counts twice
-_SIZES = {"broad": 0.4, "short": 0.25, "field": 0.3}  # the first guess at each difference, in prior spreads
+_SIZES = {"broad": 0.3, "short": 0.4, "field": 0.3}  # the first guess at each difference, in prior spreads
 _LN_SIZE_SD, _LN_NOISE_SD = 1.0, 0.7  # of those guesses
 _SHARED_BY_UNLIKE = 0.3  # of the variance of an inferred composition's own error: the part that they all have
 _LARGEST_ERROR = 3  # standard deviations
