@@ -200,3 +200,11 @@ def test_real_condensates_are_inside_their_bands_with_no_archive(shared, alone):
         dew = alone.predict(only(gas, Sample, Component)).endpoints["psat_psia"]
         assert dew.low < gas.all(Saturation)[0].psat_psia < dew.high
         assert compare(alone.predict_tests([gas], ["cvd"])[0]["cvd"])["cvd_liquid"].coverage > 0.6
+
+
+def test_a_real_condensates_own_cvd_is_given_back_near_its_critical_point_too(shared, alone):
+    for gas in read_files([shared / "condensates"]).fluids:
+        cvd = alone.summary(gas).tests["cvd"]
+        lab, ours = cvd.lab.columns, cvd.curves.at(cvd.lab.pressure_psia)
+        for column, points in (("liquid_pct_of_vsat", 0.6), ("produced_mol_pct", 0.5)):
+            assert np.nanmean(np.abs(ours[column] - lab[column])) < points

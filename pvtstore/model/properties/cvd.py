@@ -14,7 +14,14 @@ from pvtstore.model.inference.priors import Prior, Priors
 from pvtstore.model.inference.target import Target
 from pvtstore.model.properties import gas_cce
 from pvtstore.model.properties.gas_cce import LIQUID_ERROR, Z_ERROR, GasCcePrediction, has_dew_point, liquid_error
-from pvtstore.model.properties.gas_curves import DROPOUT_NODES, Z_NODES_PSIA, CvdCurves, GasCceCurves, SimulatedGas
+from pvtstore.model.properties.gas_curves import (
+    DROPOUT_NODES,
+    Z_NODES_PSIA,
+    CvdCurves,
+    GasCceCurves,
+    SimulatedGas,
+    liquid_shape,
+)
 from pvtstore.model.properties.prediction import PossibleMeasurement, Prediction, Score
 from pvtstore.model.properties.pressures import pressures_at
 from pvtstore.physics.simulated import DEPLETION_GRID, Simulation
@@ -173,9 +180,17 @@ class CvdPrediction(Prediction[CvdCurves]):
     def _cce(self) -> GasCcePrediction:
         return self.as_test(GasCcePrediction)
 
+    @cached_property
+    def _own_shape(self) -> Floats | float:
+        if self.is_hidden(self.target) or not (cce := self._cce.as_tested):
+            return 1.0
+        return liquid_shape(self.target.study.cvd_curves, cce.psat_psia, CvdCurves(cce).liquid)
+
     def curves_for(self, corrections: Corrections) -> CvdCurves:
         """Correct the simulation."""
-        return CvdCurves(self._cce.curves_for(corrections), self.target.reservoir_pressure_psia or np.nan)
+        return CvdCurves(
+            self._cce.curves_for(corrections), self.target.reservoir_pressure_psia or np.nan, self._own_shape
+        )
 
     def tables_at(self, pressure_psia: Floats | None) -> list[Table]:
         """Tabulate the depletion, from the dew point down. A gas that has none starts from the reservoir's pressure."""

@@ -20,6 +20,7 @@ from pvtstore.model.properties.gas_curves import (
     Z_NODES_PSIA,
     GasCceCurves,
     SimulatedGas,
+    liquid_shape,
 )
 from pvtstore.model.properties.prediction import PossibleMeasurement, Prediction, Score
 from pvtstore.model.properties.pressures import pressures_at
@@ -260,9 +261,22 @@ class GasCcePrediction(Prediction[GasCceCurves]):
         ratios = lab / GasCceCurves(gas, self.estimate.expected, has_dew_point(study, gas)).at(pressure)["viscosity_cp"]
         return float(np.exp(np.log(ratios[ratios > 0]).mean())) if (ratios > 0).any() else 1.0
 
+    @cached_property
+    def as_tested(self) -> GasCceCurves | None:
+        """The estimate at the lab's own conditions, if its liquid is to pass through the lab's."""
+        study, gas = self.target.study, SimulatedGas(self.target.simulation)
+        is_seen = self.method == "lim" and study.summary.psat_psia and has_dew_point(study, gas)
+        return GasCceCurves(gas, self.estimate.expected, has_dew_point=True) if is_seen else None
+
+    @cached_property
+    def _own_shape(self) -> Floats | float:
+        if self.is_hidden(self.target) or not (fitted := self.as_tested):
+            return 1.0
+        return liquid_shape(self.target.study.gas_cce_curves, fitted.psat_psia, fitted.liquid)
+
     def curves_for(self, corrections: Corrections) -> GasCceCurves:
         """Correct the simulation."""
-        return GasCceCurves(self.gas, corrections, self._has_dew_point, self._viscosity_factor)
+        return GasCceCurves(self.gas, corrections, self._has_dew_point, self._viscosity_factor, self._own_shape)
 
     def reading_errors(self, values: Mapping[str, Floats]) -> dict[str, Floats]:
         """Allow for the error of the viscosity's correlation, unless the lab has measured some."""

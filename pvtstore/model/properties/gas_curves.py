@@ -4,7 +4,7 @@ Z of the single phase stands against pressure. All else stands at shares s = (P 
 to the dew point Pd. Liquid volumes L are shares of the volume there. Source: Whitson and Brule, chapter 6.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import exp
@@ -13,6 +13,7 @@ import numpy as np
 
 from pvtstore.arrays import Floats
 from pvtstore.model.bands import column_of
+from pvtstore.model.derived.rows import CvdRow, GasCceRow
 from pvtstore.model.inference.estimate import Corrections
 from pvtstore.model.properties.pressures import along, pressures_at, share_of
 from pvtstore.model.properties.shapes import hats
@@ -22,6 +23,7 @@ from pvtstore.physics.experiments import z_factor
 from pvtstore.physics.natural_gas import correlated_z
 from pvtstore.physics.simulated import DEPLETION_GRID, Simulation
 from pvtstore.physics.simulation import tuned_mixture
+from pvtstore.qc.cce import AT_PSAT
 
 CORRELATION_WEIGHT = 0.6
 """That of Dranchuk and Abou-Kassem's Z against the cubic's, in the Z that the residuals correct."""
@@ -140,6 +142,8 @@ class GasCceCurves:
     has_dew_point: bool
     viscosity_factor: float = 1.0
     """The lab's viscosity over Lee, Gonzalez and Eakin's."""
+    own_shape: Floats | float = 1.0
+    """See `liquid_shape`."""
 
     @cached_property
     def psat_psia(self) -> float:
@@ -171,7 +175,7 @@ class GasCceCurves:
     @cached_property
     def liquid(self) -> Floats:
         """The liquid there. Its odds are corrected, so that it never outgrows the volume at the dew point."""
-        return corrected_liquid(self.simulated.dropout["liquid"], self.dropout_factors)
+        return corrected_liquid(self.simulated.dropout["liquid"], self.dropout_factors * self.own_shape)
 
     def cell_z(self, pressure_psia: Floats) -> Floats:
         """Return P V / (n R T) of the whole cell."""
@@ -218,9 +222,23 @@ class GasCceCurves:
         return found if self.has_dew_point else dict.fromkeys(found, np.nan)
 
 
-def corrected_liquid(simulated: Floats, factors: Floats) -> Floats:
+def corrected_liquid(simulated: Floats, factors: Floats | float) -> Floats:
     """Return f L / (1 - L + f L), which is f L while there is little liquid."""
     return np.asarray(factors * simulated / (1 - simulated + factors * simulated))
+
+
+def liquid_shape(rows: Sequence[GasCceRow | CvdRow], psat_psia: float, fitted: Floats) -> Floats | float:
+    """Return the factors on the odds that take the `fitted` liquid through a lab's own volumes, at `DEPLETION_GRID`.
+
+    A few residuals cannot follow a gas near its critical point, whose curve has another shape than the simulated.
+    """
+    shares = share_of(column_of(rows, "pressure_psia"), psat_psia)
+    lab, model = column_of(rows, "liquid_pct_of_vsat") / 100, along(shares, _S, fitted)
+    seen = (shares < 1 - AT_PSAT) & (np.minimum(lab, model) > LEAST_SEEN_LIQUID) & (lab < 1)
+    if not seen.any():
+        return 1.0
+    lab, model = lab[seen], model[seen]
+    return np.exp(along(_S, shares[seen], np.log(lab / (1 - lab) * (1 - model) / model)))
 
 
 @dataclass(frozen=True)
@@ -236,6 +254,8 @@ class CvdCurves:
 
     cce: GasCceCurves
     initial_psia: float = np.nan
+    own_shape: Floats | float = 1.0
+    """See `liquid_shape`. It changes the liquid's molar density, and not the moles that the cell holds."""
 
     @property
     def start_psia(self) -> float:
@@ -243,10 +263,15 @@ class CvdCurves:
         return self.cce.psat_psia if self.cce.has_dew_point else self.initial_psia
 
     @cached_property
-    def liquid(self) -> Floats:
-        """The liquid at `DEPLETION_GRID`. It takes the CCE's correction, and then its own."""
+    def _modelled_liquid(self) -> Floats:
+        """It takes the CCE's correction, and then its own."""
         factors = self.cce.dropout_factors * _factors(_CVD_LIQUID_SHAPES, self.cce.residuals)
         return corrected_liquid(self.cce.simulated.cvd["liquid"], factors)
+
+    @cached_property
+    def liquid(self) -> Floats:
+        """The liquid at `DEPLETION_GRID`."""
+        return corrected_liquid(self._modelled_liquid, self.own_shape)
 
     @cached_property
     def c7_plus_factors(self) -> Floats:
@@ -265,15 +290,15 @@ class CvdCurves:
         z_ratio = simulated["z_ratio"] * np.exp(_summed(_GAS_Z_SHAPES, residuals))
         z, liquid = (
             cce.one_phase_z(pressure_psia) * cce.below_dew_point(pressure_psia, z_ratio),
-            cce.below_dew_point(pressure_psia, self.liquid),
+            cce.below_dew_point(pressure_psia, self._modelled_liquid),
         )
-        liquid_moles = cce.below_dew_point(pressure_psia, self.liquid * simulated["molar_density"])
+        liquid_moles = cce.below_dew_point(pressure_psia, self._modelled_liquid * simulated["molar_density"])
         first_p_over_z = self.start_psia / cce.one_phase_z(np.array(self.start_psia))
         left = (1 - liquid) * pressure_psia / z / first_p_over_z + liquid_moles * exp(residuals["liquid_molar_density"])
         two_phase_z = pressure_psia / left / first_p_over_z if cce.has_dew_point else z
         ln_c7_plus = np.log(simulated["c7_plus"] * self.c7_plus_factors + 1e-12)
         return {
-            "liquid_pct_of_vsat": 100 * liquid,
+            "liquid_pct_of_vsat": 100 * cce.below_dew_point(pressure_psia, self.liquid),
             "produced_mol_pct": (100 * (1 - left)).round(10),
             "gas_z": z,
             "two_phase_z": two_phase_z,
