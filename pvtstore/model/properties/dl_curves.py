@@ -30,7 +30,7 @@ from pvtstore.physics.expansion import dead_oil_volume
 from pvtstore.physics.simulated import LIBERATION_GRID, Simulation
 
 HIGH_SHARE, MIDDLE_SHARE, LOW_SHARE = 0.7, 0.4, 0.15
-_LEAST_SWELLING = 0.25  # of the simulated
+_LEAST_LIGHTENING = 0.25  # of the simulated
 
 
 def gravity_shapes(share: Floats) -> dict[str, Floats]:
@@ -254,12 +254,13 @@ class DlCurves:
             left = self.own.volume_left(self.simulated.volume_left)
         else:
             left = tilted(self.volume_by_mass, self.residuals["shrinkage_shape"])
-        # Dissolved gas takes up room, even in a heavy oil whose density is uncertain by more than that.
-        lowest = min(expanded, self.bod_sat - _LEAST_SWELLING * abs(saturated.bod - dead.bod))
+        # Dissolved gas lightens an oil, even a heavy one whose density is uncertain by more than that.
+        lightening = _LEAST_LIGHTENING * abs(dead.oil_density_g_cm3 - saturated.oil_density_g_cm3)
+        lowest = min(expanded, self.mass_g_cm3[-1] / (self.cce.rho_sat_g_cm3 + lightening))
         bod = lowest + (self.bod_sat - lowest) * left
-        # What boils off in the last step is lighter than the oil that it leaves, so the oil only grows denser.
-        densest = np.minimum.accumulate((self.mass_g_cm3 / bod)[::-1])[::-1]
-        return np.where(self.simulated.in_last_step, self.mass_g_cm3 / densest, bod)
+        # The last step frees one gas, so each gram of it takes up the same room: volume is linear in mass there.
+        ends = [-1, int(np.count_nonzero(self.simulated.in_last_step == 0)) - 1]
+        return np.where(self.simulated.in_last_step, np.interp(self.mass_g_cm3, self.mass_g_cm3[ends], bod[ends]), bod)
 
     @cached_property
     def oil_density_g_cm3(self) -> Floats:
