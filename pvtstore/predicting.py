@@ -126,7 +126,7 @@ class PredictingArchive(SharingArchive):
     ) -> Iterator[BestEstimate]:
         """Yield the answers of `summaries` one fluid at a time, so that memory does not grow with their number.
 
-        With `every_one`, a named fluid that cannot be answered is an error.
+        With `every_one`, a fluid that cannot be answered is an error.
         """
         from pvtstore.model.best_estimate import best_estimate
 
@@ -154,7 +154,7 @@ class PredictingArchive(SharingArchive):
         units: System = "field",
         **options: Any,
     ) -> Iterator[str | bytes]:
-        """Yield the contents of `export` in pieces, so that memory does not grow with the number of oils.
+        """Yield the contents of `export` in pieces, so that memory does not grow with the number of fluids.
 
         The options are the conditions and, for pvto, the fields of `DeckOptions`. `ModellingArchive` adds the formats
         that take one model of several estimates.
@@ -164,14 +164,13 @@ class PredictingArchive(SharingArchive):
 
         deck = DeckOptions(**{name: options.pop(name) for name in DeckOptions.__annotations__ if name in options})
         with plain_errors(self.path):
-            check_count(file_format, len(self.snapshot.fluid_ids() if fluid_ids is None else fluid_ids))
-        return render(
-            lambda: self.iter_summaries(fluid_ids, every_one=True, **options),
-            file_format,
-            units,
-            deck,
-            is_every_oil=fluid_ids is None,
-        )
+            check_count(file_format, count := len(self.snapshot.fluid_ids() if fluid_ids is None else fluid_ids))
+        keywords = options | {"every_one": fluid_ids is not None}
+
+        def each(function: Callable[[BestEstimate], T]) -> Iterator[T]:
+            return self.in_parallel(fluid_ids, lambda own, some: map(function, own.iter_summaries(some, **keywords)))
+
+        return render(each, count, file_format, units, deck, is_every_fluid=fluid_ids is None)
 
     @reading
     def validate(
@@ -235,7 +234,7 @@ class PredictingArchive(SharingArchive):
             except PredictionError as why:
                 self.unanswered[fluid.fluid_id if isinstance(fluid, Fluid) else fluid] = why.args[0]
                 is_named = fluids is not None and not isinstance(fluids, Portion)
-                if (is_named and every_one) or (len(self.unanswered) == len(asked) and not isinstance(fluids, Portion)):
+                if every_one or (len(self.unanswered) == len(asked) and not isinstance(fluids, Portion)):
                     raise
                 if is_named:
                     warn(why.args[0], UnansweredWarning, stacklevel=2)

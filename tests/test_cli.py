@@ -241,4 +241,4 @@ def test_all_holds_one_oil_at_a_time_and_prints_nothing_if_it_fails(small, run, 
 
     monkeypatch.setattr(Predictor, "predict_tests", counted)
     done = CliRunner().invoke(cli, ["predict", "--all", "--format", "json"])
-    assert (done.exit_code != 0, done.stdout, max(counts)) == (True, "", 2)
+    assert (done.exit_code != 0, done.stdout, max(counts)) == (True, "", 1)

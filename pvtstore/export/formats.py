@@ -1,14 +1,15 @@
 """The export formats, and which module writes each."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import chain, islice
-from typing import Any, Literal, get_args
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Any, Literal, Protocol, TypeVar, get_args
 
 from pvtstore.errors import ExportError
 from pvtstore.export.deck_options import DeckOptions
 from pvtstore.model.best_estimate import BestEstimate
 from pvtstore.units import System
 
+T = TypeVar("T")
 ExportFormat = Literal["pvto", "equil", "e300", "well-tables", "xlsx", "csv", "json"]
 
 MOST_IN_A_WORKBOOK = 6000  # fluids; their neighbours then about fill a worksheet
@@ -40,59 +41,47 @@ def check_options(file_format: ExportFormat, options: Mapping[str, Any]) -> None
             raise ExportError(f"{what} for the format {', '.join(formats)}.")
 
 
-def render(
-    estimates: Callable[[], Iterator[BestEstimate]],
-    file_format: ExportFormat,
-    system: System,
-    deck: DeckOptions,
-    *,
-    is_every_oil: bool = False,
-) -> Iterator[str | bytes]:
-    """Write each of some fluids in one format, piece by piece. Only a workbook is bytes.
+class Each(Protocol):
+    """The fluids of an export. They are estimated afresh at each call, so that they need not all be held at once."""
 
-    `estimates` yields the fluids afresh at each call, so that they need not all be held at once.
-    """
-    others = estimates()
-    if not (first := list(islice(others, 2))):
+    def __call__(self, function: Callable[[BestEstimate], T], /) -> Iterator[T]:
+        """Yield a function of each fluid's best estimate, perhaps worked out in another process."""
+
+
+def render(
+    each: Each, count: int, file_format: ExportFormat, system: System, deck: DeckOptions, *, is_every_fluid: bool
+) -> Iterator[str | bytes]:
+    """Write `count` fluids in one format, piece by piece. Only a workbook is bytes."""
+    if not count:
         raise ExportError("There is no fluid to export.")
-    is_alone, fluids = len(first) == 1, chain(first, others)
-    if deck.realisations and not is_alone:
+    if deck.realisations and count > 1:
         raise ExportError("Realisations are of one fluid. Export them one at a time, with --fluid.")
     if file_format == "pvto":
-        return _black_oil(fluids, estimates, system, deck, skipping=is_every_oil and not is_alone)
+        return _black_oil(each, system, deck, is_alone=count == 1, skipping=is_every_fluid and count > 1)
+    from pvtstore.export.tables import as_csv, as_json, fluid_tables
+
+    fluids = each(partial(fluid_tables, system=system))
     if file_format == "xlsx":
         from pvtstore.export.workbook import report_workbook
 
         return report_workbook(fluids, system)
-    from pvtstore.export.tables import as_csv, as_json
-
     return {"csv": as_csv, "json": as_json}[file_format](fluids, system)
 
 
-def _black_oil(
-    fluids: Iterable[BestEstimate],
-    afresh: Callable[[], Iterator[BestEstimate]],
-    system: System,
-    options: DeckOptions,
-    *,
-    skipping: bool,
-) -> Iterator[str]:
+def _black_oil(each: Each, system: System, options: DeckOptions, *, is_alone: bool, skipping: bool) -> Iterator[str]:
     """A deck has one gas keyword for all its regions. It starts with PVDG, and starts again if a fluid needs PVTG."""
     from pvtstore.export.decks import FluidPart, deck, fluid_part, has_vaporised_oil
 
-    def parts(estimates: Iterable[BestEstimate], vaporised_oil: bool | None) -> Iterator[FluidPart]:
-        for place, estimate in enumerate(estimates):
-            if vaporised_oil is None and has_vaporised_oil(estimate):
-                if place:
-                    raise _NeedsPvtg
-                vaporised_oil = True
-            yield fluid_part(estimate, system, options, vaporised_oil=bool(vaporised_oil), skipping=skipping)
+    def part(estimate: BestEstimate, vaporised_oil: bool | None) -> FluidPart:
+        if vaporised_oil is None and (vaporised_oil := has_vaporised_oil(estimate)) and not is_alone:
+            raise _NeedsPvtg
+        return fluid_part(estimate, system, options, vaporised_oil=bool(vaporised_oil), skipping=skipping)
 
     try:
-        yield from deck(parts(fluids, options.vaporised_oil), system)
+        yield from deck(each(partial(part, vaporised_oil=options.vaporised_oil)), system)
     except _NeedsPvtg:
-        yield from deck(parts(afresh(), vaporised_oil=True), system)
+        yield from deck(each(partial(part, vaporised_oil=True)), system)
 
 
 class _NeedsPvtg(Exception):
-    """A fluid has vaporised oil, and those before it were written without."""
+    """A fluid has vaporised oil, and others are being written without."""

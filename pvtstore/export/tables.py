@@ -17,17 +17,20 @@ from pvtstore.report.words import separator_words
 from pvtstore.spool import Spool, spooled
 from pvtstore.units import System
 
+FluidTables = dict[str, Rows]
+"""The rows of each of one fluid's tables, in canonical units."""
+
 
 @contextmanager
-def tables(estimates: Iterable[BestEstimate], system: System) -> Iterator[dict[str, Spool[Rows]]]:
+def tables(fluids: Iterable[FluidTables]) -> Iterator[dict[str, Spool[Rows]]]:
     """Give the rows of each table, in canonical units, as a list for each fluid."""
     found: dict[str, Spool[Rows]] = {}
     with ExitStack() as files:
-        for estimate in estimates:
-            for name, rows in _tables(estimate, system).items():
+        for own in fluids:
+            for name, rows in own.items():
                 if name not in found:
                     found[name] = files.enter_context(spooled())
-                found[name].append([{"fluid_id": estimate.cce.fluid_id} | row for row in rows])
+                found[name].append([{"fluid_id": own["summary"][0]["fluid_id"]} | row for row in rows])
         yield found
 
 
@@ -57,7 +60,8 @@ def _lab_tests(estimate: BestEstimate) -> list[Prediction[Any]]:
     return [prediction for test, prediction in estimate.tests.items() if test in estimate.study.type.lab_tests]
 
 
-def _tables(estimate: BestEstimate, system: System) -> dict[str, Rows]:
+def fluid_tables(estimate: BestEstimate, system: System) -> FluidTables:
+    """Return one fluid's tables."""
     cce = estimate.cce
     first, *others = (_of_a_test(prediction, estimate) for prediction in _lab_tests(estimate))
     derived = [(estimate.bo_table.name, records.table_rows([estimate.bo_table]))] if "bo" in estimate.tests else []
@@ -119,20 +123,19 @@ def _separator_stages(prediction: Prediction[Any]) -> Rows:
     ]
 
 
-def as_json(estimates: Iterable[BestEstimate], system: System) -> Iterator[str]:
+def as_json(fluids: Iterable[FluidTables], system: System) -> Iterator[str]:
     """Write an object for each fluid: its summary, and a list for each other table."""
     yield "["
-    for number, estimate in enumerate(estimates):
-        found = _tables(estimate, system)
+    for number, found in enumerate(fluids):
         if number:
             yield ",\n"
         yield json.dumps(records.in_units(found.pop("summary")[0] | found, system), indent=1, allow_nan=False)
     yield "]\n"
 
 
-def as_csv(estimates: Iterable[BestEstimate], system: System) -> Iterator[str]:
+def as_csv(fluids: Iterable[FluidTables], system: System) -> Iterator[str]:
     """Write all the tables as one, in which the column ``table`` says which each row is of."""
-    with tables(estimates, system) as found:
-        named = ([{"table": name} | row for row in rows] for name, fluids in found.items() for rows in fluids)
+    with tables(fluids) as found:
+        named = ([{"table": name} | row for row in rows] for name, groups in found.items() for rows in groups)
         with spooled(records.in_units(rows, system) for rows in named) as groups:
             yield from csv_pieces(groups)

@@ -8,9 +8,8 @@ from typing import IO, Any, NamedTuple
 from xlsxwriter import Workbook
 
 from pvtstore.errors import ExportError
-from pvtstore.export.tables import tables
+from pvtstore.export.tables import FluidTables, tables
 from pvtstore.fluid_types import GAS, FluidType
-from pvtstore.model.best_estimate import BestEstimate
 from pvtstore.report.chart import BLACK, BLUE, SKY
 from pvtstore.report.output import Rows
 from pvtstore.report.words import SYNTHETIC, columns, title, with_part, written
@@ -63,9 +62,9 @@ def header_format(book: Any) -> Any:
     return book.add_format({"bold": True, "bg_color": "#dce9f2", "bottom": 1, "text_wrap": True, "valign": "top"})
 
 
-def report_workbook(estimates: Iterable[BestEstimate], system: System) -> Iterator[bytes]:
+def report_workbook(of_each: Iterable[FluidTables], system: System) -> Iterator[bytes]:
     """Write a sheet for each table, with native charts of the first fluids."""
-    with tables(estimates, system) as found, scratch_file() as content:
+    with tables(of_each) as found, scratch_file() as content:
         for name, fluids in found.items():
             if sum(map(len, fluids)) > _MOST_ROWS:
                 raise ExportError(
