@@ -56,7 +56,7 @@ def test_a_cce_that_comes_later_leaves_the_simulation_alone(small, oils):
             "temperature_degF is stored as .* now 150",
         ),
         (lambda oil: changed(oil, Saturation, lambda r: {"psat_psia": r.psat_psia + 9}), "psat_psia is stored as"),
-        (lambda oil: oil.adding(Component(component="He", mol_pct=0.01)), "He is new"),
+        (lambda oil: oil.adding(Component(component="He", mol_pct=0.2)), "He is new"),
         (lambda oil: changed(oil, CcePoint, lambda r: {"pressure_psia": r.pressure_psia + 1}), "not in the new data"),
     ],
 )

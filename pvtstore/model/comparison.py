@@ -17,7 +17,7 @@ from pvtstore.physics.constants import SLATE
 from pvtstore.physics.simulated import Simulation
 from pvtstore.qc.accepted import Accepted
 
-_DECIMALS = 9  # far inside any lab's error, and a shorter row
+_DECIMALS = 12  # far inside any lab's error, and a shorter row
 
 
 def residual_rows(

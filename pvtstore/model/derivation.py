@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pvtstore.fluid_types import OIL, FluidType, population
-from pvtstore.lab import CcePoint, CvdPoint, Fluid, Study
+from pvtstore.lab import CcePoint, CvdPoint, Fluid, Sample, Study
 from pvtstore.model.comparison import composition_slopes, residual_rows
-from pvtstore.model.derived.inferred_composition import Inferred, infer, typical_fluids
-from pvtstore.model.derived.rows import Derived, MeasuredEndpoint, SlateRow, StudyKey, Summary
+from pvtstore.model.derived.inferred_composition import FLASH_AXES, Inferred, infer, typical_fluids
+from pvtstore.model.derived.rows import CompositionSlope, Derived, MeasuredEndpoint, SlateRow, StudyKey, Summary
 from pvtstore.model.neighbours.descriptors import class_of, describe
 from pvtstore.model.properties import predicted_tests
 from pvtstore.model.properties.gas_curves import LEAST_SEEN_LIQUID
@@ -42,6 +42,8 @@ class _Study:
     """The degrees F and psia of the sample's accepted saturation point that is nearest in temperature."""
     simulations: list[Simulation] = field(default_factory=list)
     alternatives: dict[str, Simulation] = field(default_factory=dict)
+    untuned_alternatives: dict[str, Simulation] = field(default_factory=dict)
+    """Those that show how Psat moves, where it is evidence of the composition and the others are tuned to it."""
 
     @property
     def type(self) -> FluidType:
@@ -82,6 +84,23 @@ class _Study:
         """The simulation that its own predictions start from."""
         own = [s for s in self.simulations if s.baseline.inferred == bool(self.inferred)]
         return own[-1] if own else None
+
+    @property
+    def is_matched(self) -> bool:
+        """Whether that simulation is tuned to a measured Psat."""
+        return bool(self.own and self.own.baseline.matched)
+
+    def tunings_of(self, axis: str) -> list[bool]:
+        """Say whether each run of an alternative composition is tuned."""
+        is_from_psat = self.inferred and "psat" in self.inferred.inferred_from and axis in FLASH_AXES
+        return [True, False] if self.is_matched and is_from_psat else [self.is_matched]
+
+    def composition_slopes(self, flash: Sample) -> list[CompositionSlope]:
+        """Return the slopes of its own simulation. The tuning that Psat needs moves with the untuned Psat."""
+        first, own = self.simulations[0], self.simulations[-1]
+        tuned = composition_slopes(self.type, flash, own, self.alternatives)
+        untuned = composition_slopes(self.type, flash, first, self.untuned_alternatives)
+        return sorted([*tuned, *(row._replace(quantity="psat_tuning") for row in untuned if row.quantity == "psat")])
 
 
 @np.errstate(all="ignore")  # absurd lab values give NaN, which the checks turn into flags
@@ -160,13 +179,13 @@ def _simulate_others(studies: list[_Study], *, as_neighbours: bool) -> None:
     axes = [""] * len(runs)
     for study in studies:
         for axis, slate in study.inferred.alternatives.items() if study.inferred and study.own else ():
-            runs.append(
-                (study, study.run(slate, inferred=True, matched=bool(study.own and study.own.baseline.matched)))
-            )
-            axes.append(axis)
+            for matched in study.tunings_of(axis):
+                runs.append((study, study.run(slate, inferred=True, matched=matched)))
+                axes.append(axis)
     for (study, _), axis, simulation in zip(runs, axes, _solved(runs), strict=True):
         if simulation and axis:
-            study.alternatives[axis] = simulation
+            is_like_own = simulation.baseline.matched == study.is_matched
+            (study.alternatives if is_like_own else study.untuned_alternatives)[axis] = simulation
         elif simulation:
             study.simulations.append(simulation)
 
@@ -197,7 +216,7 @@ def _rows(study: _Study) -> Derived:
         derived.sensitivities, derived.baseline_stages = own.sensitivities, own.dl
         derived.baseline_dropout, derived.baseline_cvd = own.dropout, own.cvd
         derived.baselines = [simulation.baseline for simulation in study.simulations]
-        derived.composition_slopes = composition_slopes(study.type, lab.flash, own, study.alternatives)
+        derived.composition_slopes = study.composition_slopes(lab.flash)
     derived.studies = [_summary(study, lab, derived)]
     if own:
         derived.residuals = residual_rows(lab, derived, study.simulations, study.alternatives)

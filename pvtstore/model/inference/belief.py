@@ -56,12 +56,11 @@ class Belief:
     def slope_sds(self, name: str) -> Floats:
         """Return the standard deviation of a residual's slope on each known covariate, which neighbours may correct.
 
-        A result that set the composition has said all that it can, and has none. Where Psat set the GOR, every
+        A result that set the composition has said all that it can, and has none. Where Psat set the flash, every
         covariate is a guess that follows from it, and counts for little.
         """
         slopes, evidence = self.priors[name].slopes, self.effects.evidence
-        has_gor_from_psat = "psat" in evidence and not self.target.baseline.matched
-        share = _UNFORESEEN_SLOPE_OF_A_GUESS if has_gor_from_psat else _UNFORESEEN_SLOPE
+        share = _UNFORESEEN_SLOPE_OF_A_GUESS if {"psat", "psat_tuning"} & set(evidence) else _UNFORESEEN_SLOPE
         unforeseen = [share * self.spread[self.place[name]] / self.sizes[other] for other in self.known]
         sds = np.hypot(unforeseen, [_SLOPE_SD * slopes.get(other, 0) for other in self.known])
         return np.where([other in evidence for other in self.known], 0, sds)

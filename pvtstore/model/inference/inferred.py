@@ -38,9 +38,11 @@ class InferenceEffects:
         self._slopes, self._residuals = {row.quantity: row for row in study.composition_slopes}, residuals
         self.axes, self.impurities = self._having(FLASH_AXES), self._having(IMPURITIES)
         """The parts of the flash that were estimated, and the impurities that were stated."""
-        self.evidence = [name for name in EVIDENCE_SDS if self.axes and study.is_inferred_from(name)]
-        self.evidence = [name for name in self.evidence if name in measured and name in self._slopes]
-        self._sds = np.array([EVIDENCE_SDS[name] for name in self.evidence])
+        sds = {name: sd for name, sd in EVIDENCE_SDS.items() if self.axes and study.is_inferred_from(name)}
+        if "psat" in sds and "psat_tuning" in self._slopes:  # a matched simulation departs from Psat by its tuning
+            sds["psat_tuning"] = sds.pop("psat")
+        self.evidence = [name for name in sds if name in measured and name in self._slopes]
+        self._sds = np.array([sds[name] for name in self.evidence])
         self._usual_sds = np.array([study.type.usual_flash[axis].spread for axis in self.axes])
 
     def _having(self, axes: Sequence[str]) -> list[str]:
@@ -61,18 +63,20 @@ class InferenceEffects:
     @cached_property
     def _posterior(self) -> Floats:
         """S."""
-        weighted = self._of_evidence / self._sds[:, None]
-        return np.linalg.inv(weighted.T @ weighted + np.diag(self._usual_sds**-2.0))
+        return self._posterior_with(self._usual_sds)
 
-    @cached_property
-    def _by_evidence(self) -> Floats:
+    def _posterior_with(self, prior_sds: Floats) -> Floats:
+        weighted = self._of_evidence / self._sds[:, None]
+        return np.linalg.inv(weighted.T @ weighted + np.diag(prior_sds**-2.0))
+
+    def _by_evidence(self, posterior: Floats) -> Floats:
         """S Jk' W."""
-        return np.asarray(self._posterior @ self._of_evidence.T / self._sds**2)
+        return np.asarray(posterior @ self._of_evidence.T / self._sds**2)
 
     @cached_property
     def gain(self) -> Floats:
         """How far each residual moves with a departure of each result in `evidence`: J S Jk' W."""
-        return np.asarray(self.slopes(self._residuals, self.axes) @ self._by_evidence)
+        return np.asarray(self.slopes(self._residuals, self.axes) @ self._by_evidence(self._posterior))
 
     def covariance(self, direct: Mapping[str, Floats]) -> Floats:
         """Return the residuals' covariance from the error in t: that of each result, and what none of them tells.
@@ -97,8 +101,13 @@ class InferenceEffects:
     def moves(self, departures: Floats, flash_offsets: Floats) -> Moves:
         """Infer each neighbour again. `departures` are its results' less the target's, and `flash_offsets` its t's.
 
-        A blank departure is taken as none, and leaves the move uncertain.
+        A blank departure is taken as none, and leaves the move uncertain. Beside a known GOR, a result says little of a
+        gravity, so L is that of the neighbours' own gravities. Otherwise the result's scatter would pass for theirs.
         """
-        towards_prior = flash_offsets / self._usual_sds**2 @ self._posterior
-        along = np.nan_to_num(departures) @ self._by_evidence.T - towards_prior
-        return Moves(along, np.isnan(departures) * self._sds**2 @ self._by_evidence.T**2)
+        prior_sds, count = self._usual_sds, len(flash_offsets)
+        if count and "gor" not in self.axes:
+            prior_sds = np.sqrt((count * flash_offsets.var(0) + prior_sds**2) / (count + 1))
+        posterior = self._posterior_with(prior_sds)
+        gain = self._by_evidence(posterior)
+        along = np.nan_to_num(departures) @ gain.T - flash_offsets / prior_sds**2 @ posterior
+        return Moves(along, np.isnan(departures) * self._sds**2 @ gain.T**2)
