@@ -34,7 +34,7 @@ PRIORS: Priors = {
     "psat": Prior(
         mean=0.04,
         spread=0.09,
-        inferred=0.18,
+        inferred=0.15,
         noise=0.035,
         slopes={"correlation_psat": PSAT_BY_CORRELATION, "correlations_error": 1.0, "gor": 0.3, "paraffinicity": 0.09},
         slopes_with_a_train={"correlation_psat": 0.2, "correlations_error": 0.0},
