@@ -241,7 +241,7 @@ def test_a_new_condensate_gets_what_the_command_gives_and_its_auditors_page_prin
         "Reservoir temperature (F)": ("--temperature", "175"),
         "Reservoir pressure (psia)": ("--reservoir-pressure", "6000"),
         "Abandonment pressure (psia)": ("--abandonment-pressure", "800"),
-        "Or CGR (stb/MMscf)": ("--cgr", "80"),
+        "CGR (stb/MMscf)": ("--cgr", "80"),
         "API gravity": ("--api", "54"),
         "Gas gravity (air = 1)": ("--gas-gravity", "0.8"),
         "CO2 in the gas (mol%)": ("--co2", "3"),

@@ -75,10 +75,10 @@ def predict(tests: tuple[str, ...], method: str, **values: Any) -> None:
 @click.command(cls=SectionedCommand)
 @click.option(
     "--method",
-    type=click.Choice(BO_METHODS, case_sensitive=False),
+    type=click.Choice((*BO_METHODS, "eos"), case_sensitive=False),
     metavar="NAME",
     default="lim",
-    help=f"One of {', '.join(BO_METHODS)}. [default: lim]",
+    help=f"One of {', '.join(BO_METHODS)}. For a gas, lim or eos. [default: lim]",
 )
 @click.option("--inputs", type=click.Choice(["normal", "lumped"]), default="normal", help="A learner's 18 or 7 inputs.")
 @click.option("--search", is_flag=True, help="Search for a tree learner's settings.")

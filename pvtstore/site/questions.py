@@ -33,7 +33,7 @@ _AMOUNTS = {name: Entry(f"{name.replace('+', '_plus')}_mol_pct", f"{name} (mol%)
 _GOR_BASES = {"first-stage": "the first stage's", "flash": "a single flash's"}
 _WELL_TEST = [
     Entry("gor_scf_stb", "GOR"),
-    Entry("cgr_stb_mmscf", "Or CGR"),
+    Entry("cgr_stb_mmscf", "CGR"),
     Entry("gor_basis", "The GOR is", "choice", _GOR_BASES),
     Entry("api", "API gravity"),
     Entry("gas_gravity", "Gas gravity (air = 1)"),
