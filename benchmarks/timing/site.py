@@ -1,6 +1,7 @@
 """The audit site's pages, by the server's CPU time for the first request of each."""
 
 import subprocess
+import time
 from pathlib import Path
 
 import httpx
@@ -9,6 +10,7 @@ from timing.clock import PVTSTORE, Cost, used_by
 from timing.commands import NO_COMPOSITION, STORED
 
 TIER_PAGES = ("fluids?tier=1", "fluids?tier=3", "fluids?_facet=tier")
+_IDLE_SECONDS = 0.02
 _WARM_UP = ("-/fluid/10001", "settings")  # so that no page is charged for loading modules and templates
 _PAGES = (
     "-/overview",
@@ -51,6 +53,15 @@ _PAGES = (
 )
 
 
+def _work_at_start(server: subprocess.Popen) -> Cost:
+    """Wait for the work that the server does in the background, such as finding every tier."""
+    used = 0.0
+    while (now := used_by(server)) > used + _IDLE_SECONDS:
+        used = now
+        time.sleep(0.5)
+    return Cost(now)
+
+
 def pages(folder: Path) -> dict[str, Cost]:
     """Serve an archive on a free port of this computer, and visit each page."""
     with subprocess.Popen(
@@ -68,6 +79,7 @@ def pages(folder: Path) -> dict[str, Cost]:
                 client.get(link)
                 for page in _WARM_UP:
                     visit(page)
-                return {f"page /{page}": visit(page) for page in _PAGES}
+                started = _work_at_start(server)
+                return {"serve, until it is idle": started} | {f"page /{page}": visit(page) for page in _PAGES}
         finally:
             server.terminate()
