@@ -4,9 +4,10 @@ import accuracy
 import numpy as np
 import pytest
 import real_oils
-from helpers import ROOT, composition_only, fresh
+from helpers import ROOT, composition_only, fresh, only
 
 from pvtstore import read_files
+from pvtstore.lab import DlPoint, Sample, Saturation
 from pvtstore.model.evaluation.scoring import compare
 
 
@@ -97,6 +98,19 @@ def test_real_heavy_oils_bod_is_mostly_inside_its_band_with_no_archive(shared, e
     coverages = [compare(answer["dl"])["bod"].coverage for answer in empty.predict_tests(heavy, ["dl"])]
     assert len(coverages) == 7
     assert np.mean(coverages) > 0.65
+
+
+def test_real_heavy_oils_compress_as_their_own_rows_say_and_inside_the_band_without_them(shared, empty):
+    for oil in (fluid for fluid in read_files([shared / "dl-only"]).fluids if fluid.fluid_id.startswith("zen")):
+        psat, rows = oil.all(Saturation)[0].psat_psia, oil.all(DlPoint)
+        top, saturated = max(rows, key=lambda r: r.pressure_psia), min(rows, key=lambda r: abs(r.pressure_psia - psat))
+        lab, at_top = top.bod / saturated.bod, np.array([top.pressure_psia])
+        own, without = (
+            empty.summary(fluid).cce.tables_at(at_top)[0].relative_volume
+            for fluid in (oil, only(oil, Sample, Saturation))
+        )
+        assert np.log(own.value) == pytest.approx(np.log(lab), rel=0.15)
+        assert without.low < lab < without.high
 
 
 def test_real_oils_psat_from_composition_alone(shared):
