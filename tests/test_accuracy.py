@@ -35,7 +35,7 @@ def test_mean_errors_on_the_synthetic_benchmark(validation, method, limits):
 
 @pytest.mark.parametrize("name", ["vr1", "density", "co", "vr2", "p2", "rho_sat"])
 def test_bands_cover_nine_in_ten(validation, name):
-    assert 85 <= validation["lim", name, "all"].coverage_pct <= 96
+    assert 86 <= validation["lim", name, "all"].coverage_pct <= 95
 
 
 def test_bands_are_wider_in_poor_tiers(benchmark_archive):

@@ -40,8 +40,8 @@ def test_a_kill_at_any_moment_leaves_the_import_whole_or_absent(small, oils, tmp
         return time.monotonic() - began
 
     whole, counts = import_killed_after(60, tmp_path / "whole.db"), set()
-    for moment in range(10):
-        import_killed_after(whole * moment / 9, path := tmp_path / f"killed{moment}.db")
+    for moment in range(20):
+        import_killed_after(whole * moment / 19, path := tmp_path / f"killed{moment}.db")
         with Archive(path) as archive:
             counts.add(archive.status()[:2])
             assert archive.verify() == []

@@ -102,4 +102,4 @@ class Lifecycle(RuleBasedStateMachine):
 
 
 TestLifecycle = Lifecycle.TestCase
-TestLifecycle.settings = settings(max_examples=5, stateful_step_count=12, phases=[Phase.generate])
+TestLifecycle.settings = settings(max_examples=10, stateful_step_count=12, phases=[Phase.generate])

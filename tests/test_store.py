@@ -232,7 +232,7 @@ def test_a_half_entered_fluid_from_the_shell_is_flagged_and_blocks_nothing(small
     assert_same(answers(small), before)
 
 
-@settings(max_examples=30)
+@settings(max_examples=60)
 @given(st.data())
 def test_no_values_that_a_client_can_insert_stop_the_derivation(oils, data):
     """Lab rows can never be deleted, so one that raised an error would lock the whole archive for good."""
