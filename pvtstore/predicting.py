@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from pvtstore.export.formats import ExportFormat
     from pvtstore.methods import Inputs
     from pvtstore.model.best_estimate import BestEstimate
-    from pvtstore.model.evaluation.advice import Measurement, Priority
+    from pvtstore.model.evaluation.advice import AdvisedMeasurement, Priority
     from pvtstore.model.evaluation.bo_scoring import BoComparison
     from pvtstore.model.evaluation.validation import Split, Trial, Validation
     from pvtstore.model.inference.target import Target
@@ -203,7 +203,9 @@ class PredictingArchive(SharingArchive):
         return compare_bo(self.snapshot, methods or BO_METHODS, self.progress, search=search, by_point=by_point)
 
     @reading
-    def best_measurements(self, /, fluid: str | Fluid, test: str = "cce", **conditions: Any) -> Listing[Measurement]:
+    def best_measurements(
+        self, /, fluid: str | Fluid, test: str = "cce", **conditions: Any
+    ) -> Listing[AdvisedMeasurement]:
         """Rank the single measurements that would narrow the bands of one test of a fluid."""
         from pvtstore.model.evaluation.advice import best_measurements
 

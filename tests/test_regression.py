@@ -6,7 +6,7 @@ import pytest
 from pvtstore.physics.characterisation import characterise
 from pvtstore.physics.common_components import PLUS
 from pvtstore.physics.observation import Charge, Observation, simulate
-from pvtstore.physics.regression import Composition, Regression
+from pvtstore.physics.regression import Regression, SampleComposition
 from pvtstore.physics.slate import Amount, Slate, to_slate
 
 peer = pytest.importorskip("peer")
@@ -43,7 +43,7 @@ def test_an_oil_and_a_condensate_share_a_model_and_keep_their_plus_fractions():
         Observation(Charge(1, DEGF), "cce", "liquid_pct_of_vsat", percent, max(liquid), 0.01, True, psia)
         for psia, percent in zip(pressures, liquid, strict=True)
     ]
-    regression = Regression([Composition(oil), Composition(gas)])
+    regression = Regression([SampleComposition(oil), SampleComposition(gas)])
     fluids = regression.fluids(regression.solve(observed))
     bubble_and_dew, dropout = np.split(simulate(fluids, observed)[:, 0], [2])
     assert bubble_and_dew == pytest.approx([one.value for one in observed[:2]], rel=0.002)

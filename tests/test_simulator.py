@@ -23,7 +23,7 @@ from pvtstore.physics.characterisation import characterise
 from pvtstore.physics.eos import EosModel, Mixture
 from pvtstore.physics.experiments import SaturatedFluid
 from pvtstore.physics.flash import flash, flashes_in_series
-from pvtstore.physics.forms import FORMS, Form, Pure
+from pvtstore.physics.forms import FORMS, CubicForm, Pure
 from pvtstore.physics.interactions import Interactions
 from pvtstore.physics.saturation import matching_offset
 from pvtstore.physics.sensitivities import sensitivities
@@ -36,7 +36,7 @@ ORACLE = json.loads((DATA / "eos_oracle.json").read_text())
 PA, RTOL, DEGF = ORACLE["Pa_per_psi"], ORACLE["suggested_rtol"], np.array([float(ORACLE["T_F"])])
 EVERY_EXPERIMENT = ("cce and sensitivities", "dl", "dropout", "cvd")
 ORACLE_FORMS = {
-    "PR76": Form("1976", partial(forms.peng_robinson, revised_above=np.inf), "PR"),
+    "PR76": CubicForm("1976", partial(forms.peng_robinson, revised_above=np.inf), "PR"),
     "PR78": FORMS["pr3"],
     "SRK": FORMS["srk3"],
 }
@@ -51,7 +51,7 @@ def thermopacks_schmidt_wenzel(pure):
     return critical._replace(omega_a=critical.omega_a * (1 + slope * (1 - np.sqrt(tr))) ** 2)
 
 
-THERMOPACK_FORMS = FORMS | {"sw": Form("thermopack's", thermopacks_schmidt_wenzel, "PR")}
+THERMOPACK_FORMS = FORMS | {"sw": CubicForm("thermopack's", thermopacks_schmidt_wenzel, "PR")}
 
 
 def oracle_oil(form, oil="base"):

@@ -65,13 +65,13 @@ GasColumns = dict[str, Floats]
 """By the fields of `SaturatedRecord`."""
 
 
-class Row(NamedTuple):
+class CompressibleRecord(NamedTuple):
     """A record, and how its oil is compressed."""
 
     record: SaturatedRecord
     tait: Tait
 
-    def carried_to(self, pressure_psia: float, gas: dict[str, float], share: float = 1.0) -> "Row":
+    def carried_to(self, pressure_psia: float, gas: dict[str, float], share: float = 1.0) -> "CompressibleRecord":
         """Return a record that carries the table on: the oil takes up some of the `gas` with no change of volume.
 
         The total compressibility is then `share` of the oil's own. With loss = Bo (1 - Vr) x share,
@@ -82,15 +82,18 @@ class Row(NamedTuple):
         loss = share * old.bo * (1 - float(self.tait.relative_volume(pressure_psia)))
         room = min(gas_volume_in_oil(old), gas_volume_in_oil(old._replace(**gas)))
         record = old._replace(pressure=pressure_psia, rs=old.rs + 1.5 * loss / room, bo=old.bo + loss / 2, **gas)
-        return Row(record, replace(self.tait, psat_psia=pressure_psia))
+        return CompressibleRecord(record, replace(self.tait, psat_psia=pressure_psia))
 
 
-def rows_between(low: Row, high: Row) -> list[Row] | None:
+def rows_between(low: CompressibleRecord, high: CompressibleRecord) -> list[CompressibleRecord] | None:
     """Return the rows that join two others, if any can. Their oil is compressed as the higher one's is."""
     between = joining(low.record, high.record)
     if between is None:
         return None
-    return [Row(record, Tait.through(record.pressure, high.tait.c, high.tait.compression)) for record in between]
+    return [
+        CompressibleRecord(record, Tait.through(record.pressure, high.tait.c, high.tait.compression))
+        for record in between
+    ]
 
 
 def records_of(**columns: Floats) -> list[SaturatedRecord]:
@@ -133,7 +136,7 @@ class BlackOil(ABC):
 
     @property
     @abstractmethod
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[CompressibleRecord]:
         """The records, and how each one's oil is compressed."""
 
     @abstractmethod

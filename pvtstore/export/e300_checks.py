@@ -7,7 +7,7 @@ import numpy as np
 from pvtstore.export.deck_text import DeckResult, check_table, comment
 from pvtstore.messages import Message, sentence_in
 from pvtstore.model.model_samples import ModelSample
-from pvtstore.model.tuned_eos import Comparison, Misfit, Movement, misfits
+from pvtstore.model.tuned_eos import Misfit, ModelledObservation, Movement, misfits
 from pvtstore.physics.constants import SLATE
 from pvtstore.physics.observation import Observation, grouped
 from pvtstore.report.words import separator_words, with_unit
@@ -59,7 +59,7 @@ def movement_words(movement: Movement) -> str:
     )
 
 
-def check_tables(comparisons: Sequence[Comparison], system: System) -> list[str]:
+def check_tables(comparisons: Sequence[ModelledObservation], system: System) -> list[str]:
     """Write one sample's tests, point by point."""
     simulated, lines = dict(comparisons), []
     for heading, observations in grouped(list(simulated), lambda one: _heading(one, system)).items():
@@ -78,7 +78,7 @@ def check_tables(comparisons: Sequence[Comparison], system: System) -> list[str]
 
 
 def warning(
-    sample: ModelSample, comparisons: Sequence[Comparison], system: System, *, is_lumped: bool, is_shared: bool
+    sample: ModelSample, comparisons: Sequence[ModelledObservation], system: System, *, is_lumped: bool, is_shared: bool
 ) -> str:
     """Name the measured results of one sample that are past their limits, and any QC flag that may be the cause."""
     misses = [_misfit_words(one, sample, system) for one in misfits(comparisons) if one.is_past_limit]
@@ -114,7 +114,7 @@ def _misfit_words(misfit: Misfit, sample: ModelSample, system: System) -> str:
         where.append(f"at {with_unit('_psia', one.pressure_psia, system)}")
     if one.charge.temperature_degF != sample.temperature_degF:
         where.append(f"at {with_unit('_degF', one.charge.temperature_degF, system)}")
-    size = f"{100 * misfit.miss:.1f}%" if one.has_limit_on_mean else f"{100 * misfit.miss:+.1f}%"
+    size = f"{100 * misfit.error:.1f}%" if one.has_limit_on_mean else f"{100 * misfit.error:+.1f}%"
     size += " of its largest value" * (one.scale != one.value) + " on average" * one.has_limit_on_mean
     return f"{' '.join([_QUANTITIES[one.quantity], *where])} by {size} (limit {100 * (one.limit or 0):.2g}%)"
 

@@ -12,7 +12,7 @@ from typing import cast
 import numpy as np
 
 from pvtstore.arrays import Floats, distinct
-from pvtstore.export.black_oil import BlackOil, GasColumns, Row, TableGas, rows_between, with_rv
+from pvtstore.export.black_oil import BlackOil, CompressibleRecord, GasColumns, TableGas, rows_between, with_rv
 from pvtstore.export.deck_rules import GasRow, SaturatedRecord, broken_rule, gas_volume_in_oil, invalid_tables, joining
 from pvtstore.fluid_types import GAS
 from pvtstore.model.properties.gas_bo import GasBoCurves
@@ -70,7 +70,7 @@ class GasTables(BlackOil):
         return oil, gas if self.vaporised_oil else well_stream
 
     @cached_property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[CompressibleRecord]:
         """The records from atmospheric pressure up."""
         return [*self._depleted, *self._above_dew_point] if self.drops_liquid else self._without_liquid
 
@@ -114,29 +114,36 @@ class GasTables(BlackOil):
         rows = np.array(list(columns.values())).T.tolist()
         return {psia: dict(zip(columns, row, strict=True)) for psia, row in zip(pressure.tolist(), rows, strict=True)}
 
-    def _row(self, psia: float, gas: dict[str, float], rs: float, bo: float, compression: float) -> Row:
+    def _row(self, psia: float, gas: dict[str, float], rs: float, bo: float, compression: float) -> CompressibleRecord:
         """The condensate's viscosity is Beggs and Robinson's, since no test measures it."""
         api, degf = c.api_gravity(self.surface_gravities[0]), max(self.temperature_degF, c.STANDARD_DEGF)
         oil_viscosity = float(viscosity.saturated_oil(api, degf, np.array(rs)))
         record = SaturatedRecord(pressure=psia, rs=rs, bo=bo, oil_viscosity=oil_viscosity, **gas)
-        return Row(record, Tait.through(psia, HANDBOOK_C, compression))
+        return CompressibleRecord(record, Tait.through(psia, HANDBOOK_C, compression))
 
-    def _carried(self, row: Row, psia: float, gas: dict[str, float], share: float = 1.0) -> Row:
+    def _carried(
+        self, row: CompressibleRecord, psia: float, gas: dict[str, float], share: float = 1.0
+    ) -> CompressibleRecord:
         record, tait = row.carried_to(psia, gas, share)
         return self._row(psia, gas, max(record.rs, 0), record.bo, tait.compression)
 
-    def _refusal(self, rows: list[Row]) -> Exception:
+    def _refusal(self, rows: list[CompressibleRecord]) -> Exception:
         broken = (broken_rule(low.record, high.record) for low, high in pairwise(rows))
         return invalid_tables(self.estimate.cce.fluid_id, next(filter(None, broken), None))
 
-    def _ascending(self, lowest: Row, gases: dict[float, dict[str, float]], simulated: dict[float, Row]) -> list[Row]:
+    def _ascending(
+        self,
+        lowest: CompressibleRecord,
+        gases: dict[float, dict[str, float]],
+        simulated: dict[float, CompressibleRecord],
+    ) -> list[CompressibleRecord]:
         """Return a record for each of some rising pressures, with its gas, and its `simulated` liquid if it has one.
 
         Where that liquid would break a rule, the last one is carried on. A record whose gas breaks one is left out; if
         that is the dew point's or the last, those under it make way.
         """
 
-        def joined(low: Row, psia: float) -> list[Row]:
+        def joined(low: CompressibleRecord, psia: float) -> list[CompressibleRecord]:
             if (row := simulated.get(psia)) is None or rows_between(low, row) is None:
                 row = self._carried(low, psia, gases[psia])
             between = rows_between(low, row)
@@ -152,7 +159,7 @@ class GasTables(BlackOil):
         return kept
 
     @cached_property
-    def _depleted(self) -> list[Row]:
+    def _depleted(self) -> list[CompressibleRecord]:
         """The records up to the dew point. No liquid is more compressible than the first, which has the most gas."""
         flashes, (bo, rs) = self.curves.flashes, self.curves.condensate
         assert flashes
@@ -165,7 +172,7 @@ class GasTables(BlackOil):
         return self._ascending(rows[lowest], gases, rows)
 
     @cached_property
-    def _above_dew_point(self) -> list[Row]:
+    def _above_dew_point(self) -> list[CompressibleRecord]:
         """Records at round pressures, in which Rs and Rv go on rising as fast as the rules allow."""
         ends = [end for end in self.column or () if end]
         corner = max(min(end.pressure_psia for end in ends), _JUST_ABOVE * self.psat_psia) if ends else np.nan
@@ -178,7 +185,9 @@ class GasTables(BlackOil):
                 return rows[1:]
         raise self._refusal(rows)
 
-    def _carried_on(self, gases: dict[float, dict[str, float]], pace: float, corner: float, held: float) -> list[Row]:
+    def _carried_on(
+        self, gases: dict[float, dict[str, float]], pace: float, corner: float, held: float
+    ) -> list[CompressibleRecord]:
         """Start from the dew point Pd, with Rv = its Rv x (1 + pace x (1 - Pd / P)).
 
         On the way to a column's contact or bottom, at the pressure `corner`, Rs and Rv also gain `held` of what its
@@ -201,7 +210,7 @@ class GasTables(BlackOil):
         return rows
 
     @cached_property
-    def _without_liquid(self) -> list[Row]:
+    def _without_liquid(self) -> list[CompressibleRecord]:
         """The records of a gas that stays one phase. It could hold a little more oil, and that oil is nearly dead."""
         pressure = np.append(_LOW_PSIA, self.round_pressures[1:])
         if self.curves.flashes:

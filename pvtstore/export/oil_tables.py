@@ -12,7 +12,15 @@ from typing import cast
 import numpy as np
 
 from pvtstore.arrays import Floats
-from pvtstore.export.black_oil import BlackOil, GasColumns, Row, TableGas, records_of, rows_between, with_rv
+from pvtstore.export.black_oil import (
+    BlackOil,
+    CompressibleRecord,
+    GasColumns,
+    TableGas,
+    records_of,
+    rows_between,
+    with_rv,
+)
 from pvtstore.export.column_records import holding
 from pvtstore.export.deck_rules import broken_rule, invalid_tables, joining
 from pvtstore.model.best_estimate import BestEstimate
@@ -59,14 +67,17 @@ class OilTables(BlackOil):
         return self._oil.separator.products[1:]
 
     @cached_property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[CompressibleRecord]:
         """The oil as it is depleted, and then as it is swollen."""
         rows = [*self._liberated[:0:-1], *self._swollen, *self._continued]
         if not self.column:
             return rows
         records = holding([row.record for row in rows], self.psat_psia, self.column)
         taits = [min(rows, key=lambda row: abs(row.record.rs - record.rs)).tait for record in records]
-        return [Row(r, Tait.through(r.pressure, t.c, t.compression)) for r, t in zip(records, taits, strict=True)]
+        return [
+            CompressibleRecord(r, Tait.through(r.pressure, t.c, t.compression))
+            for r, t in zip(records, taits, strict=True)
+        ]
 
     def thickening(self, rise_psi: Floats) -> Floats:
         """Return the rise that the viscosity has above the oil's own Psat."""
@@ -116,7 +127,7 @@ class OilTables(BlackOil):
         return [Tait.through(pressure, own.c, own.compression * ratio) for pressure, ratio in pairs]
 
     @cached_property
-    def _liberated(self) -> list[Row]:
+    def _liberated(self) -> list[CompressibleRecord]:
         """The records from Psat down."""
         oil, shares, compression = self._oil, self._oil.dl.shares, self._oil.flashes.compression
         records = records_of(
@@ -127,12 +138,12 @@ class OilTables(BlackOil):
             **self._gas_columns(self._liberated_gas, oil.pressure_psia, self._oil.dl.gas_viscosity_factor),
         )
         ratio = along(shares, LIBERATION_GRID, compression) / compression[0]
-        first, *others, dead = map(Row, records, self._taits(oil.pressure_psia, ratio))
+        first, *others, dead = map(CompressibleRecord, records, self._taits(oil.pressure_psia, ratio))
         if self.is_one_phase:
             return [first]
         kept, lowest = [first], max(_LOW_SHARE * self.psat_psia, 2 * c.STANDARD_PSIA)
 
-        def is_needed(row: Row) -> bool:
+        def is_needed(row: CompressibleRecord) -> bool:
             """A hot, rich oil has little surface gas left well above atmospheric pressure, and goes on shrinking."""
             return row.record.pressure > lowest and row.record.rs > _LOW_SHARE * first.record.rs
 
@@ -183,7 +194,7 @@ class OilTables(BlackOil):
         return np.asarray(floor + (own.oil_viscosity - floor) * ((rs + 100) / (own.rs + 100)) ** power)
 
     @cached_property
-    def _swollen(self) -> list[Row]:
+    def _swollen(self) -> list[CompressibleRecord]:
         """The record at Psat, and those of the oil swollen with its own gas for as long as they keep the rules.
 
         The simulated rise in Rs is scaled as Rs is at Psat. The rise in Bo is scaled as that gas's volume is.
@@ -206,14 +217,16 @@ class OilTables(BlackOil):
             **gas,
         )
         kept = self._liberated[:1]
-        for row in list(map(Row, records, self._taits(pressure, stages.compression / stages.compression[0])))[1:]:
+        for row in list(
+            map(CompressibleRecord, records, self._taits(pressure, stages.compression / stages.compression[0]))
+        )[1:]:
             if joining(kept[-1].record, row.record) != [] or row.record.rs * row.record.rv > MOST_RS_RV:
                 break
             kept.append(row)
         return kept
 
     @cached_property
-    def _continued(self) -> list[Row]:
+    def _continued(self) -> list[CompressibleRecord]:
         """Records past the end of the swelling, which carry the table to its highest pressure with the last gas."""
         last = len(self._swollen) - 1
         pressure, rows = self._pressures_above[last:], self._swollen[-1:]
@@ -225,5 +238,9 @@ class OilTables(BlackOil):
             cells = {name: float(column[i]) for name, column in gas.items()}
             cells = with_rv(cells, min(cells["rv"], richest * cells["bg"] / rows[-1].record.bo))
             record, tait = rows[-1].carried_to(psia, cells)
-            rows.append(Row(record._replace(oil_viscosity=float(self._swollen_viscosity(np.array(record.rs)))), tait))
+            rows.append(
+                CompressibleRecord(
+                    record._replace(oil_viscosity=float(self._swollen_viscosity(np.array(record.rs)))), tait
+                )
+            )
         return rows[1:]

@@ -22,7 +22,7 @@ _GUIDE = (
 )
 
 
-class Column(NamedTuple):
+class TemplateColumn(NamedTuple):
     """One column of a sheet. Its second row shows `unit`, and offers the other `units`."""
 
     label: str
@@ -32,7 +32,7 @@ class Column(NamedTuple):
     is_text: bool = False
 
     @classmethod
-    def of(cls, declared: LabField, values: list[Any]) -> "Column":
+    def of(cls, declared: LabField, values: list[Any]) -> "TemplateColumn":
         """Make a field's column, in its canonical unit."""
         units = declared.dimension.units
         return cls(declared.label, values, units, units[0] if units else "", declared.dimension == TEXT)
@@ -46,10 +46,10 @@ def template_workbook(example: Fluid) -> bytes:
         guide.set_column(0, 0, 110)
         guide.write_column(0, 0, _GUIDE)
         for name, fields in sheets.items():
-            write_sheet(book, name, [], [Column.of(one, []) for one in fields])
+            write_sheet(book, name, [], [TemplateColumn.of(one, []) for one in fields])
         for name, fields in sheets.items():
             if rows := _rows(example, name):
-                columns = [Column.of(one, [row.get(one.name) for row in rows]) for one in fields]
+                columns = [TemplateColumn.of(one, [row.get(one.name) for row in rows]) for one in fields]
                 ids = [example.fluid_id for _ in rows]
                 write_sheet(book, f"{EXAMPLE_SHEET_PREFIX} {name}", ids, columns).set_tab_color("#999999")
     return content.getvalue()
@@ -73,13 +73,13 @@ def _rows(fluid: Fluid, sheet: str) -> list[dict[str, Any]]:
     return rows
 
 
-def write_sheet(book: Any, name: str, fluid_ids: list[str], columns: list[Column]) -> Any:
+def write_sheet(book: Any, name: str, fluid_ids: list[str], columns: list[TemplateColumn]) -> Any:
     """Add a sheet that has a row of labels, a row of units, and then a row for each id."""
     sheet, header = book.add_worksheet(name), header_format(book)
     as_text, choice = (book.add_format({"num_format": "@"}), book.add_format({"bg_color": "#fff6dd", "bottom": 1}))
     sheet.freeze_panes(2, 1)
     sheet.set_row(0, 32)
-    for j, column in enumerate([Column("Fluid ID", fluid_ids, is_text=True), *columns]):
+    for j, column in enumerate([TemplateColumn("Fluid ID", fluid_ids, is_text=True), *columns]):
         # A text column keeps the id 0012, and the well 3-4, from being turned into a number or a date.
         sheet.set_column(j, j, 14, as_text if column.is_text else None)
         sheet.write(0, j, column.label, header)

@@ -6,7 +6,7 @@ from collections import Counter
 from math import isclose
 from typing import Any, NamedTuple
 
-from pvtstore.export.template import Column, sheet_columns, write_sheet
+from pvtstore.export.template import TemplateColumn, sheet_columns, write_sheet
 from pvtstore.export.workbook import new_workbook
 from pvtstore.extract.pages import Page
 from pvtstore.intake.cells.cell import Cell, is_number, rough_value
@@ -30,7 +30,7 @@ _GUIDE = (
 )
 
 
-class Origin(NamedTuple):
+class PdfFacts(NamedTuple):
     """The PDF's name and hash, how often it has each unit of each dimension, and its standard conditions."""
 
     name: str
@@ -55,7 +55,7 @@ class Rest(NamedTuple):
     flags: list[RaisedFlag]
 
 
-def workbook(fluids: list[Fluid], origin: Origin, rest: Rest) -> bytes:
+def workbook(fluids: list[Fluid], origin: PdfFacts, rest: Rest) -> bytes:
     """Write the fluids with their doubtful cells marked, and then the rest, on sheets that are not imported."""
     content = io.BytesIO()
     with new_workbook(content) as book:
@@ -68,7 +68,7 @@ def workbook(fluids: list[Fluid], origin: Origin, rest: Rest) -> bytes:
         for name, fields in sheet_columns().items():
             rows = [(fluid.fluid_id, row) for fluid in fluids for row in fluid.records if row.sheet == name]
             columns = [_column(one, rows, origin) for one in _with_all_values(name, fields, [row for _, row in rows])]
-            columns.append(Column("PDF source", [origin.source(row.source) for _, row in rows], is_text=True))
+            columns.append(TemplateColumn("PDF source", [origin.source(row.source) for _, row in rows], is_text=True))
             sheet = write_sheet(book, name, [fluid_id for fluid_id, _ in rows], columns)
             for i, (fluid_id, row) in enumerate(rows):
                 cells = [fluid_id, *(column.values[i] for column in columns)]
@@ -138,22 +138,26 @@ def _with_all_values(sheet: str, fields: list[LabField], rows: list[Record]) -> 
     return fields + [one for one in declared if one.label in used and not one.in_template]
 
 
-def _column(one: LabField, rows: list[tuple[str, Record]], origin: Origin) -> Column:
+def _column(one: LabField, rows: list[tuple[str, Record]], origin: PdfFacts) -> TemplateColumn:
     held = (one.name, one.quantity)  # a sample's temperature and a saturation point's share a name and a sheet
     values = [
         getattr(row, one.name) if held in ((own.name, own.quantity) for own in lab_fields(type(row))) else None
         for _, row in rows
     ]
     if not one.dimension.is_numeric:
-        return Column.of(one, [("yes" if value else "no") if isinstance(value, bool) else value for value in values])
+        return TemplateColumn.of(
+            one, [("yes" if value else "no") if isinstance(value, bool) else value for value in values]
+        )
     label, unit = _unit(one, origin)
     base = origin.conditions.get("base_pressure") or origin.conditions.get("standard_pressure") or STANDARD_PSIA
     zero = base if unit.gauge else unit.offset
     shown = [None if value is None else float(f"{round((value - zero) / unit.scale, 12):.8g}") for value in values]
-    return Column.of(one, [0.0 if value and abs(value) < 1e-9 else value for value in shown])._replace(unit=label)
+    return TemplateColumn.of(one, [0.0 if value and abs(value) < 1e-9 else value for value in shown])._replace(
+        unit=label
+    )
 
 
-def _unit(one: LabField, origin: Origin) -> tuple[str, Unit]:
+def _unit(one: LabField, origin: PdfFacts) -> tuple[str, Unit]:
     """Choose among the template's units for a field the one that the report uses most."""
     dimension = one.dimension
     if not dimension.units or dimension == AMOUNT or dimension.name == "percent":

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from pvtstore.errors import InputError
-from pvtstore.extract.sections import Section
+from pvtstore.extract.sections import PdfSection
 from pvtstore.extract.selection import UNNAMED, Candidate, Selection
 from pvtstore.intake.advice import either
 from pvtstore.intake.cells.aligned import line_text
@@ -43,10 +43,10 @@ class SectionReader:
         self.units: Counter[tuple[str, str]] = Counter()
         self.conditions: dict[str, float] = {}
         self.datums: set[str] = set()
-        self.unread: dict[tuple[Section, int], str] = {}
+        self.unread: dict[tuple[PdfSection, int], str] = {}
         """The lines that have a number which is not used, each with the reason."""
 
-    def read(self, sections: list[Section]) -> None:
+    def read(self, sections: list[PdfSection]) -> None:
         """Read every section, and choose among them. A pressure that may be gauge or absolute stops it all."""
         decimal = self.options.decimal or _decimal_mark(sections)
         self.choices.options = replace(self.choices.options, decimal=decimal)
@@ -72,10 +72,10 @@ class SectionReader:
             (fluid,) = self.selection.fluids.values()
             self.selection.fluids = {self.options.fluid_id: replace(fluid, fluid_id=self.options.fluid_id)}
 
-    def _sheet(self, section: Section) -> Sheet:
+    def _sheet(self, section: PdfSection) -> Sheet:
         return section.sheet(self.name, self.choices.meaning)
 
-    def _survey(self, section: Section) -> Document:
+    def _survey(self, section: PdfSection) -> Document:
         """Lay out a section without reading it."""
         sheet, ledger = self._sheet(section), Ledger()
         self.choices.edit(sheet, ledger)
@@ -106,7 +106,7 @@ class SectionReader:
             is_open = dimension == "pressure" and unit in ("", "psi", "bar")
             self.units[dimension, (self.options.pressure_unit or "") if is_open else unit] += 1
 
-    def _candidates(self, section: Section, survey: Document) -> list[Candidate]:
+    def _candidates(self, section: PdfSection, survey: Document) -> list[Candidate]:
         if why := self.choices.why_not(survey.sheets[0], in_workbook=False):
             self.selection.set_aside.append((section, f"it is {why}"))
             return []
@@ -135,7 +135,7 @@ class SectionReader:
             self.selection.set_aside.append((section, reasons[0]))
         return [Candidate(section, fluid) for fluid in fluids]
 
-    def _fluids(self, section: Section, survey: Document, choices: Choices) -> list[Fluid]:
+    def _fluids(self, section: PdfSection, survey: Document, choices: Choices) -> list[Fluid]:
         """Read a section. A stated fact that is refused is left out, and noted; a table's problem is raised."""
         in_tables = {row for table in survey.kinds for row in range(table.top, table.bottom + 1)}
         facts = {f.row: f.quantity for f in survey.facts if not f.title}
@@ -185,7 +185,7 @@ def _doubt_of_undated_tests(surveys: list[Document]) -> str | None:
     return None
 
 
-def _decimal_mark(sections: list[Section]) -> Literal["point", "comma"] | None:
+def _decimal_mark(sections: list[PdfSection]) -> Literal["point", "comma"] | None:
     """Return a report's decimal mark, if it shows only one, and marks thousands with the other as a habit."""
     numerals = [
         found for section in sections for line in section.lines for word in line if (found := numeral(word.text))
@@ -203,7 +203,7 @@ def _row_in(place: str | None) -> int:
     return int(found[1]) - 1 if found else 0
 
 
-def _with_pages(fluid: Fluid, section: Section) -> Fluid:
+def _with_pages(fluid: Fluid, section: PdfSection) -> Fluid:
     """Make each record's source the number of its page."""
     last = len(section.pages) - 1
     records = (replace(row, source=str(section.pages[min(_row_in(row.source), last)])) for row in fluid.records)

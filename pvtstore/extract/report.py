@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from pvtstore.errors import ExportError, InputError
 from pvtstore.extract import scans
-from pvtstore.extract.book import Origin, Rest, workbook
+from pvtstore.extract.book import PdfFacts, Rest, workbook
 from pvtstore.extract.pages import Page, read_pages
 from pvtstore.extract.reading import SectionReader
-from pvtstore.extract.sections import Section, sections
+from pvtstore.extract.sections import PdfSection, sections
 from pvtstore.files import refuse_to_replace, write_file
 from pvtstore.intake.cells import files
 from pvtstore.intake.options import ReadOptions
@@ -93,7 +93,7 @@ def extract(
         reasons = [f"Page {section.pages[0]}: {why}." for section, why in set_aside]
         what = "is scanned, and has" if found.recognised_pages else "has"
         raise InputError([f"{name} {what} no table that pvtstore can read.", *reasons, *found.notes])
-    origin = Origin(name, sha256(content).hexdigest(), report.units, report.conditions)
+    origin = PdfFacts(name, sha256(content).hexdigest(), report.units, report.conditions)
     others = [(section.pages[0], why, section.sheet(name, report.choices.meaning).rows) for section, why in set_aside]
     rest = Rest(found.notes, others, unread, pages, flags_of(fluids, DEFAULT_SETTINGS))
     write_file(output, workbook(fluids, origin, rest), force=force)
@@ -101,7 +101,7 @@ def extract(
 
 
 def _account(
-    pages: list[Page], fluids: list[Fluid], set_aside: list[tuple[Section, str]], unread: set[int]
+    pages: list[Page], fluids: list[Fluid], set_aside: list[tuple[PdfSection, str]], unread: set[int]
 ) -> Extraction:
     """Say what became of each page. `unread` are those that have a number which is in no table of the workbook."""
     found = Extraction(

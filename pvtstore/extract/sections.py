@@ -16,7 +16,7 @@ _MOST_TITLE_LINES = 8
 
 
 @dataclass(eq=False)
-class Section:
+class PdfSection:
     """Some lines under one title. `pages` has each line's page; empty lines above keep their numbers on the first."""
 
     lines: list[Line] = field(default_factory=list)
@@ -47,27 +47,27 @@ class Section:
             sheet, starts_a_page=self.starts_a_page, earlier_titles=self.earlier_titles, chapter=self.chapter
         )
 
-    def split(self, meaning: Interpreter) -> "Section":
+    def split(self, meaning: Interpreter) -> "PdfSection":
         """Start the next section, with any heading that stands just above its title."""
         start = len(self.lines)
         while start and _is_heading(self.lines[start - 1], meaning):
             start -= 1
         start = start if start and not self.lines[start - 1] else len(self.lines)
         above: list[Line] = [[] for _ in range(self.pages[:start].count(self.pages[-1]))]
-        later = Section([*above, *self.lines[start:]], starts_a_page=False)
+        later = PdfSection([*above, *self.lines[start:]], starts_a_page=False)
         later.pages = [self.pages[-1] for _ in later.lines]
         del self.lines[start:], self.pages[start:]
         self.titles = [i for i in self.titles if i < start]
         return later
 
 
-def sections(pages: list[Page], meaning: Interpreter) -> list[Section]:
+def sections(pages: list[Page], meaning: Interpreter) -> list[PdfSection]:
     """Start a section at each page that does not go on with a table, and at each title below a table."""
-    found: list[Section] = []
+    found: list[PdfSection] = []
     for page in pages:
         start = _continuation(found[-1], page, meaning) if found else None
         if start is None:
-            found.append(Section())
+            found.append(PdfSection())
         for line in page.lines[start:]:
             section, words = found[-1], line_text(line)
             is_title = _is_title(line, meaning)
@@ -127,14 +127,14 @@ def _is_title(line: Line, meaning: Interpreter) -> bool:
     return bool(names_test(words) or named_sample(words) or has_subject)
 
 
-def _goes_on_with_title(section: Section, line: Line, meaning: Interpreter) -> bool:
+def _goes_on_with_title(section: PdfSection, line: Line, meaning: Interpreter) -> bool:
     """Say whether a line is the next of a title that has begun."""
     is_prose = all(after.start - before.end < 2 for before, after in pairwise(line))
     follows = section.titles[-1:] == [len(section.lines) - 1] and len(section.titles) < _MOST_TITLE_LINES
     return follows and (is_prose or _is_title(line, meaning)) and not is_row(line, meaning)
 
 
-def _continuation(section: Section, page: Page, meaning: Interpreter) -> int | None:
+def _continuation(section: PdfSection, page: Page, meaning: Interpreter) -> int | None:
     """Return the line at which a page goes on with a section's table, below any repeated title and header."""
     texts = [line_text(line) for line in section.lines]
     rest = (

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any
 
-from pvtstore.extract.sections import Section
+from pvtstore.extract.sections import PdfSection
 from pvtstore.lab import (
     RECORDS,
     Component,
@@ -32,7 +32,7 @@ UNNAMED = "?"
 class Candidate:
     """What one section says of one sample."""
 
-    section: Section
+    section: PdfSection
     fluid: Fluid
     is_tank_oil: bool = False
 
@@ -42,7 +42,7 @@ class Selection:
     """The fluids to import, the sections that are set aside, each with its reason, and what the user should know."""
 
     fluids: dict[str, Fluid] = field(default_factory=dict)
-    set_aside: list[tuple[Section, str]] = field(default_factory=list)
+    set_aside: list[tuple[PdfSection, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def take(self, candidates: list[Candidate], unnamed_id: str) -> None:
@@ -102,7 +102,7 @@ class Selection:
             samples = [sample if sample.gor_basis else replace(sample, gor_scf_stb=None) for sample in samples]
         sample = self._agreed(fluid_id, samples) if samples else None
         reservoir = getattr(sample, "temperature_degF", None)
-        studies: dict[tuple[type[Record], float | None], dict[Section, list[Record]]] = {}
+        studies: dict[tuple[type[Record], float | None], dict[PdfSection, list[Record]]] = {}
         for candidate in candidates:
             for row in (row for row in candidate.fluid.records if type(row) is not Sample):
                 tested = getattr(row, "temperature_degF", None) or reservoir
@@ -132,7 +132,7 @@ class Selection:
         pages = ", ".join(dict.fromkeys(str(row.source) for row in rows))
         return replace(rows[0], **fields, source=pages, as_reported=" ".join(str(row.as_reported) for row in rows))
 
-    def _without_rivals(self, fluid_id: str, tables: dict[Section, list[Record]]) -> list[list[Record]]:
+    def _without_rivals(self, fluid_id: str, tables: dict[PdfSection, list[Record]]) -> list[list[Record]]:
         """Set aside each table that a fuller one, or one that is as full, is at odds with."""
         kept = []
         for section, rows in tables.items():

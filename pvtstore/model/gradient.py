@@ -22,7 +22,7 @@ from pvtstore.model.tuned_eos import TunedEos
 from pvtstore.physics import constants as c
 from pvtstore.physics.eos import Mixture
 from pvtstore.physics.experiments import SaturatedFluid, surface_flashes
-from pvtstore.physics.gravity import Column, column
+from pvtstore.physics.gravity import FluidColumn, column
 from pvtstore.physics.solvers import dot
 from pvtstore.results import ResultWithCurves
 
@@ -128,7 +128,7 @@ class _Reservoir:
     depth_ft: float
     pressure_psia: float
 
-    def column(self, depths_ft: Floats, steepness: Floats) -> Column:
+    def column(self, depths_ft: Floats, steepness: Floats) -> FluidColumn:
         start = self.eos.fluids.mixture(0)
         return column(start, self.eos.temperature_degF, self.depth_ft, self.pressure_psia, depths_ft, steepness)
 
@@ -327,7 +327,7 @@ def _band(values: Floats, own_error: float, sample_error: Floats) -> Band:
     )
 
 
-def _contact(found: Column, depths: Floats, is_gas: Bools) -> Contact | None:
+def _contact(found: FluidColumn, depths: Floats, is_gas: Bools) -> Contact | None:
     """A contact that some steepness puts beyond the depths has its band end with them."""
     if not len(changes := np.flatnonzero(np.diff(is_gas[:, _EXPECTED]))):
         return None

@@ -8,7 +8,7 @@ from pvtstore.model.best_estimate import BestEstimate
 from pvtstore.model.derived.rows import Derived
 from pvtstore.model.observations import observations
 from pvtstore.physics.observation import Observation
-from pvtstore.physics.regression import Composition
+from pvtstore.physics.regression import SampleComposition
 from pvtstore.physics.simulation import Separator
 
 _UNMEASURED_FREEDOM = 4.0  # times a lab's error, for a composition or a plus fraction's molar mass that no lab gave
@@ -67,12 +67,12 @@ class ModelSample:
         return [] if self.estimate.cce.target.what_if else [estimate.study for estimate in self.estimates]
 
     @property
-    def composition(self) -> Composition:
+    def composition(self) -> SampleComposition:
         """Where the regression starts, and how far it may move from there."""
         study = self.estimate.study
         is_assumed = any(flag.check_code == "plus_estimated" and flag.subject == "mw" for flag in study.qc_flags)
         freedom = _UNMEASURED_FREEDOM if study.summary.inferred_from or is_assumed else 1.0
-        return Composition(self.estimate.cce.slate, freedom)
+        return SampleComposition(self.estimate.cce.slate, freedom)
 
     def observations(self, number: int) -> list[Observation]:
         """Return its results, given its number among the model's compositions."""

@@ -23,7 +23,7 @@ from pvtstore.qc.swelling import accepted_steps, injection_gas
 TESTS: tuple[Test, ...] = get_args(Test)
 
 
-class Comparison(NamedTuple):
+class ModelledObservation(NamedTuple):
     """An observation, and what the model gives for it."""
 
     observation: Observation
@@ -40,13 +40,13 @@ class Misfit(NamedTuple):
 
     observation: Observation
     """That of the worst point."""
-    miss: float
+    error: float
 
     @property
     def is_past_limit(self) -> bool:
         """Whether the model does not match a measured result that it was regressed to."""
         limit, weight = self.observation.limit, self.observation.weight
-        return limit is not None and weight > 0 and not abs(self.miss) <= limit
+        return limit is not None and weight > 0 and not abs(self.error) <= limit
 
 
 class Movement(NamedTuple):
@@ -99,13 +99,13 @@ class TunedEos:
         return next((o for o in self.observations if (o.charge, o.test, o.quantity, o.separator) in wanted), None)
 
     @np.errstate(all="ignore")
-    def comparisons(self) -> list[Comparison]:
+    def comparisons(self) -> list[ModelledObservation]:
         """Run every test again, on the model as it now is."""
         simulated = lbc.simulate_all(self.fluids, self.viscosity, self.observations)
-        return list(map(Comparison, self.observations, simulated[:, 0].tolist()))
+        return list(map(ModelledObservation, self.observations, simulated[:, 0].tolist()))
 
 
-def misfits(comparisons: Sequence[Comparison]) -> list[Misfit]:
+def misfits(comparisons: Sequence[ModelledObservation]) -> list[Misfit]:
     """Sum up each result and each curve. A failed simulation is the worst point."""
     deviation_of = {one.observation: one.deviation for one in comparisons}
     found = []

@@ -11,7 +11,7 @@ from pvtstore.lab import Fluid
 from pvtstore.model.bands import Table
 from pvtstore.model.best_estimate import BestEstimate
 from pvtstore.model.derived.rows import Derived
-from pvtstore.model.evaluation.advice import Measurement
+from pvtstore.model.evaluation.advice import AdvisedMeasurement
 from pvtstore.model.evaluation.bo_scoring import BoComparison
 from pvtstore.model.evaluation.validation import Validation
 from pvtstore.model.neighbours.ranking import Neighbourhood
@@ -169,7 +169,7 @@ def _(near: Neighbourhood) -> Brief:
 
 
 @rows_of.register
-def _(option: Measurement) -> Rows:
+def _(option: AdvisedMeasurement) -> Rows:
     return [records.advice_row(option)]
 
 

@@ -8,7 +8,7 @@ from pvtstore.arrays import Floats
 from pvtstore.physics import constants as c
 from pvtstore.physics.cubic import compressibility_factor
 from pvtstore.physics.eos import EosModel, Mixture
-from pvtstore.physics.forms import FORMS, Form, Pure, lee_kesler_terms
+from pvtstore.physics.forms import FORMS, CubicForm, Pure, lee_kesler_terms
 from pvtstore.physics.interactions import Interactions
 from pvtstore.physics.slate import Slate, split_gravities
 
@@ -21,12 +21,12 @@ _LIGHT_RACKETT_Z = 0.29056 - 0.08775 * c.LIGHT_ACENTRIC  # Yamada and Gunn, J. C
 _STANDARD_DEGR = c.STANDARD_DEGF + c.RANKINE
 
 
-def characterise(slate: Slate, form: Form = FORMS["pr3"]) -> Mixture:
+def characterise(slate: Slate, form: CubicForm = FORMS["pr3"]) -> Mixture:
     """Split C12+ in three, and make each cut a component of an equation of state."""
     return characterise_split(split_plus(slate), form)
 
 
-def characterise_split(split: Slate, form: Form = FORMS["pr3"]) -> Mixture:
+def characterise_split(split: Slate, form: CubicForm = FORMS["pr3"]) -> Mixture:
     """Give each cut of a composition on `COMPONENTS` critical properties, a shift and interaction parameters.
 
     A cut's Rackett Z and volume shift both reproduce its gravity at 60 F. In the Peng-Robinson family, methane's
@@ -62,7 +62,7 @@ def characterise_split(split: Slate, form: Form = FORMS["pr3"]) -> Mixture:
     return Mixture(model, split.z)
 
 
-def _shift_to_volume(form: Form, pure: Pure, reduced_pressure: Floats, reduced_volume: Floats) -> Floats:
+def _shift_to_volume(form: CubicForm, pure: Pure, reduced_pressure: Floats, reduced_volume: Floats) -> Floats:
     """Return the shift s = (v_EoS - v) / b that gives each pure liquid its volume, which is in units of R Tc / Pc."""
     tr, pr = pure.reduced_temperature, reduced_pressure
     cubic = form.coefficients(pure)

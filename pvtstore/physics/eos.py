@@ -8,7 +8,7 @@ import numpy as np
 from pvtstore.arrays import Floats
 from pvtstore.physics import constants as c
 from pvtstore.physics.cubic import Cubic
-from pvtstore.physics.forms import Form, Pure
+from pvtstore.physics.forms import CubicForm, Pure
 from pvtstore.physics.interactions import Interactions
 from pvtstore.physics.solvers import per_component
 
@@ -20,7 +20,7 @@ class EosModel:
     Each array has a component a row, and a column for each model of a batch. `shift` is in units of a component's b.
     """
 
-    form: Form
+    form: CubicForm
     mw: Floats
     tc_degR: Floats
     pc_psia: Floats

@@ -24,7 +24,7 @@ class Parameter(NamedTuple):
         return Parameter(spread=factor * self.spread, least=factor * self.least, most=factor * self.most)
 
 
-class Changes(NamedTuple):
+class ParameterValues(NamedTuple):
     """Values of the parameters, with a column for each trial. Those that are a sample's `own` have a row a sample."""
 
     shared: Mapping[str, Floats]
@@ -32,15 +32,15 @@ class Changes(NamedTuple):
 
 
 def fit(
-    simulate: Callable[[Changes], Floats],
+    simulate: Callable[[ParameterValues], Floats],
     misfits: Callable[[Floats], Floats],
     shared: Mapping[str, Parameter],
     own: Mapping[str, Sequence[Parameter]],
     sample_of_row: Ints,
-    start: Changes,
+    start: ParameterValues,
     least_gain: float = 1e-3,
     linear_within: float = 0.0,
-) -> Changes:
+) -> ParameterValues:
     """Minimise sum(misfit^2) + sum((parameter / its spread)^2), within the parameters' limits.
 
     `simulate` gives a column of results for each trial, so one call gives the derivatives too, and `misfits` makes the
@@ -68,10 +68,10 @@ def fit(
     linearised_at: Floats = np.full(len(spread), np.inf)
     effects: Floats = np.zeros(0)  # of each nudge on each result
 
-    def changes(x: Floats) -> Changes:
+    def changes(x: Floats) -> ParameterValues:
         values = origin[:, None] + spread[:, None] * x
         by_sample = values[len(shared) :].reshape(len(own), samples, x.shape[1])
-        return Changes(dict(zip(shared, values, strict=False)), dict(zip(own, by_sample, strict=True)))
+        return ParameterValues(dict(zip(shared, values, strict=False)), dict(zip(own, by_sample, strict=True)))
 
     def batch(x: Floats) -> Floats:
         """Return the misfits at x, and then in each nudged trial."""

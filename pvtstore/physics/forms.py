@@ -32,7 +32,7 @@ class Pure(NamedTuple):
     rackett_z: Floats
 
 
-class Form(NamedTuple):
+class CubicForm(NamedTuple):
     """An equation of state: its coefficients, and whose shifts and interaction parameters it takes."""
 
     title: str
@@ -177,11 +177,11 @@ def rackett_volume(tr: Floats, rackett_z: Floats) -> Floats:
 
 
 FORMS = {
-    "pr": Form("Peng-Robinson (1978)", peng_robinson, "PR"),
-    "srk": Form("Soave-Redlich-Kwong", soave, "SRK"),
-    "rk": Form("Redlich-Kwong", redlich_kwong, "SRK"),
-    "zj": Form("Zudkevitch-Joffe", zudkevitch_joffe, "SRK"),
-    "pr3": Form("Peng-Robinson (1978) with volume shift", peng_robinson, "PR", shifted=True),
-    "srk3": Form("Soave-Redlich-Kwong with volume shift", soave, "SRK", shifted=True),
-    "sw": Form("Schmidt-Wenzel", schmidt_wenzel, "PR"),
+    "pr": CubicForm("Peng-Robinson (1978)", peng_robinson, "PR"),
+    "srk": CubicForm("Soave-Redlich-Kwong", soave, "SRK"),
+    "rk": CubicForm("Redlich-Kwong", redlich_kwong, "SRK"),
+    "zj": CubicForm("Zudkevitch-Joffe", zudkevitch_joffe, "SRK"),
+    "pr3": CubicForm("Peng-Robinson (1978) with volume shift", peng_robinson, "PR", shifted=True),
+    "srk3": CubicForm("Soave-Redlich-Kwong with volume shift", soave, "SRK", shifted=True),
+    "sw": CubicForm("Schmidt-Wenzel", schmidt_wenzel, "PR"),
 }

@@ -37,7 +37,7 @@ _NUDGE = 1e-4
 
 
 @dataclass(frozen=True)
-class Column:
+class FluidColumn:
     """The fluid at some depths, one a row, for each of some steepnesses. A depth that could not be solved is NaN."""
 
     pressure_psia: Floats
@@ -70,7 +70,7 @@ def column(
     pressure_psia: float,
     depths_ft: Floats,
     steepness: Floats,
-) -> Column:
+) -> FluidColumn:
     """Carry one sample, which must be one phase at its own depth and pressure, up and down to some rising depths."""
     fluid = take(sample, np.zeros(len(steepness), int))
     start = _Level(fluid.model.at(temperature_degF), steepness, fluid.z, np.full(len(steepness), pressure_psia))
@@ -87,7 +87,7 @@ def column(
                     contact_psia[crossed] = contact.other_phase.pressure_psia
                 at = to
             pressure[row], z[row] = level.pressure_psia, level.z
-    return Column(pressure, z, contact_ft, contact_psia)
+    return FluidColumn(pressure, z, contact_ft, contact_psia)
 
 
 def _step(level: _Level, down_ft: float, may_cross: Bools) -> tuple[_Level, Ints, _Contact | None]:

@@ -18,7 +18,7 @@ from pvtstore.physics import constants as c
 from pvtstore.physics.characterisation import critical_volume
 from pvtstore.physics.common_components import Fluids
 from pvtstore.physics.eos import EosModel
-from pvtstore.physics.fitting import Changes, Parameter, fit
+from pvtstore.physics.fitting import Parameter, ParameterValues, fit
 from pvtstore.physics.lumping import Lumping
 from pvtstore.physics.observation import Observation, Phases, misfits, samples_of_misfits, simulate, viscometer_phases
 from pvtstore.physics.solvers import per_component
@@ -93,7 +93,7 @@ def tune(fluids: Fluids, lumping: Lumping, observations: Sequence[Observation]) 
         shared=PARAMETERS,
         own={},
         sample_of_row=samples_of_misfits(observations),
-        start=Changes({}, {}),
+        start=ParameterValues({}, {}),
     ).shared
 
 

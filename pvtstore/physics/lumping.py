@@ -37,7 +37,7 @@ _LEAST_STEP = 0.002  # in the logarithm of a property, from one component to the
 
 
 @dataclass(frozen=True)
-class Group:
+class PseudoComponent:
     """One component of a simulator's fluid, and the row in which it stands."""
 
     members: tuple[str, ...]
@@ -61,7 +61,7 @@ class Group:
 class Lumping:
     """The groups of one model, in the order of their rows. `shares` gives each row's mole fraction of each member."""
 
-    groups: tuple[Group, ...]
+    groups: tuple[PseudoComponent, ...]
     shares: Floats
 
     @classmethod
@@ -172,7 +172,7 @@ def parachors(model: EosModel, lumping: Lumping) -> Floats:
     return np.asarray(25.2 + 2.86 * model.mw + (lumping.shares @ np.array(excess))[:, None])
 
 
-def _groups(moles: dict[str, float], joins: list[tuple[str, str]]) -> list[Group]:
+def _groups(moles: dict[str, float], joins: list[tuple[str, str]]) -> list[PseudoComponent]:
     runs: list[list[str]] = []
     for name in _BY_VOLATILITY:
         if runs and (runs[-1][-1], name) in joins:
@@ -180,4 +180,4 @@ def _groups(moles: dict[str, float], joins: list[tuple[str, str]]) -> list[Group
         else:
             runs.append([name])
     present = (tuple(name for name in run if moles[name] > 0) for run in runs)
-    return [Group(members) for members in present if members]
+    return [PseudoComponent(members) for members in present if members]

@@ -20,7 +20,7 @@ from pvtstore.physics.characterisation import COMPONENTS, PLUS_SHARES, character
 from pvtstore.physics.common_components import PLUS, Fluids, common_components, with_molar_mass
 from pvtstore.physics.cubic import compressibility_factor
 from pvtstore.physics.eos import EosModel
-from pvtstore.physics.fitting import Changes, Parameter, fit
+from pvtstore.physics.fitting import Parameter, ParameterValues, fit
 from pvtstore.physics.forms import Pure
 from pvtstore.physics.lumping import Lumping
 from pvtstore.physics.observation import Observation, grouped, misfits, samples_of_misfits, simulate
@@ -72,7 +72,7 @@ _ROW = np.arange(len(COMPONENTS))[:, None]
 _HEXANES, _ETHANE, _PROPANE = (COMPONENTS.index(name) for name in ("C6", "C2", "C3"))
 
 
-class Composition(NamedTuple):
+class SampleComposition(NamedTuple):
     """A sample's composition. `freedom` is how many times a lab's error it may be off by."""
 
     slate: Slate
@@ -83,12 +83,12 @@ class Composition(NamedTuple):
 class Regression:
     """Some samples and injection gases, which are to share a model of at most `components`."""
 
-    samples: Sequence[Composition]
+    samples: Sequence[SampleComposition]
     gases: Sequence[Slate] = ()
     """They are numbered after the samples, and their compositions stay as they are."""
     components: int | None = None
 
-    def solve(self, observations: Sequence[Observation]) -> Changes:
+    def solve(self, observations: Sequence[Observation]) -> ParameterValues:
         """Return the changes in the equation of state and in its viscosity that fit some observations best.
 
         Tight errors and limits make narrow, bent valleys in the cost, so a first fit does without them. Viscosity is
@@ -98,13 +98,15 @@ class Regression:
         observations = _thinned(observations) if len(self.samples) > 1 else observations
         volumetric = [one for one in observations if not one.is_viscosity]
         rough = [one._replace(error=max(one.error, _ROUGH_ERROR), limit=None) for one in volumetric]
-        changes = self._fitted(rough, Changes({"methane_kij_cuts": self._matching_offset(rough)}, {}), _ROUGH_GAIN)
+        changes = self._fitted(
+            rough, ParameterValues({"methane_kij_cuts": self._matching_offset(rough)}, {}), _ROUGH_GAIN
+        )
         changes = self._fitted(volumetric, changes)
         viscosity = lbc.tune(self.fluids(changes), self.lumping, [one for one in observations if one.is_viscosity])
-        changes = Changes({**changes.shared, **viscosity}, changes.own)
+        changes = ParameterValues({**changes.shared, **viscosity}, changes.own)
         return changes if len(self.samples) == 1 else self._within_limits(observations, changes)
 
-    def _within_limits(self, observations: Sequence[Observation], changes: Changes) -> Changes:
+    def _within_limits(self, observations: Sequence[Observation], changes: ParameterValues) -> ParameterValues:
         """Fit again, with ever more weight on results at their limits. Returns the fit that matches most samples."""
         fits = []
         for factor in (*_REWEIGHTINGS, None):
@@ -127,8 +129,12 @@ class Regression:
         return min(reversed(fits), key=lambda fit: fit[0])[1]
 
     def _fitted(
-        self, observations: Sequence[Observation], start: Changes, least_gain: float = _GAIN, linear_within: float = 0.0
-    ) -> Changes:
+        self,
+        observations: Sequence[Observation],
+        start: ParameterValues,
+        least_gain: float = _GAIN,
+        linear_within: float = 0.0,
+    ) -> ParameterValues:
         rich = [name for name in NON_HYDROCARBON if self._slates.z[c.SLATE.index(name)].max() >= _NOTABLE_FRACTION]
         of_viscosity = {name: usual for name, usual in lbc.PARAMETERS.items() if name in start.shared}
         return fit(
@@ -142,7 +148,7 @@ class Regression:
             linear_within=linear_within,
         )
 
-    def _simulated(self, changes: Changes, observations: Sequence[Observation]) -> Floats:
+    def _simulated(self, changes: ParameterValues, observations: Sequence[Observation]) -> Floats:
         fluids = self.fluids(changes)
         if not any(one.is_viscosity for one in observations):
             return simulate(fluids, observations)
@@ -154,16 +160,16 @@ class Regression:
         return Lumping.of(self.unlumped(self.unchanged).z[..., 0].T, self.components)
 
     @property
-    def unchanged(self) -> Changes:
+    def unchanged(self) -> ParameterValues:
         """No change in any parameter."""
-        return Changes(dict.fromkeys(SHARED, np.zeros(1)), dict.fromkeys(OWN, np.zeros((len(self.samples), 1))))
+        return ParameterValues(dict.fromkeys(SHARED, np.zeros(1)), dict.fromkeys(OWN, np.zeros((len(self.samples), 1))))
 
-    def fluids(self, changes: Changes) -> Fluids:
+    def fluids(self, changes: ParameterValues) -> Fluids:
         """Return the lumped model and compositions, for each trial."""
         lumped = self.lumping.lumped(self.unlumped(changes))
         return replace(lumped, model=self.lumping.physical(lumped.model))
 
-    def unlumped(self, changes: Changes) -> Fluids:
+    def unlumped(self, changes: ParameterValues) -> Fluids:
         """Return the model and compositions on all of `COMPONENTS`, for each trial."""
         model = _tuned(_characterised(self._common, changes.shared), changes.shared)
         own = {**changes.own, "plus_ln_mw": changes.own["plus_ln_mw"] + changes.shared["plus_ln_mw"]}

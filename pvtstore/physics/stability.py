@@ -16,7 +16,7 @@ _SAME_PHASE = 1e-3  # in the length of ln(K): a trial phase this near to the fee
 _ROUNDING = 1e-14
 
 
-class Trial(NamedTuple):
+class TrialPhase(NamedTuple):
     """The phase that is nearest to forming in each feed, of the amounts z exp(`ln_k`)."""
 
     ln_s: Floats
@@ -31,7 +31,7 @@ class Trial(NamedTuple):
         return self.ln_s > _ROUNDING
 
 
-def stability(cubic: Cubic, z: Floats, pressure: Floats) -> Trial:
+def stability(cubic: Cubic, z: Floats, pressure: Floats) -> TrialPhase:
     """Look for a phase that would lower the Gibbs energy, from Wilson's vapour and from Wilson's liquid.
 
     Each trial goes down to a minimum of its distance from the plane that is tangent to the energy at the feed:
@@ -59,4 +59,4 @@ def stability(cubic: Cubic, z: Floats, pressure: Floats) -> Trial:
     chosen = np.arange(len(pressure)) + np.where(takes_light, 0, len(pressure))
     light_ln_k, heavy_ln_k = np.hsplit(ln_k, 2)
     on_both_sides = (light > _ROUNDING) & (heavy > _ROUNDING) & (dot(light_ln_k, heavy_ln_k) < 0)
-    return Trial(ln_s[chosen], ln_k[:, chosen], np.where(on_both_sides, light_ln_k - heavy_ln_k, ln_k[:, chosen]))
+    return TrialPhase(ln_s[chosen], ln_k[:, chosen], np.where(on_both_sides, light_ln_k - heavy_ln_k, ln_k[:, chosen]))

@@ -19,7 +19,7 @@ from pvtstore.report.words import plain_title, title, with_part, without_unit, w
 from pvtstore.units import System, canonical, converted, renamed
 
 if TYPE_CHECKING:
-    from pvtstore.model.evaluation.advice import Measurement
+    from pvtstore.model.evaluation.advice import AdvisedMeasurement
 
 _TERMS_SHOWN = 10
 _SHOWN_ABOVE_PSAT_PSI = 2500
@@ -264,7 +264,7 @@ def explanation_rows(prediction: Prediction[Any]) -> Rows:
     ]
 
 
-def advice_row(option: "Measurement") -> dict[str, Any]:
+def advice_row(option: "AdvisedMeasurement") -> dict[str, Any]:
     """Return a measurement that is advised, with a column for the narrowing of each endpoint's band."""
     row = option._asdict()
     by_endpoint = row.pop("by_endpoint_pct")

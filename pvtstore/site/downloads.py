@@ -19,7 +19,7 @@ from pvtstore.qc.accepted import NO_TEMPERATURE
 from pvtstore.report.output import csv_lines
 from pvtstore.report.words import quantity_in
 from pvtstore.site.place import Place
-from pvtstore.site.questions import Question
+from pvtstore.site.questions import PageQuestion
 from pvtstore.site.served import VISIT
 from pvtstore.units import System, converted, renamed, shown
 
@@ -42,7 +42,7 @@ _NOT_IN_A_FILE_NAME = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*]+')
 def export(
     archive: Archive,
     place: Place,
-    question: Question,
+    question: PageQuestion,
     file_format: ExportFormat | Literal["summary"],
     case: str | None,
 ) -> Response:

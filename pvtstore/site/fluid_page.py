@@ -64,7 +64,7 @@ def fluid(
         return context | {"why_not": why, "status_code": 422 if form.typed else 200}
 
 
-def _answer(archive: Archive, place: Place, question: questions.Question, *, blind: bool) -> Context:
+def _answer(archive: Archive, place: Place, question: questions.PageQuestion, *, blind: bool) -> Context:
     """Show the best estimate with the tests that explain it or, if `blind`, with the blind check of each."""
     estimate = question.estimate(archive)
     tests: Mapping[str, Any] = estimate.tests

@@ -14,7 +14,7 @@ from pvtstore.units import System, canonical, converted, renamed, shown
 _LONGEST_TEXT = 200
 
 
-class Entry(NamedTuple):
+class FormInput(NamedTuple):
     """One input. A number's `name` ends in its canonical unit. A choice's `options` are values and their words."""
 
     name: str
@@ -32,7 +32,7 @@ class Group(NamedTuple):
     """Some inputs under a heading. One that `is_folded` opens only when it is asked to, or has a value."""
 
     heading: str
-    entries: Sequence[Entry]
+    entries: Sequence[FormInput]
     hint: str = ""
     is_folded: bool = False
 
@@ -57,7 +57,7 @@ class Form:
                 self.typed[name] = text.strip()
                 self._read(*meanings[name], text.strip())
 
-    def _read(self, entry: Entry, system: System, text: str) -> None:
+    def _read(self, entry: FormInput, system: System, text: str) -> None:
         value: object = None
         if entry.kind == "number":
             number, wanted = _number(text), "a number, with a point for any decimals"
@@ -81,7 +81,7 @@ class Form:
             raise InputError(self.problems)
         return self.values
 
-    def pairs(self, entries: Sequence[Entry]) -> tuple[tuple[float, float], ...]:
+    def pairs(self, entries: Sequence[FormInput]) -> tuple[tuple[float, float], ...]:
         """Return the values of inputs that come two by two, such as a stage's pressure and temperature."""
         found = []
         for first, second in zip(entries[::2], entries[1::2], strict=True):
@@ -91,7 +91,7 @@ class Form:
                 found.append((self.values[first.name], self.values[second.name]))
         return tuple(found)
 
-    def text_of(self, entry: Entry, system: System) -> str:
+    def text_of(self, entry: FormInput, system: System) -> str:
         """Return what an input holds: what was typed, or its equal if that was in the other system."""
         value = self.values.get(entry.name)
         in_other_units = f"{converted(entry.name, value, system):.8g}" if isinstance(value, float) else ""

@@ -9,10 +9,10 @@ from pvtstore.report.envelope import envelope_chart, envelope_rows, landmark_row
 from pvtstore.report.gradient import contact_words, gradient_charts, gradient_rows, sample_rows
 from pvtstore.site.pages import Context
 from pvtstore.site.place import Place
-from pvtstore.site.questions import Question
+from pvtstore.site.questions import PageQuestion
 
 
-def envelope(archive: Archive, place: Place, question: Question) -> Context:
+def envelope(archive: Archive, place: Place, question: PageQuestion) -> Context:
     """Draw and tabulate a fluid's phase envelope."""
     found = archive.envelope(question.fluid, **question.conditions)
     return {

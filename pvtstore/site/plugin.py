@@ -125,7 +125,7 @@ async def _suggest(request: Request) -> Response:
     return Response.json(await _read(lambda archive: field_page.suggestions(archive, request.args.get("q", ""))))
 
 
-def _question(archive: Archive, request: Request) -> questions.Question:
+def _question(archive: Archive, request: Request) -> questions.PageQuestion:
     """Ask about a stored fluid, if the address names one, or else about a new well."""
     parameters = VISIT.get().parameters
     if request.url_vars["name"] is None:

@@ -20,7 +20,7 @@ from pvtstore.results import Result
 from pvtstore.store.audit import RaisedFlag, flags_raised
 from pvtstore.store.merge import Merge, merge
 from pvtstore.store.snapshot import Snapshot
-from pvtstore.store.tables import SETTINGS, Table
+from pvtstore.store.tables import SETTINGS, VersionedTable
 
 if TYPE_CHECKING:
     from pvtstore.store.transaction import Transaction
@@ -37,7 +37,7 @@ class Label(NamedTuple):
     meaning: str
 
 
-LABELS = Table("labels", Label)
+LABELS = VersionedTable("labels", Label)
 
 
 @dataclass(repr=False)

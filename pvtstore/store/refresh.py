@@ -25,7 +25,7 @@ from pvtstore.model.neighbours.distances import (
 from pvtstore.model.neighbours.nodes import Nodes
 from pvtstore.progress import Progress
 from pvtstore.store.search import words_of
-from pvtstore.store.tables import FINGERPRINT, OWN_TABLES, PAIRS, SEARCH_RADII, Table, Values
+from pvtstore.store.tables import FINGERPRINT, OWN_TABLES, PAIRS, SEARCH_RADII, Values, VersionedTable
 from pvtstore.store.writer import Writer
 
 _FLUIDS_A_BATCH = 250
@@ -200,7 +200,7 @@ def _write_radii(writer: Writer, studies: Space, radii: Floats) -> None:
     writer.sync(SEARCH_RADII, rows, stored=_stored(writer, SEARCH_RADII, studies.keys))
 
 
-def _stored(writer: Writer, table: Table, keys: Sequence[Key]) -> list[Values]:
+def _stored(writer: Writer, table: VersionedTable, keys: Sequence[Key]) -> list[Values]:
     chosen, study_of = set(keys), table.getter("fluid_id", "temperature_degF")
     rows = writer.snapshot().values(table, {fluid_id for fluid_id, _ in keys})
     return [row for row in rows if study_of(row) in chosen]

@@ -43,19 +43,19 @@ from pvtstore.physics.simulated import VARIABLES
 from pvtstore.store import neighbourhood
 from pvtstore.store.database import driver
 from pvtstore.store.selects import OF_LISTED_FLUIDS, listed, typed_select
-from pvtstore.store.tables import OWN_TABLES, RETRACTIONS, SETTINGS, Table, Values
+from pvtstore.store.tables import OWN_TABLES, RETRACTIONS, SETTINGS, Values, VersionedTable
 
 Ids = Iterable[str] | None
 R = TypeVar("R", bound=NamedTuple)
 
-_NODE_FACTS = Table("studies", NodeFacts, per_study=True)
-_STUDY_KEYS = Table("studies", StudyKey)
+_NODE_FACTS = VersionedTable("studies", NodeFacts, per_study=True)
+_STUDY_KEYS = VersionedTable("studies", StudyKey)
 _RESIDUAL_COLUMNS = ResidualRow._fields[1:]
 _KEY_LENGTH = len(StudyKey._fields)
 
 
 @cache
-def _select_rows(source: Table, by_fluid: bool) -> Executable:
+def _select_rows(source: VersionedTable, by_fluid: bool) -> Executable:
     query = typed_select(source.types, f"current_{source.name}").order_by(*map(column, source.key or ["id"]))
     return query.where(OF_LISTED_FLUIDS) if by_fluid else query
 
@@ -103,21 +103,21 @@ class Snapshot:
                 row["message"] = Message.from_wordings(row["message"], row.pop("metric_message"))
         return [row_type(**row) for row in rows]  # type: ignore[call-overload]
 
-    def rows(self, source: Table, fluid_ids: Ids = None) -> Sequence[Row[Any]]:
+    def rows(self, source: VersionedTable, fluid_ids: Ids = None) -> Sequence[Row[Any]]:
         """Return a table's rows in the order of its key, for some fluids or for all."""
         return self._read_table(source, fluid_ids).all()
 
-    def values(self, source: Table, fluid_ids: Ids = None) -> list[Values]:
+    def values(self, source: VersionedTable, fluid_ids: Ids = None) -> list[Values]:
         """Return the same rows as bare tuples, where thousands are only compared or made into an array."""
         with self._read_table(source, fluid_ids) as result:
             return list(result.cursor.fetchall())
 
-    def _read_table(self, source: Table, fluid_ids: Ids) -> CursorResult[Any]:
+    def _read_table(self, source: VersionedTable, fluid_ids: Ids) -> CursorResult[Any]:
         if fluid_ids is None:
             return self._run(_select_rows(source, by_fluid=False), None)
         return self._run(_select_rows(source, by_fluid=True), listed(fluid_ids))
 
-    def by_study(self, source: Table, fluid_ids: Ids = None) -> list[tuple[tuple[str, float], Any]]:
+    def by_study(self, source: VersionedTable, fluid_ids: Ids = None) -> list[tuple[tuple[str, float], Any]]:
         """Return the rows of a per-study table as records, each after its study's key."""
         make = source.row_type._make
         return [(row[:_KEY_LENGTH], make(row[_KEY_LENGTH:])) for row in self.rows(source, fluid_ids)]
@@ -287,7 +287,7 @@ class Snapshot:
             numbers = np.array(list(map(numbers_of, rows)), float).reshape(-1, len(_RESIDUAL_COLUMNS))
             self._results[key] = _Results(descriptors, facts[key], places, numbers)
 
-    def _as_arrays(self, source: Table, fluid_ids: Ids) -> list[tuple[tuple[str, float], Floats]]:
+    def _as_arrays(self, source: VersionedTable, fluid_ids: Ids) -> list[tuple[tuple[str, float], Floats]]:
         """Return the rows of a per-study table of numbers, each after its study's key. A blank is NaN."""
         rows = self.values(source, fluid_ids)
         numbers = np.array([row[_KEY_LENGTH:] for row in rows], float)

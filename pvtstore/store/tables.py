@@ -31,7 +31,7 @@ class Retraction(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class VersionedTable:
     """A versioned table, or some of its columns. With `per_study`, a study's key stands before each row's fields."""
 
     name: str
@@ -60,19 +60,19 @@ class Table:
 
 
 OWN_TABLES = {
-    name: Table(name, get_args(rows)[0], per_study=True)
+    name: VersionedTable(name, get_args(rows)[0], per_study=True)
     for name, rows in get_type_hints(Derived).items()
     if name != "key"
 }
 """The tables that are derived from one fluid: one for each list in `Derived`."""
 
-PAIRS = Table("pair_distances", Pair, per_study=True)
-SEARCH_RADII = Table("search_radii", SearchRadii, per_study=True)
-FINGERPRINT = Table("fingerprint", FingerprintBin)
-SETTINGS = Table("settings", Setting)
-RETRACTIONS = Table("retractions", Retraction)
+PAIRS = VersionedTable("pair_distances", Pair, per_study=True)
+SEARCH_RADII = VersionedTable("search_radii", SearchRadii, per_study=True)
+FINGERPRINT = VersionedTable("fingerprint", FingerprintBin)
+SETTINGS = VersionedTable("settings", Setting)
+RETRACTIONS = VersionedTable("retractions", Retraction)
 LAB_TABLES = (*(kind.table for kind in RECORDS), RETRACTIONS.name)
-PREDICTIONS = Table("predictions", SavedPrediction)
-SAVED_ENDPOINTS = Table("saved_endpoints", SavedEndpoint)
-BO_SCORES = Table("bo_scores", BoScore)
-BO_OUTLIERS = Table("bo_outliers", BoOutlier)
+PREDICTIONS = VersionedTable("predictions", SavedPrediction)
+SAVED_ENDPOINTS = VersionedTable("saved_endpoints", SavedEndpoint)
+BO_SCORES = VersionedTable("bo_scores", BoScore)
+BO_OUTLIERS = VersionedTable("bo_outliers", BoOutlier)

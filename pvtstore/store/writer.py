@@ -14,7 +14,7 @@ from pvtstore.lab import Record, data_fields
 from pvtstore.model.derived.rows import ALGORITHM_REVISION
 from pvtstore.store import schema
 from pvtstore.store.snapshot import Ids, Snapshot
-from pvtstore.store.tables import RETRACTIONS, Retraction, Table, Values
+from pvtstore.store.tables import RETRACTIONS, Retraction, Values, VersionedTable
 
 _ROWS_A_STATEMENT = 50
 # Derived values closer than this are the same: it is above the solvers' noise, on any machine.
@@ -66,13 +66,17 @@ class Writer:
             {"version": self.version, "file_name": file_name, "sha256": sha256} for file_name, sha256 in sources
         )
 
-    def append(self, target: Table, rows: Sequence[Values]) -> None:
+    def append(self, target: VersionedTable, rows: Sequence[Values]) -> None:
         """Add rows that supersede nothing."""
         self._insert(target.name, target.columns, rows)
         self.added[target.name] += len(rows)
 
     def sync(
-        self, target: Table, rows: Iterable[Values], fluid_ids: Ids = None, stored: Sequence[Values] | None = None
+        self,
+        target: VersionedTable,
+        rows: Iterable[Values],
+        fluid_ids: Ids = None,
+        stored: Sequence[Values] | None = None,
     ) -> None:
         """Make `rows` the current rows of some fluids, or of the whole table, writing only those that differ.
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
-from pvtstore.intake.blocks.parts import Table
+from pvtstore.intake.blocks.parts import SheetTable
 from pvtstore.intake.cells.cell import ROW_MARK, Cell, is_blank, is_number, is_plain, text
 from pvtstore.intake.cells.sheet import Sheet
 from pvtstore.intake.component_names import is_breakdown
@@ -40,7 +40,7 @@ def does_not_add(label: str) -> bool:
 class Body:
     """Takes a table's cells out of `free`. After a title or fact, more rows are a table that continues the first."""
 
-    def __init__(self, table: Table, free: Sheet, meaning: Interpreter) -> None:
+    def __init__(self, table: SheetTable, free: Sheet, meaning: Interpreter) -> None:
         self.table, self.free, self.meaning = table, free, meaning
         self.first, self.end = table.first, table.last + 1
         self.key = table.column(*KEYS) or table.columns[0]
@@ -49,7 +49,7 @@ class Body:
         self.is_long = all(map(table.column, ("fluid_id", "property", "value")))
         self.is_totalled = False
 
-    def take(self, start: int) -> list[Table]:
+    def take(self, start: int) -> list[SheetTable]:
         """Take rows from `start` until the table ends."""
         tables, last = [self.table], start - 1
         asides: list[int] = []

@@ -7,7 +7,7 @@ from typing import Any
 
 from pvtstore.intake.blocks.bodies import Body
 from pvtstore.intake.blocks.headers import HeaderFinder
-from pvtstore.intake.blocks.parts import Fact, Item, Table, Title
+from pvtstore.intake.blocks.parts import Fact, Item, SheetTable, Title
 from pvtstore.intake.blocks.statements import Line, title_facts
 from pvtstore.intake.blocks.turned import turned_table
 from pvtstore.intake.cells.cell import text
@@ -23,7 +23,7 @@ class Layout:
     """What a sheet holds, or one sample's block of it."""
 
     sheet: Sheet
-    tables: list[Table] = field(default_factory=list)
+    tables: list[SheetTable] = field(default_factory=list)
     facts: list[Fact] = field(default_factory=list)
     titles: list[Title] = field(default_factory=list)
     columns: range = range(MOST_COLUMNS + 1)
@@ -36,7 +36,7 @@ class Layout:
 
     def add(self, item: Item) -> None:
         """Put an item among those of its kind."""
-        kinds: dict[type, list[Any]] = {Table: self.tables, Fact: self.facts, Title: self.titles}
+        kinds: dict[type, list[Any]] = {SheetTable: self.tables, Fact: self.facts, Title: self.titles}
         kinds[type(item)].append(item)
 
 
@@ -48,12 +48,12 @@ def lay_out(sheet: Sheet, meaning: Interpreter, ledger: Ledger) -> Layout:
         columns = finder.columns({0: {i: text(cell) for i, cell in enumerate(sheet.rows[0])}})
         rows = [row for row in range(1, len(sheet.rows)) if any(cell != "" for cell in sheet.rows[row])]
         ledger.label(sheet, [0], range(len(sheet.rows[0])))
-        return Layout(sheet, [Table(sheet=sheet, top=0, columns=columns, rows=rows)] if columns else [])
+        return Layout(sheet, [SheetTable(sheet=sheet, top=0, columns=columns, rows=rows)] if columns else [])
     for row in range(len(free.rows)):
         if any(free.rows[row]) and (table := turned_table(sheet, free.rows, row, meaning, ledger)):
             layout.tables.append(table)
         for columns, band in list(finder.at(row)) if free.rows[row] else ():
-            tables = Body(Table(sheet=sheet, top=min(band), columns=columns), free, meaning).take(max(band) + 1)
+            tables = Body(SheetTable(sheet=sheet, top=min(band), columns=columns), free, meaning).take(max(band) + 1)
             if tables[0].rows or tables[0].column(*KEYS, "fluid_id"):  # other words that head no rows are titles
                 layout.tables += tables
                 for number, words in band.items():

@@ -50,7 +50,7 @@ class Slot(NamedTuple):
     cells: Sequence[Cell] = ()
 
 
-class Source(NamedTuple):
+class Wording(NamedTuple):
     """Words that bear on a value, and where they are."""
 
     words: str
@@ -64,7 +64,7 @@ class Source(NamedTuple):
     opens: bool = False
     """Whether they stand where a letterhead would."""
 
-    def doubtful(self, senses: Iterable[str]) -> "Source":
+    def doubtful(self, senses: Iterable[str]) -> "Wording":
         """Keep only some of their senses, as ones that may be about something else."""
         return self._replace(context=self.context.only(senses), is_doubtful=True)
 
@@ -79,9 +79,9 @@ class Part:
     """Where there is none, the part is about the reservoir temperature."""
     rivals: "tuple[Fact | None, ...]" = ()
     """Other temperatures that it could be about. Unless they prove to be the same, it is refused."""
-    sources: list[Source] = field(default_factory=list)
+    sources: list[Wording] = field(default_factory=list)
     """The titles, headings and remarks that it stands under, the nearest first."""
-    footnotes: dict[str, Source] = field(default_factory=dict)
+    footnotes: dict[str, Wording] = field(default_factory=dict)
     """The next note below it for each mark."""
 
 
@@ -118,7 +118,7 @@ class Fact(Part, InOneRow):
     """The words after its number and unit."""
     title: "Title | None" = None
     """The title that states it."""
-    table: "Table | None" = None
+    table: "SheetTable | None" = None
     """The table whose result it is, if it is not the sample's."""
     well_test: "Fact | None" = None
     """The separator pressure that it is stated with, if it is part of a well test."""
@@ -155,7 +155,7 @@ class Title(InOneRow):
 
 
 @dataclass(eq=False, kw_only=True)
-class Table(Part):
+class SheetTable(Part):
     """A table's columns, and the numbers of its rows. Its header starts in row `top`."""
 
     top: int
@@ -163,9 +163,9 @@ class Table(Part):
     rows: list[int] = field(default_factory=list)
     asides: list[int] = field(default_factory=list)
     """The rows of titles and facts that part it from the table that it continues."""
-    turned: "Table | None" = None
+    turned: "SheetTable | None" = None
     """The table that it is when it is turned, if it has a column for each pressure."""
-    continues: "Table | None" = None
+    continues: "SheetTable | None" = None
     """The table whose header it shares, if it has none of its own."""
 
     @property
@@ -221,4 +221,4 @@ class Table(Part):
         return self.sheet.column(column.position, self.rows)
 
 
-Item = Table | Fact | Title
+Item = SheetTable | Fact | Title

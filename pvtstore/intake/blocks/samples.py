@@ -10,7 +10,7 @@ from itertools import pairwise
 from operator import attrgetter
 
 from pvtstore.intake.blocks.layout import Layout
-from pvtstore.intake.blocks.parts import Column, Fact, Table, Title
+from pvtstore.intake.blocks.parts import Column, Fact, SheetTable, Title
 from pvtstore.intake.cells.cell import quoted, text
 from pvtstore.intake.quantities import can_be_shared
 from pvtstore.intake.vocabulary import squash
@@ -25,9 +25,11 @@ def blocks(layout: Layout, problems: list[str]) -> list[Layout]:
     sheet, edges = layout.sheet, _lane_edges(layout)
     lanes = [Layout(sheet, columns=range(start, end)) for start, end in pairwise([0, *edges, layout.columns.stop])]
     for item in layout.items:
-        lane = bisect_right(edges, item.span.start + isinstance(item, Table))  # an id may be indented over its table
+        lane = bisect_right(
+            edges, item.span.start + isinstance(item, SheetTable)
+        )  # an id may be indented over its table
         lanes[lane].add(item)
-        if isinstance(item, Table) and lane != bisect_right(edges, item.last):
+        if isinstance(item, SheetTable) and lane != bisect_right(edges, item.last):
             problems.append(f"{sheet.place(item.top)}: the table stands under two samples. Give it an id column.")
     found = [block for lane in lanes for block in _stacked(lane, problems)]
     problems += [problem for block in found for problem in _other_names(block)]

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import pairwise
 
-from pvtstore.intake.blocks.parts import Column, Table
+from pvtstore.intake.blocks.parts import Column, SheetTable
 from pvtstore.intake.cells.cell import Cell, is_blank, is_number, rough_value, text
 from pvtstore.intake.cells.sheet import Sheet
 from pvtstore.intake.labels import Interpreter, Meaning
@@ -14,7 +14,9 @@ from pvtstore.intake.vocabulary import PRESSURE, is_unit, understand
 _FEWEST_STEPS = 3
 
 
-def turned_table(sheet: Sheet, free: list[list[Cell]], top: int, meaning: Interpreter, ledger: Ledger) -> Table | None:
+def turned_table(
+    sheet: Sheet, free: list[list[Cell]], top: int, meaning: Interpreter, ledger: Ledger
+) -> SheetTable | None:
     """Find such a test whose pressures, or the heading over them, are in row `top`, and move it to a turned sheet.
 
     The table that is returned holds its place among the titles and facts.
@@ -33,9 +35,9 @@ def turned_table(sheet: Sheet, free: list[list[Cell]], top: int, meaning: Interp
             ledger.label(turned, range(steps[0]), range(below[-1].position + 1))
             ledger.label(turned, steps, range(top, row))
             columns = [column._replace(row=corner) for column in (Column(row, 0, *pressure), *below)]
-            table = Table(sheet=turned, top=corner, columns=columns, rows=steps)
+            table = SheetTable(sheet=turned, top=corner, columns=columns, rows=steps)
             edges = [Column(position, top, *pressure) for position in (corner, steps[-1])]
-            return Table(sheet=sheet, top=top, columns=edges, rows=[below[-1].position], turned=table)
+            return SheetTable(sheet=sheet, top=top, columns=edges, rows=[below[-1].position], turned=table)
     return None
 
 

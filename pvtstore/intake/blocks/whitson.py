@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import count, takewhile
 
 from pvtstore.intake.blocks.layout import Layout
-from pvtstore.intake.blocks.parts import Column, Fact, Source, Table
+from pvtstore.intake.blocks.parts import Column, Fact, SheetTable, Wording
 from pvtstore.intake.cells.cell import is_number, text
 from pvtstore.intake.cells.sheet import Sheet
 from pvtstore.intake.labels import Interpreter, Meaning
@@ -95,14 +95,14 @@ def _facts(sheet: Sheet, labels: dict[str, str], down: int = 0, first_column: in
             )  # fmt: skip
 
 
-def _composition(sheet: Sheet, row: int, first: int, meaning: Interpreter) -> Table:
+def _composition(sheet: Sheet, row: int, first: int, meaning: Interpreter) -> SheetTable:
     labels = {c: f"{sheet.cell(row, c)} {sheet.cell(row + 1, c)}" for c in range(first, first + 4)}
     columns = [Column(c, row + 1, label, meaning(label)) for c, label in labels.items()]
     rows = [r for r in range(row + 2, len(sheet.rows)) if sheet.cell(r, first) != ""]
-    return Table(sheet=sheet, top=row, columns=columns, rows=rows)
+    return SheetTable(sheet=sheet, top=row, columns=columns, rows=rows)
 
 
-def _stages(sheet: Sheet, row: int, first: int, experiment: str, meaning: Interpreter) -> Table:
+def _stages(sheet: Sheet, row: int, first: int, experiment: str, meaning: Interpreter) -> SheetTable:
     """Read a table whose labels fill two rows, over a row of units."""
     columns = []
     for c in takewhile(lambda c: sheet.cell(row, c) != "", count(first)):
@@ -110,6 +110,6 @@ def _stages(sheet: Sheet, row: int, first: int, experiment: str, meaning: Interp
         label, found = f"{name} ({unit})" if squash(unit) else name, meaning(name)
         columns.append(Column(c, row + 1, label, meaning(label) or (found and found._replace(unit=squash(unit)))))
     rows = list(takewhile(lambda r: sheet.cell(r, first + 1) != "", count(row + 2)))
-    return Table(
-        sheet=sheet, top=row - 1, columns=columns, rows=rows, sources=[Source(experiment, understand(experiment), 0)]
+    return SheetTable(
+        sheet=sheet, top=row - 1, columns=columns, rows=rows, sources=[Wording(experiment, understand(experiment), 0)]
     )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 
 from pvtstore.intake.advice import as_quantity, label_option
-from pvtstore.intake.blocks.parts import Column, Slot, Table
+from pvtstore.intake.blocks.parts import Column, SheetTable, Slot
 from pvtstore.intake.cells.cell import is_number, quoted
 from pvtstore.intake.quantities import units_of
 from pvtstore.intake.vocabulary import understand
@@ -12,7 +12,7 @@ from pvtstore.intake.vocabulary import understand
 _GARBLED = re.compile("[À-ÿ]{4}")
 
 
-def complaint(name: str, tables: Collection[Table], left_out: Mapping[Table, str]) -> str:
+def complaint(name: str, tables: Collection[SheetTable], left_out: Mapping[SheetTable, str]) -> str:
     """Name the cause for a file's likeliest table."""
     for table, why in left_out.items():
         area = table.sheet.area([table.top, table.bottom], [table.first, table.last])
@@ -33,7 +33,7 @@ def complaint(name: str, tables: Collection[Table], left_out: Mapping[Table, str
     )
 
 
-def _need(table: Table) -> str:
+def _need(table: SheetTable) -> str:
     if ruled_out := next((column for column in table.columns if column.why_not), None):
         return f"{quoted(ruled_out.label)} is not read, since {ruled_out.why_not}."
     unknown = [column for column in table.columns if not column.meaning and any(map(is_number, table.cells(column)))]

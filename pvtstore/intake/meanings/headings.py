@@ -9,7 +9,7 @@ from math import inf
 from operator import attrgetter
 
 from pvtstore.intake.blocks.layout import Layout
-from pvtstore.intake.blocks.parts import Fact, Item, Source, Table, Title
+from pvtstore.intake.blocks.parts import Fact, Item, SheetTable, Title, Wording
 from pvtstore.intake.cells.cell import rough_value, text
 from pvtstore.intake.choices import Choices
 from pvtstore.intake.labels import marks_in
@@ -28,7 +28,7 @@ _IN_A_REMARK = {"modelled", "cleaned", "altered", "withdrawn"}
 _IN_A_DEFINITION = {*_IN_A_REMARK, "reservoir", "saturation", "cubic_feet", "per_tank_barrel", "per_separator_barrel"}
 
 
-def attach_sources(block: Layout, choices: Choices, of_sample: Sequence[Source]) -> None:
+def attach_sources(block: Layout, choices: Choices, of_sample: Sequence[Wording]) -> None:
     """Give each table and fact of a block its `sources` and `footnotes`. The sample's own words bear on them all."""
     page = _Page(block, choices)
     for part in page.items:
@@ -41,17 +41,17 @@ def attach_sources(block: Layout, choices: Choices, of_sample: Sequence[Source])
 class Described:
     """What each sample has been said to be. That holds on later sheets too, and on those that name no sample."""
 
-    sources: dict[str, list[Source]] = field(default_factory=dict)
+    sources: dict[str, list[Wording]] = field(default_factory=dict)
     last: str = ""
 
-    def of(self, block: Layout) -> list[Source]:
+    def of(self, block: Layout) -> list[Wording]:
         """Take in a block's description, and return all that is said of its sample."""
         self.last = text(block.sample.cell) if block.sample else self.last
         self.sources[self.last] = [*self.sources.get(self.last, self.sources.get("", ())), *_other_fluids(block)]
         return self.sources[self.last]
 
 
-def _other_fluids(block: Layout) -> list[Source]:
+def _other_fluids(block: Layout) -> list[Wording]:
     """Return the lines of a sample's description that name another fluid, as "Sample point: separator gas" does."""
     end = min((table.top for table in block.tables), default=inf)
     lines = [title.words for title in block.titles if title.role == "remark" and title.row < end]
@@ -62,7 +62,7 @@ def _other_fluids(block: Layout) -> list[Source]:
         is_of_sample = _KINDS_OF_SAMPLE.issuperset(label.quantities) and not re.search(r": *[-<]?[\d.]+ ", line)
         if is_of_sample and value.has(*_STREAMS, "water") and not value.has("reservoir_fluid", "and"):
             is_plain = label.quantities and not value.unknown  # and not a name, such as "Agua Fria 2"
-            sources.append(Source(line, value, -1).doubtful(_STREAMS | ({"water"} if is_plain else set())))
+            sources.append(Wording(line, value, -1).doubtful(_STREAMS | ({"water"} if is_plain else set())))
     return sources
 
 
@@ -75,7 +75,7 @@ def _mark(note: Title) -> str:
 class _Walk:
     """What has been passed on the way up from a table or fact."""
 
-    sources: list[Source] = field(default_factory=list)
+    sources: list[Wording] = field(default_factory=list)
     is_parted: bool = False
     """By a table, or by an empty row that has values above it."""
     is_past_table: bool = False
@@ -98,9 +98,9 @@ class _Walk:
         if fact.quantity in ("pressure", "temperature") and not (self.is_parted or self.has_heading):
             self.conditions.append(fact)
 
-    def shares_title(self, part: Table | Fact, table: Table, *, has_gap: bool) -> bool:
+    def shares_title(self, part: SheetTable | Fact, table: SheetTable, *, has_gap: bool) -> bool:
         """Say whether a part is the rest of the table above it, or a fact at its foot."""
-        if isinstance(part, Table):
+        if isinstance(part, SheetTable):
             return part.continues is table and not _names_test(self.sources)
         return not (has_gap or self.is_parted or self.has_heading)
 
@@ -122,19 +122,19 @@ class _Page:
         self.notes = [title for title in block.titles if _mark(title) in self.referred_to]
         self.earlier = list(map(self._given, reversed(self.sheet.earlier_titles)))
         name = understand(self.sheet.name)._replace(unknown=())
-        self.of_sheet = [Source(self.sheet.name, choices.context(self.sheet.name) or name, -1)]
+        self.of_sheet = [Wording(self.sheet.name, choices.context(self.sheet.name) or name, -1)]
 
-    def _given(self, words: str) -> Source:
-        return Source(words, self.choices.context(words) or understand(words), -1)
+    def _given(self, words: str) -> Wording:
+        return Wording(words, self.choices.context(words) or understand(words), -1)
 
     def _marks(self, item: Item) -> set[str]:
-        if isinstance(item, Table):
+        if isinstance(item, SheetTable):
             table = item.turned or item
             cells = (cell for column in table.columns for cell in (column.label, *table.cells(column)[:1000]))
             return marks_in(" ".join(cell for cell in cells if isinstance(cell, str)))
         return marks_in(f"{item.label} {item.remarks}" if isinstance(item, Fact) else item.words * (not _mark(item)))
 
-    def _source(self, title: Title, choices: Choices, names: set[str]) -> Source:
+    def _source(self, title: Title, choices: Choices, names: set[str]) -> Wording:
         context = understand(title.words)
         context = context._replace(unknown=tuple(word for word in context.unknown if word not in names))
         is_letterhead = context.has("document") and not context.of("test", "state") and self._opens(title)
@@ -142,24 +142,24 @@ class _Page:
             context = Context(context.senses & _IN_A_DEFINITION | {"definition"})
         elif is_letterhead:
             context = _as_letterhead(context)
-        return Source(title.words, choices.context(title.words) or context, title.row, is_note=title.role != "heading")
+        return Wording(title.words, choices.context(title.words) or context, title.row, is_note=title.role != "heading")
 
     def _opens(self, title: Title) -> bool:
         return self.sheet.starts_a_page and title.row <= self.opening
 
-    def footnotes_below(self, row: int) -> dict[str, Source]:
+    def footnotes_below(self, row: int) -> dict[str, Wording]:
         """Return the first note for each mark from a row on, or else the last one above it."""
         notes = sorted(self.notes, key=lambda note: (note.row >= row, -abs(note.row - row)))
         return {_mark(note): self.source[note] for note in notes}
 
-    def _lane(self, part: Table | Fact) -> range:
+    def _lane(self, part: SheetTable | Fact) -> range:
         """Return the columns in which a heading can be a part's, and not that of something beside it."""
         own, rows = part.span, range(part.top, min(part.bottom, part.top + 50) + 1)
         left = range(self.block.columns.start, max(own.start - 1, 0))
         is_alone = all(self.sheet.is_empty(row, left) for row in rows)
-        return range(left.start if is_alone else left.stop, own.stop + isinstance(part, Table))
+        return range(left.start if is_alone else left.stop, own.stop + isinstance(part, SheetTable))
 
-    def sources_of(self, part: Table | Fact) -> list[Source]:
+    def sources_of(self, part: SheetTable | Fact) -> list[Wording]:
         """Return what bears on a part, the nearest first."""
         lane, index = self._lane(part), bisect_left(self.items, part.top + 1, key=attrgetter("top"))
         near = [item for item in self.items[max(index - _MOST_ITEMS_ABOVE, 0) : index + 50] if item is not part]
@@ -169,7 +169,7 @@ class _Page:
         above = [item for item in in_lane if item.top <= part.top and item not in self.notes]
         sources = self._above(part, [*(item for item in above if item not in beside), *beside], lane)
         hosts = [t for t in self.block.tables if t.top <= part.top <= t.bottom and t.last < part.span[0]]
-        is_in_a_panel = isinstance(part, Fact) and not any(isinstance(item, Table) for item in in_lane)
+        is_in_a_panel = isinstance(part, Fact) and not any(isinstance(item, SheetTable) for item in in_lane)
         if is_in_a_panel and hosts and not any(source.row >= hosts[-1].top - 1 for source in sources):
             sources = hosts[-1].sources
         marks = {mark for source in sources if not source.is_note for mark in marks_in(source.words)}
@@ -184,10 +184,10 @@ class _Page:
         earlier += [self._given(self.sheet.chapter).doubtful(_LASTING - {"bottle_check", "ambient", "gas"})]
         return list(dict.fromkeys([*noted, *sources, *below, *earlier, *self.of_sheet]))
 
-    def _above(self, part: Table | Fact, items: list[Item], lane: range) -> list[Source]:
-        key = part.column("pressure") if isinstance(part, Table) else None
-        pressures = set(map(rough_value, part.cells(key)[:100])) if key and isinstance(part, Table) else ()
-        has_ids = isinstance(part, Table) and part.column("fluid_id") is not None
+    def _above(self, part: SheetTable | Fact, items: list[Item], lane: range) -> list[Wording]:
+        key = part.column("pressure") if isinstance(part, SheetTable) else None
+        pressures = set(map(rough_value, part.cells(key)[:100])) if key and isinstance(part, SheetTable) else ()
+        has_ids = isinstance(part, SheetTable) and part.column("fluid_id") is not None
         walk = _Walk(is_named=has_ids and part.top <= self.opening)
         for below, item in zip([part, *items[::-1]], reversed(items), strict=False):
             has_gap = not isinstance(item, Title) and self.sheet.has_gap(item.bottom, below.top, lane)
@@ -205,9 +205,9 @@ class _Page:
         for fact in walk.conditions:
             stated = f"{fact.label} {text(fact.cell)} {fact.meaning.unit}"
             if fact.quantity == "pressure" and not is_explained:
-                walk.sources.append(Source(stated, Context(frozenset(["at_pressure"])), fact.row, True, True))
+                walk.sources.append(Wording(stated, Context(frozenset(["at_pressure"])), fact.row, True, True))
             elif any(source.context.has("tank_oil") for source in walk.sources):
-                walk.sources.append(Source(stated, Context(), fact.row, is_note=True))
+                walk.sources.append(Wording(stated, Context(), fact.row, is_note=True))
         return walk.sources
 
     def _pass_title(self, walk: _Walk, title: Title, *, is_stacked: bool) -> None:
@@ -231,14 +231,16 @@ class _Page:
         walk.has_heading = True
         walk.is_identified |= title in self.naming and not title.names_test
 
-    def _below(self, part: Table | Fact, items: list[Item], lane: range) -> list[Source]:
+    def _below(self, part: SheetTable | Fact, items: list[Item], lane: range) -> list[Wording]:
         """Return the notes that close a part's paragraph or follow it, and a last line that heads nothing."""
         sources = []
         for above, item, after in zip([part, *items], items, [*items[1:], None], strict=False):
             has_gap = self.sheet.has_gap(above.bottom, item.top, lane)
             is_caption = isinstance(item, Title) and not after and not item.words.endswith(":")
             if isinstance(item, Title) and (item.role != "heading" or is_caption):
-                heads_more = isinstance(after, Table | Fact) and not self.sheet.has_gap(item.bottom, after.top, lane)
+                heads_more = isinstance(after, SheetTable | Fact) and not self.sheet.has_gap(
+                    item.bottom, after.top, lane
+                )
                 if has_gap and after and (item.role != "note" or heads_more):
                     break
                 sources += [] if item in self.notes else [_as_remark(self.source[item], item)]
@@ -252,11 +254,11 @@ def _as_letterhead(context: Context) -> Context:
     return context.without(["gas", "water"])._replace(unknown=()) if context.unknown else context
 
 
-def _names_test(sources: list[Source]) -> bool:
+def _names_test(sources: list[Wording]) -> bool:
     return any(source.context.of("test") or source.context.has("composition", "flash") for source in sources)
 
 
-def _as_remark(source: Source, title: Title) -> Source:
+def _as_remark(source: Wording, title: Title) -> Wording:
     """Keep what a remark says against its neighbours. "Model Psat: 2500" says it only of its own number."""
     value = title.words.partition(":")[2]
     if title.role == "prose":
@@ -269,6 +271,6 @@ def _as_remark(source: Source, title: Title) -> Source:
     return remark._replace(is_dated=bool(is_dated))
 
 
-def _as_footer(source: Source, table: Table) -> Source:
+def _as_footer(source: Wording, table: SheetTable) -> Wording:
     """Adapt a table's title to the facts below it. "Composition to C36+" is not about the plus fraction."""
     return source._replace(context=source.context.without(["plus"])) if table.column("component") else source

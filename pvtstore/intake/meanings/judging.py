@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from pvtstore.intake.advice import dating, either, label_option
-from pvtstore.intake.blocks.parts import Column, Fact, Part, Source, Table
+from pvtstore.intake.blocks.parts import Column, Fact, Part, SheetTable, Wording
 from pvtstore.intake.cells.cell import is_number, quoted, text
 from pvtstore.intake.cells.sheet import Sheet
 from pvtstore.intake.choices import Choices
@@ -98,13 +98,13 @@ class Judge:
         is_taken = self.choices.takes(fact.sheet, fact.row, fact.position)
         return verdict_on(found, fact.label, _as_taken(sources) if is_taken else sources)
 
-    def _source(self, words: str, row: int) -> Source:
-        return Source(words, self.choices.context(words) or understand(words), row)
+    def _source(self, words: str, row: int) -> Wording:
+        return Wording(words, self.choices.context(words) or understand(words), row)
 
-    def _notes(self, part: Part, words: str) -> list[Source]:
+    def _notes(self, part: Part, words: str) -> list[Wording]:
         return [part.footnotes[mark] for mark in sorted(marks_in(words) & part.footnotes.keys())]
 
-    def table(self, table: Table) -> tuple[Kind | None, str]:
+    def table(self, table: SheetTable) -> tuple[Kind | None, str]:
         """Give a table's columns their meanings in its context. Returns its kind, or else why it has none."""
         if table.sheet.exported:
             return table.sheet.exported, ""
@@ -133,7 +133,7 @@ class Judge:
             self._rows(table, now)
         return now, reasons[0] if reasons else ""
 
-    def bo_beside_a_dl(self, table: Table) -> None:
+    def bo_beside_a_dl(self, table: SheetTable) -> None:
         """Ask of a plain Bo, in a report that also has a DL, whether it is that DL's again."""
         column, is_clear = table.column("bo"), any(source.context.has("adjusted") for source in table.sources)
         if column and not (
@@ -142,7 +142,7 @@ class Judge:
             why = "could be the DL's, per barrel of residual oil, and is stored per stock-tank barrel"
             self._ask_of_table(table, Verdict(None, self._source(column.label, column.row), why))
 
-    def _has_unread_temperature(self, table: Table) -> bool:
+    def _has_unread_temperature(self, table: SheetTable) -> bool:
         """Ask of a column such as "Bath temperature", in a test that has no other."""
         for column in () if table.column(*TEMPERATURES) or not table.column("pressure") else table.columns:
             if not column.meaning and _names_a_temperature(understand(column.label)):
@@ -152,14 +152,14 @@ class Judge:
                 return True
         return False
 
-    def _in_columns(self, table: Table) -> list[Source]:
+    def _in_columns(self, table: SheetTable) -> list[Wording]:
         """Return the tests that a column such as "Experiment" names."""
         columns = (column for column in table.columns if column.quantity in (None, "test"))
         named = {cell for column in columns for cell in table.cells(column)[:200] if isinstance(cell, str)}
         tests = {test for words in named if not understand(words).unknown for test in understand(words).of("test")}
-        return [Source("", Context(frozenset(tests)), -1)] if tests else []
+        return [Wording("", Context(frozenset(tests)), -1)] if tests else []
 
-    def _of_column(self, table: Table, kind: Kind | None, column: Column, *, is_taken: bool) -> Verdict:
+    def _of_column(self, table: SheetTable, kind: Kind | None, column: Column, *, is_taken: bool) -> Verdict:
         found, has = column.meaning, table.column
         as_facts = kind in (None, Sample) and (len(table.rows) == 1 or not has("pressure") or has("fluid_id"))
         is_key = column.quantity not in AMOUNTS if kind in COMPOSITIONS else column.quantity in (*KEYS, *TEMPERATURES)
@@ -184,7 +184,7 @@ class Judge:
         is_unapplied = verdict.source and verdict.source.context.without(ignoring).has("at_pressure", "ambient")
         return verdict._replace(asks=True) if is_unapplied and not as_facts else verdict
 
-    def _of_amounts(self, column: Column, sources: list[Source], *, is_the_fluids: bool) -> list[Source]:
+    def _of_amounts(self, column: Column, sources: list[Wording], *, is_the_fluids: bool) -> list[Wording]:
         """Put a column's stream first among its sources. A test's name casts doubt on a composition, and no more."""
         stream = self._source(column.stream, column.row)
         if stream.context.of("whose") == {"oil"}:  # as against the gas, in a table of streams
@@ -194,7 +194,7 @@ class Judge:
         doubts = [source.doubtful(_OF_A_PRODUCT) for source in sources] if is_unsure else []
         return [*(source._replace(context=source.context.without(_OF_A_PRODUCT)) for source in sources), *doubts]
 
-    def _rows(self, table: Table, kind: Kind) -> None:
+    def _rows(self, table: SheetTable, kind: Kind) -> None:
         """Judge each row by the footnotes on its cells, and by the remarks beside them."""
         read = _results(table, kind)
         if not (read and read[0].meaning):
@@ -216,7 +216,7 @@ class Judge:
                 self.ledger.leave(table.sheet, [row], columns, table.sheet.line(row), verdict.reason)
                 table.rows.remove(row)
 
-    def _on_row(self, table: Table, row: int, worded: Collection[int], telling: Collection[int]) -> list[Source]:
+    def _on_row(self, table: SheetTable, row: int, worded: Collection[int], telling: Collection[int]) -> list[Wording]:
         sheet, sources = table.sheet, []
         if table.footnotes:
             sources += self._notes(table, " ".join(map(text, sheet.rows[row][table.first : table.last + 2])))
@@ -229,10 +229,10 @@ class Judge:
                 if TEMPERATURE.search(words) and table.column("pressure") and not STANDARD_TEMPERATURE.search(words):
                     context = Context(frozenset(["other_temperature"]))
                 is_doubtful = not (context.unknown or self.choices.context(words))
-                sources.append(Source(words, context, row, is_doubtful=is_doubtful, is_note=True))
+                sources.append(Wording(words, context, row, is_doubtful=is_doubtful, is_note=True))
         return sources
 
-    def _ask_of_table(self, table: Table, verdict: Verdict) -> None:
+    def _ask_of_table(self, table: SheetTable, verdict: Verdict) -> None:
         key = table.column("pressure")
         if key and verdict.why.endswith(SENSES["ambient"].says):
             option = dating(table.sheet, key.row, key.position, "", "DEGREES")
@@ -255,7 +255,7 @@ class Judge:
         self.held_back[area] = self.problems[-1]
 
 
-def _tells_of_values(table: Table, position: int, label: str) -> bool:
+def _tells_of_values(table: SheetTable, position: int, label: str) -> bool:
     """Say whether a column's words must be understood: it gives each row's source, or singles out steps of a test."""
     if understand(label).has("provenance"):
         return True
@@ -267,18 +267,18 @@ def _names_a_temperature(label: Context) -> bool:
     return "temperature" in label.quantities or bool(set(label.units) & units_of("temperature").keys() - {"k", "r"})
 
 
-def _results(table: Table, kind: Kind) -> list[Column]:
+def _results(table: SheetTable, kind: Kind) -> list[Column]:
     """Return the columns that are read, but for those that say what a row is about."""
     return [c for c in columns_read(table, kind) if c.quantity not in (*SELF_EVIDENT, *KEYS, *TEMPERATURES)]
 
 
-def _as_taken(sources: Sequence[Source]) -> list[Source]:
+def _as_taken(sources: Sequence[Wording]) -> list[Wording]:
     """Keep of some sources only what names a test, a unit or a basis, since the user has vouched for the values."""
     kept = senses_of("test", "role", "basis") - {"liberated"}
     return [source._replace(context=source.context.only(kept), is_dated=False) for source in sources]
 
 
-def _dated(found: Meaning, source: Source) -> Meaning | None:
+def _dated(found: Meaning, source: Wording) -> Meaning | None:
     """Put a fact at the temperature that its remark or footnote states. A GOR "at 60 F" only gives its basis."""
     stated, dimension = TEMPERATURE.search(source.words), DIMENSIONS[found.quantity].name
     if not stated or source.context.has("definition") or dimension == "temperature" or found.quantity in SELF_EVIDENT:
@@ -287,7 +287,7 @@ def _dated(found: Meaning, source: Source) -> Meaning | None:
     return found if is_of_volumes else at_temperature(found, stated[0])
 
 
-def _with_basis(found: Meaning, sources: Sequence[Source]) -> Meaning:
+def _with_basis(found: Meaning, sources: Sequence[Wording]) -> Meaning:
     """Give a column the unit or the basis that only its title or footnote states."""
     senses = {sense for source in sources if not source.is_doubtful for sense in source.context.senses}
     if found.unit:

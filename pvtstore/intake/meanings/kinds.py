@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import pairwise
 from typing import Literal
 
-from pvtstore.intake.blocks.parts import Column, Table
+from pvtstore.intake.blocks.parts import Column, SheetTable
 from pvtstore.intake.blocks.samples import sureness_of_id
 from pvtstore.intake.cells.cell import is_blank, is_number, rough_value, text
 from pvtstore.intake.labels import Meaning
@@ -69,7 +69,7 @@ def quantities_of(kind: type[Record]) -> set[str]:
     return {quantity for one in lab_fields(kind) for quantity in one.sources}
 
 
-def kind_of(table: Table) -> Kind | None:
+def kind_of(table: SheetTable) -> Kind | None:
     """Name a table's kind from its columns and title, or return None if it lacks a column that it needs."""
     has = table.column
     if has("setting") or has("lab_label"):
@@ -89,13 +89,13 @@ def kind_of(table: Table) -> Kind | None:
     return Sample if _describes_samples(table) else None
 
 
-def _is_at_saturation(table: Table) -> bool:
+def _is_at_saturation(table: SheetTable) -> bool:
     """Say whether a table has one pressure for each fluid, under a title that names a saturation point and no test."""
     titled = _titled(table)
     return titled.has("saturation", "dew") and not titled.of("test") and is_constant(table, "pressure")
 
 
-def _listed_at_a_pressure(table: Table) -> Kind | None:
+def _listed_at_a_pressure(table: SheetTable) -> Kind | None:
     """Name a table that has a pressure and no test's result: samples, or the gas that each stage of a CVD gave."""
     if table.column("fluid_id") and table.column("psat", "api") and is_constant(table, "pressure"):
         return Sample
@@ -104,7 +104,7 @@ def _listed_at_a_pressure(table: Table) -> Kind | None:
     return Sample if table.column("fluid_id") or len(table.rows) == 1 or not table.sheet.is_turned else CvdPoint
 
 
-def _composition(table: Table) -> Kind | None:
+def _composition(table: SheetTable) -> Kind | None:
     titled = _titled(table)
     if table.column("pressure"):
         return CvdComponent if table.column(*AMOUNTS) and titled.of("test") <= {"cvd"} else None
@@ -114,7 +114,7 @@ def _composition(table: Table) -> Kind | None:
     return Component if table.column(*AMOUNTS) else None
 
 
-def _titled(table: Table) -> Context:
+def _titled(table: SheetTable) -> Context:
     """Return what a table's title says. The name of its sheet or file serves if the title names no test."""
     sure = [source for source in table.sources if not source.is_doubtful]
     contexts = [source.context for source in sure if source.row >= 0 or not source.words]
@@ -123,12 +123,12 @@ def _titled(table: Table) -> Context:
     return Context(frozenset(sense for context in contexts for sense in context.senses))
 
 
-def is_wide(table: Table) -> bool:
+def is_wide(table: SheetTable) -> bool:
     """Say whether a table has a column for each component."""
     return len({column.meaning[:3:2] for column in table.columns if column.meaning and column.meaning.component}) > 3
 
 
-def _is_separator(table: Table) -> bool:
+def _is_separator(table: SheetTable) -> bool:
     has, titled = table.column, _titled(table)
     is_named = titled.has("separator_test", "separator")
     if has("flash_gor") and not has("gor", "rs", "total_gor", "stage_gor", "first_stage_gor", "bo", "bo_sat"):
@@ -154,19 +154,19 @@ def _is_separator(table: Table) -> bool:
     )
 
 
-def _falls(table: Table, quantity: str) -> bool:
+def _falls(table: SheetTable, quantity: str) -> bool:
     """Say whether a column's numbers fall from each row to the next, in a table of one fluid."""
     column = None if table.column("fluid_id", "psat") else table.column(quantity)
     values = [rough_value(cell) for cell in table.cells(column)] if column else []
     return len(values) > 1 and all(a >= b for a, b in pairwise(values)) and len(set(values)) > len(values) / 2
 
 
-def _varies(table: Table, quantity: str) -> bool:
+def _varies(table: SheetTable, quantity: str) -> bool:
     column = table.column(quantity)
     return column is not None and len(set(table.cells(column))) > 1
 
 
-def _experiment(table: Table) -> type[Point] | None:
+def _experiment(table: SheetTable) -> type[Point] | None:
     has, titled = table.column, _titled(table)
     distinct = [kind for kind in EXPERIMENTS if kind not in _LESS_DISTINCT]
     if known := next((kind for kind in distinct if has(*kind.known_by)), None):
@@ -188,7 +188,7 @@ def _experiment(table: Table) -> type[Point] | None:
     return CcePoint if has("density", "gas_z") and not is_of_a_stream else None
 
 
-def _describes_samples(table: Table) -> bool:
+def _describes_samples(table: SheetTable) -> bool:
     has = table.column
     is_of_steps = has("relative_volume", "volume", "bod", "rsd") or (
         has("bo", "viscosity", "rs") and not has("psat", "api", "reservoir_temperature")
@@ -197,7 +197,7 @@ def _describes_samples(table: Table) -> bool:
     return not is_of_steps and bool(results or (has("fluid_id") and has(*TEMPERATURES, *OF_A_PLUS_FRACTION, *AMOUNTS)))
 
 
-def columns_read(table: Table, kind: Kind) -> list[Column]:
+def columns_read(table: SheetTable, kind: Kind) -> list[Column]:
     """Return the columns that a table of this kind uses, each with the meaning that it has there."""
     wanted = GROUPING | _ALSO_READ.get(kind, set())
     if not isinstance(kind, str):
@@ -221,7 +221,7 @@ def columns_read(table: Table, kind: Kind) -> list[Column]:
     return [column for column in columns if (has_components if column.component else column.quantity in wanted)]
 
 
-def is_constant(table: Table, quantity: str, ids: Column | None = None) -> bool:
+def is_constant(table: SheetTable, quantity: str, ids: Column | None = None) -> bool:
     """Say whether a table has one value of a quantity for each fluid, or for each value in the column `ids`."""
     column, ids = table.column(quantity), ids or table.column("fluid_id")
     fluids = table.cells(ids) if ids else ["" for _ in table.rows]
@@ -243,7 +243,7 @@ def _of_one_stream(columns: list[Column]) -> list[Column]:
     return [column for column in columns if column in amounts or column in others]
 
 
-def _in_table(table: Table, kind: Kind, column: Column) -> Meaning | None:
+def _in_table(table: SheetTable, kind: Kind, column: Column) -> Meaning | None:
     """Return what a column is among the others of its table, where its label alone does not say."""
     found, quantity = column.meaning, column.quantity
     if not found:
@@ -267,7 +267,7 @@ def _in_table(table: Table, kind: Kind, column: Column) -> Meaning | None:
     return found
 
 
-def _as_dropout(table: Table, column: Column, found: Meaning) -> Meaning:
+def _as_dropout(table: SheetTable, column: Column, found: Meaning) -> Meaning:
     """Take a liquid volume that grows from nothing as pressure falls for a gas condensate's dropout."""
     pressures = table.cells(table.column("pressure") or column)
     steps = [

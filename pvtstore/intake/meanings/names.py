@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from pvtstore.intake.blocks.parts import Fact, Part, Table
+from pvtstore.intake.blocks.parts import Fact, Part, SheetTable
 from pvtstore.intake.cells.cell import text
 from pvtstore.intake.meanings.kinds import Kind
 from pvtstore.lab import Sample
@@ -18,7 +18,7 @@ class Names:
 
     def __init__(
         self,
-        kinds: Mapping[Table, Kind | None],
+        kinds: Mapping[SheetTable, Kind | None],
         facts: Sequence[Fact],
         chosen: str | None,
         default_id: str | None,

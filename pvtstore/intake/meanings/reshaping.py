@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from pvtstore.intake.advice import unknown_component
 from pvtstore.intake.blocks.bodies import does_not_add
-from pvtstore.intake.blocks.parts import Column, Fact, Source, Table
+from pvtstore.intake.blocks.parts import Column, Fact, SheetTable, Wording
 from pvtstore.intake.blocks.statements import Line
 from pvtstore.intake.cells.cell import is_blank, is_number, quoted, rough_value, text
 from pvtstore.intake.labels import Interpreter, Meaning, at_temperature, names_stream
@@ -18,7 +18,7 @@ _WELL_IN_BRACKETS = re.compile(r"(?i)(.+?)\s*\(well (.+)\)")
 _ROWS_TO_JUDGE_BY = 300
 
 
-def listed_facts(table: Table, meaning: Interpreter) -> list[Fact]:
+def listed_facts(table: SheetTable, meaning: Interpreter) -> list[Fact]:
     """Return the facts of a table whose rows each give a sample's id, a label, a value and perhaps a unit."""
     ids, labels = table.column("fluid_id"), table.column("property")
     if not (ids and labels and table.column("value")):
@@ -35,7 +35,7 @@ def listed_facts(table: Table, meaning: Interpreter) -> list[Fact]:
     return [fact for own in facts.values() for fact in _of_one_sample(own, own[0], table, table.sources)]
 
 
-def _of_one_sample(facts: list[Fact], sample: Fact | None, table: Table, sources: list[Source]) -> list[Fact]:
+def _of_one_sample(facts: list[Fact], sample: Fact | None, table: SheetTable, sources: list[Wording]) -> list[Fact]:
     """Give the facts that a table states of one sample their sample, temperature and sources."""
     tested = next((fact for fact in facts if fact.quantity in TEMPERATURES), table.temperature)
     for fact in facts:
@@ -43,7 +43,7 @@ def _of_one_sample(facts: list[Fact], sample: Fact | None, table: Table, sources
     return facts
 
 
-def under_one_label(table: Table, meaning: Interpreter) -> list[Column]:
+def under_one_label(table: SheetTable, meaning: Interpreter) -> list[Column]:
     """Return a table's columns. Those that are labelled only by a temperature or a stream hold what its title names."""
     if not (titled := meaning(table.sources[0].words) if table.sources else None):
         return table.columns
@@ -56,7 +56,7 @@ def under_one_label(table: Table, meaning: Interpreter) -> list[Column]:
     return [column._replace(meaning=column.meaning or held(column.label)) for column in table.columns]
 
 
-def by_temperature(table: Table) -> list[Table]:
+def by_temperature(table: SheetTable) -> list[SheetTable]:
     """Split a table with columns such as "Viscosity at 150 F" into one table for each temperature.
 
     A temperature in the label of the pressure is the whole table's.
@@ -87,7 +87,7 @@ def by_temperature(table: Table) -> list[Table]:
 class Transposed:
     """A table that may have components or properties for its rows, and samples for its columns."""
 
-    table: Table
+    table: SheetTable
     meaning: Interpreter
     ledger: Ledger
     problems: list[str]
@@ -139,7 +139,7 @@ class Transposed:
             sample, heading = own[0] if own else table.sample, understand(name)
             own += [fact for row in table.rows for column in columns if (fact := self._fact(row, column, basis))]
             sources = [
-                Source(name, heading if are_versions else heading.only(senses_of("origin")), columns[0].row),
+                Wording(name, heading if are_versions else heading.only(senses_of("origin")), columns[0].row),
                 *table.sources,
             ]
             facts += _of_one_sample(own, sample, table, sources)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pvtstore.intake.blocks.layout import Layout
-from pvtstore.intake.blocks.parts import Fact, Table, Title
+from pvtstore.intake.blocks.parts import Fact, SheetTable, Title
 from pvtstore.intake.cells.cell import is_blank, quoted
 from pvtstore.intake.meanings.kinds import kind_of
 from pvtstore.intake.quantities import (
@@ -35,8 +35,8 @@ ROUNDING_DEGF = 1.0  # between a temperature and the same one in whole degrees C
 class _Neighbours:
     """The tables around a fact or title, and what stands between."""
 
-    above: Table | None = None
-    below: Table | None = None
+    above: SheetTable | None = None
+    below: SheetTable | None = None
     heading: Title | None = None
     """A title that heads the table below, and stands above the fact."""
     title_follows: bool = False
@@ -44,11 +44,11 @@ class _Neighbours:
     touches_below: bool = False
 
 
-def _is_test(table: Table | None) -> bool:
+def _is_test(table: SheetTable | None) -> bool:
     return bool(table and table.column("pressure", "separator_pressure"))
 
 
-def _one_temperature(table: Table) -> Fact | None:
+def _one_temperature(table: SheetTable) -> Fact | None:
     """Return the temperature in a test's own column, as a fact, if it is the same on every row that has one."""
     column = table.column("test_temperature")
     if not column and table.column("temperature") and kind_of(table) is not SeparatorTest:
@@ -73,10 +73,10 @@ class Placer:
         self.headings = [
             title for title in block.titles if title.role == "heading" and (title.names_test or title in dated)
         ]
-        self.own: dict[Table, Fact] = {}
-        self.general: dict[Table, Fact] = {}
+        self.own: dict[SheetTable, Fact] = {}
+        self.general: dict[SheetTable, Fact] = {}
         """Temperatures that hold from a table onwards."""
-        self.hinted: dict[Table, Fact] = {}
+        self.hinted: dict[SheetTable, Fact] = {}
 
     def place(self, of_sheet: Fact | None) -> None:
         """Give out the temperatures, and then the facts that depend on them."""
@@ -94,7 +94,7 @@ class Placer:
             if fact.quantity == "separator_pressure":
                 self._gather_well_test(fact)
 
-    def _test_of(self, fact: Fact) -> Table | None:
+    def _test_of(self, fact: Fact) -> SheetTable | None:
         """Return the table whose result a fact is: one under the same title, or one that it is at the foot of."""
         near = self._neighbours(fact.row, fact.column)
         if near.heading:
@@ -113,7 +113,7 @@ class Placer:
                 pressure if "gor" in fact.quantity or fact.quantity in OF_A_WELL_TEST or not has_flash else None
             )
 
-    def _lane(self, table: Table) -> range:
+    def _lane(self, table: SheetTable) -> range:
         """Return the columns from a table's first up to those of the next table beside it."""
         beside = [other for other in self.block.tables if other.top <= table.bottom and table.top <= other.bottom]
         start = table.first if any(other.last < table.first for other in beside) else self.block.columns.start
@@ -155,7 +155,7 @@ class Placer:
             and not any(min(other.row, fact.row) < wall <= max(other.row, fact.row) for wall in walls)
         ]
 
-    def _owners(self, near: _Neighbours, alike: list[Fact]) -> list[Table | None]:
+    def _owners(self, near: _Neighbours, alike: list[Fact]) -> list[SheetTable | None]:
         """Return the table that a fact under a test is about, or the two that it could be about."""
         if near.above is near.below or (near.touches_above and (near.title_follows or not near.touches_below)):
             return [near.above]
@@ -194,7 +194,7 @@ class Placer:
             else:
                 self._give(table, fact)
 
-    def _place_titles_temperature(self, fact: Fact, title: Title, table: Table) -> None:
+    def _place_titles_temperature(self, fact: Fact, title: Title, table: SheetTable) -> None:
         """Place a temperature that a title states. Unless the title names one test, it holds for those below too."""
         if _FOR_ALL_TESTS.match(title.words):
             self.general.setdefault(table, fact)
@@ -206,7 +206,7 @@ class Placer:
         else:
             self.hinted.setdefault(table, fact)
 
-    def _place_last_titles_temperature(self, fact: Fact, above: Table) -> None:
+    def _place_last_titles_temperature(self, fact: Fact, above: SheetTable) -> None:
         """Place a temperature in a title that has neither a table nor facts below it, and so may be a caption."""
         if any(other.row > fact.row and other.quantity in OF_A_SATURATION for other in self.block.facts):
             return
@@ -226,7 +226,7 @@ class Placer:
                 if any(other.quantity == "reservoir_temperature" for other in self.block.facts):
                     fact.rivals = (None,)
 
-    def _give(self, table: Table | None, fact: Fact) -> None:
+    def _give(self, table: SheetTable | None, fact: Fact) -> None:
         if table and self.own.setdefault(table, fact) is not fact:
             first, second = self.value(self.own[table]), self.value(fact)
             if first is not None and second is not None and abs(first - second) > ROUNDING_DEGF:
@@ -241,7 +241,7 @@ class Placer:
 
     def _carry_temperatures(self, general: Fact | None) -> None:
         """Give a temperature to each test that states none."""
-        previous: Table | None = None
+        previous: SheetTable | None = None
         for table in self.block.tables:
             general = self.general.get(table, general)
             if column := _one_temperature(table):

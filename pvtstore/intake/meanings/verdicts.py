@@ -7,7 +7,7 @@ is left out and named. If they may, or are not understood, the user is asked.
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from pvtstore.intake.blocks.parts import Source
+from pvtstore.intake.blocks.parts import Wording
 from pvtstore.intake.cells.cell import quoted
 from pvtstore.intake.labels import Meaning
 from pvtstore.intake.quantities import BARE, OF_A_PLUS_FRACTION, OF_A_SATURATION, SELF_EVIDENT
@@ -23,7 +23,7 @@ class Verdict(NamedTuple):
     """What a value is, or else the words that keep it out and why."""
 
     meaning: Meaning | None
-    source: Source | None = None
+    source: Wording | None = None
     why: str = ""
     asks: bool = False
     is_about_words: bool = False
@@ -35,7 +35,7 @@ class Verdict(NamedTuple):
         return f"{quoted(self.source.words)} {self.why}" if self.source else self.why
 
 
-def verdict_on(found: Meaning, label: str, sources: Sequence[Source], ignoring: Collection[str] = ()) -> Verdict:
+def verdict_on(found: Meaning, label: str, sources: Sequence[Wording], ignoring: Collection[str] = ()) -> Verdict:
     """Apply some sources to a label's meaning, the nearest first."""
     overruled, questions = _overruled_by(understand(f"{label} {found.stream}")), []
     # A column of the fluid's amounts stands beside other streams', which the title may name.
@@ -64,7 +64,7 @@ def verdict_on(found: Meaning, label: str, sources: Sequence[Source], ignoring: 
     return questions[0] if questions else Verdict(found)
 
 
-def _weighed(source: Source, ignored: set[str]) -> tuple[Context, Context]:
+def _weighed(source: Wording, ignored: set[str]) -> tuple[Context, Context]:
     """Return what some words may say of a value, and what they surely do. They may name the fluid and another."""
     context = source.context
     if context.has("reservoir_fluid", "oil") and context.has("and"):
@@ -74,7 +74,7 @@ def _weighed(source: Source, ignored: set[str]) -> tuple[Context, Context]:
     return context, Context() if source.is_doubtful else context.without(_WHOSE if is_mixed else ())
 
 
-def _questions(found: Meaning, source: Source, context: Context) -> list[Verdict]:
+def _questions(found: Meaning, source: Wording, context: Context) -> list[Verdict]:
     if why := context.objection(found.quantity):
         return [Verdict(None, source, f"may say that {why}", asks=True)]
     if source.is_doubtful and context.has(*GASES) and context.narrowed(found.quantity) != found.quantity:

@@ -26,7 +26,7 @@ _ISOMERS = ("m/p-xylene", "C6")
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class ListedComponent:
     """A component as a file lists it. Its amounts are in percent or as fractions."""
 
     component: str
@@ -48,7 +48,7 @@ class Composition:
 
     def __init__(self, draft: Draft, kind: type[Record], conditions: dict[str, Any]) -> None:
         self.draft, self.kind, self.conditions = draft, kind, conditions
-        self.entries: list[Entry] = []
+        self.entries: list[ListedComponent] = []
         self.in_wide_rows: dict[tuple[str, str], float] = {}
         self.plus_properties: dict[tuple[str, str | None], list[tuple[Any, Row]]] = {}
         self.destination = Destination(draft.fluid_id, kind.table, conditions.get("temperature_degF"))
@@ -58,7 +58,7 @@ class Composition:
         get, density = row.values.get, row.first("density", "sto_density")
         sg = get("sg") or (density and density / WATER_G_CM3)
         self.entries.append(
-            Entry(
+            ListedComponent(
                 name, row.values["component"], row, _FIELDS, row.as_reported, get("moles"), get("mass"), get("mw"), sg
             )
         )
@@ -79,7 +79,7 @@ class Composition:
             self.in_wide_rows[quantity, name] = value
             cell = row.sheet.overruled.get((row.number, slot.position), row.sheet.cell(row.number, slot.position))
             reported = json.dumps({slot.label: cell if isinstance(cell, str) else f"{value:.15g}"}, ensure_ascii=False)
-            self.entries.append(Entry(name, slot.label, row, {key: "mol_pct"}, reported, **{quantity: value}))
+            self.entries.append(ListedComponent(name, slot.label, row, {key: "mol_pct"}, reported, **{quantity: value}))
 
     def finish(self) -> list[Record]:
         """Drop the totals that overlap other rows, convert mass to moles, and add up rows of one component."""
@@ -93,12 +93,12 @@ class Composition:
         entries = self._with_moles(self._with_plus_properties(self._without_overlaps(self._without_repeats(parts))))
         self._account(listed, {entry.component for entry in entries})
         scale = 100 if sum(entry.moles or 0 for entry in entries) < 1.5 else 1
-        by_name: dict[str, list[Entry]] = {}
+        by_name: dict[str, list[ListedComponent]] = {}
         for entry in entries:
             by_name.setdefault(entry.component, []).append(entry)
         return [self.kind(**self.conditions, **_fields(same, scale)) for same in by_name.values()]
 
-    def _account(self, listed: list[Entry], stored: set[str]) -> None:
+    def _account(self, listed: list[ListedComponent], stored: set[str]) -> None:
         ledger, by_moles = self.draft.ledger, any(entry.moles for entry in listed)
         for entry in listed:
             fields = entry.fields
@@ -114,18 +114,18 @@ class Composition:
                 entry.row.leave(ledger, "the mole amounts are stored", *(entry.fields.keys() - fields.keys()))
             entry.row.store(ledger, fields, self.destination)
 
-    def _with_remainder(self, entries: list[Entry]) -> list[Entry]:
+    def _with_remainder(self, entries: list[ListedComponent]) -> list[ListedComponent]:
         """Give a plus fraction that has properties and no amount what the other components leave."""
         named = next((name for _, name in self.plus_properties if name), None)
         if named and entries and not any(entry.component in PLUS_FRACTIONS for entry in entries):
             total = sum(entry.moles or 0 for entry in entries)
             if total and (rest := (1 if total < 1 else 100) - total) > 0 and rest > 0.005 * total:
-                return [*entries, Entry(named, named, entries[0].row, {}, "{}", moles=rest)]
+                return [*entries, ListedComponent(named, named, entries[0].row, {}, "{}", moles=rest)]
         return entries
 
-    def _without_repeats(self, entries: list[Entry]) -> list[Entry]:
+    def _without_repeats(self, entries: list[ListedComponent]) -> list[ListedComponent]:
         """Join rows that name the same thing, such as a plus fraction's amount and its properties."""
-        unique: dict[str, Entry] = {}
+        unique: dict[str, ListedComponent] = {}
         for entry in entries:
             adds = entry.component in _ISOMERS or not meaning(entry.label)  # as one that the user has named does
             first = unique.setdefault(key := entry.label.casefold() if adds else entry.component, entry)
@@ -144,7 +144,7 @@ class Composition:
                 unique[key] = _with_values(first, given, entry.row)
         return list(unique.values())
 
-    def _without_overlaps(self, entries: list[Entry]) -> list[Entry]:
+    def _without_overlaps(self, entries: list[ListedComponent]) -> list[ListedComponent]:
         """Keep the one plus fraction that starts after the last cut."""
         listed = [entry for entry in entries if entry.moles is not None or entry.mass is not None]
         last_cut = max((PLUS_FRACTIONS.get(f"{entry.component}+", 0) for entry in listed), default=0)
@@ -152,7 +152,7 @@ class Composition:
         kept = f"C{min(beyond, default=0)}+"
         return [entry for entry in listed if entry.component not in PLUS_FRACTIONS or entry.component == kept]
 
-    def _with_plus_properties(self, entries: list[Entry]) -> list[Entry]:
+    def _with_plus_properties(self, entries: list[ListedComponent]) -> list[ListedComponent]:
         plus = next((entry for entry in entries if entry.component in PLUS_FRACTIONS), None)
         for (quantity, name), places in self.plus_properties.items():
             field = quantity.removeprefix("plus_")
@@ -167,7 +167,7 @@ class Composition:
                     plus = _with_values(plus, {field: row.values[key]}, row)
         return [plus if plus and entry.component == plus.component else entry for entry in entries]
 
-    def _with_moles(self, entries: list[Entry]) -> list[Entry]:
+    def _with_moles(self, entries: list[ListedComponent]) -> list[ListedComponent]:
         if any(entry.moles for entry in entries) or all(entry.mass is None for entry in entries):
             for entry in entries:
                 if entry.moles is None and entry.mass:
@@ -186,13 +186,13 @@ class Composition:
         return [replace(entry, moles=_rounded(amount * scale)) for entry, amount in zip(entries, moles, strict=True)]
 
 
-def _with_values(entry: Entry, values: dict[str, Any], row: Row) -> Entry:
+def _with_values(entry: ListedComponent, values: dict[str, Any], row: Row) -> ListedComponent:
     """Fill an entry's blanks with values from another row."""
     new = {name: value for name, value in values.items() if getattr(entry, name) is None}
     return replace(entry, **new, elsewhere=(*entry.elsewhere, *((_FIELDS[name], row.source) for name in new)))
 
 
-def _is_sub_row(entry: Entry, entries: list[Entry]) -> bool:
+def _is_sub_row(entry: ListedComponent, entries: list[ListedComponent]) -> bool:
     """Say whether a row is n-hexane under a row that gives all the hexanes' total."""
     return (
         entry.component == "C6"
@@ -205,7 +205,7 @@ def _rounded(amount: float) -> float:
     return float(f"{amount:.11g}")
 
 
-def _fields(same: list[Entry], scale: int) -> dict[str, Any]:
+def _fields(same: list[ListedComponent], scale: int) -> dict[str, Any]:
     """Return the fields of one component, which several rows may add up to."""
     first, total = same[0], scale * sum(entry.moles or 0 for entry in same)
     amount = total if scale == len(same) == 1 else _rounded(total)
@@ -216,7 +216,7 @@ def _fields(same: list[Entry], scale: int) -> dict[str, Any]:
     return fields | {"mw": first.mw, "sg": first.sg, "as_reported": first.as_reported}
 
 
-def _with_mw_from_mass(entry: Entry, entries: list[Entry]) -> Entry:
+def _with_mw_from_mass(entry: ListedComponent, entries: list[ListedComponent]) -> ListedComponent:
     """Give a plus fraction the molar mass that its mole and weight amounts imply, if it has none."""
     if entry.component not in PLUS_FRACTIONS or entry.mw or not (entry.moles and entry.mass):
         return entry

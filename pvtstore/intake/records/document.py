@@ -8,7 +8,7 @@ from math import nan
 
 from pvtstore.intake.advice import cell_option, dating, either
 from pvtstore.intake.blocks.layout import Layout, lay_out
-from pvtstore.intake.blocks.parts import Fact, Part, Table, Title
+from pvtstore.intake.blocks.parts import Fact, Part, SheetTable, Title
 from pvtstore.intake.blocks.samples import blocks
 from pvtstore.intake.blocks.statements import title_facts
 from pvtstore.intake.blocks.whitson import is_whitson_template, whitson_layout
@@ -55,8 +55,8 @@ class Document:
         self.sheets = sheets
         self.values = FactValues(conventions, choices.meaning)
         self.facts: list[Fact] = []
-        self.kinds: dict[Table, Kind | None] = {}
-        self.left_out: dict[Table, str] = {}
+        self.kinds: dict[SheetTable, Kind | None] = {}
+        self.left_out: dict[SheetTable, str] = {}
         """Why some tables that look like tests have no kind."""
         self.judge = Judge(choices, ledger, conventions.problems, self.values.given_temperature is not None)
         self.settings: dict[str, float] = {}
@@ -83,7 +83,7 @@ class Document:
         return next((fact for fact in stated if understand(fact.label).has("every")), None)
 
     @property
-    def undated_tests(self) -> list[Table]:
+    def undated_tests(self) -> list[SheetTable]:
         """The tests that nothing near them gives a temperature."""
         return [table for table in self.kinds if table.column("pressure") and not table.temperature]
 
@@ -117,7 +117,7 @@ class Document:
                 what = f"row {title.row + 1} {quoted(title.words)}"
                 self.ledger.leave(sheet, [title.row], title.positions, what, REMARKS)
 
-    def _add(self, layout: Layout) -> list[Table]:
+    def _add(self, layout: Layout) -> list[SheetTable]:
         """Take a sheet's facts, and name the kind of each of its tables. Returns the tables that will be read."""
         self.facts += layout.facts
         basis = next((text(f.cell) for f in (*layout.facts, *self.values.given) if f.quantity == "basis"), "")
@@ -192,7 +192,7 @@ class Document:
             fluid.doubts.setdefault(tuple(self.values.of(fact) for fact in (part.temperature, *part.rivals)), problem)
 
     def _read_table(
-        self, table: Table, kind: Kind, assembly_of: Assemblies, fluid_id: str | None
+        self, table: SheetTable, kind: Kind, assembly_of: Assemblies, fluid_id: str | None
     ) -> dict[str, Assembly]:
         """Read a table, and return the fluids that it has rows of."""
         reader = TableReader(table, kind, self.conventions, self.ledger, self.choices.meaning, assembly_of, fluid_id)
@@ -279,7 +279,7 @@ def _is_listed(fact: Fact) -> bool:
     return fact.quantity == "temperature" and fact.temperature is fact
 
 
-def _undated_table(table: Table, degrees: list[str]) -> str:
+def _undated_table(table: SheetTable, degrees: list[str]) -> str:
     key = table.column("pressure", "separator_pressure") or table.columns[0]
     return (
         f"{table.sheet.place(table.top)}: this test states no temperature of its own, and could be at either of two. "

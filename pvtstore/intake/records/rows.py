@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from pvtstore.intake.advice import cell_option, relabel
 from pvtstore.intake.blocks.bodies import is_closing
-from pvtstore.intake.blocks.parts import Column, Fact, Slot, Table
+from pvtstore.intake.blocks.parts import Column, Fact, SheetTable, Slot
 from pvtstore.intake.cells import cell as cells
 from pvtstore.intake.cells.cell import ROW_MARK, Cell, is_number, is_plain, quoted
 from pvtstore.intake.cells.sheet import Sheet
@@ -100,7 +100,7 @@ class RowReader:
 
     def __init__(
         self,
-        table: Table,
+        table: SheetTable,
         columns: list[Column],
         conventions: Conventions,
         ledger: Ledger,

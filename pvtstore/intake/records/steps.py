@@ -6,7 +6,7 @@ from itertools import combinations, pairwise
 from typing import Any
 
 from pvtstore.intake.advice import as_quantity, relabel
-from pvtstore.intake.blocks.parts import Slot, Table
+from pvtstore.intake.blocks.parts import SheetTable, Slot
 from pvtstore.intake.ledger import Destination
 from pvtstore.intake.records.description import Description
 from pvtstore.intake.records.draft import TWO_RUNS, Draft, field_names
@@ -32,7 +32,7 @@ _HIGHEST_ATMOSPHERE_PSIA = 16.0
 class StepColumns:
     """Which of a table's quantities fill which fields of one experiment's record."""
 
-    def __init__(self, kind: type[Point], table: Table, available: Slots, table_kind: type[Point]) -> None:
+    def __init__(self, kind: type[Point], table: SheetTable, available: Slots, table_kind: type[Point]) -> None:
         self.kind, self.table, self.slots = kind, table, available
         self.names = field_names(kind, available)
         self.required = {one.name for one in lab_fields(kind) if one.required}
@@ -237,7 +237,7 @@ def _curves(points: list[Point]) -> list[list[Point]]:
     return curves if min(spans) > 0.5 * max(spans) else [points]
 
 
-def step_columns(kind: type[Point], table: Table, available: Any) -> list[StepColumns]:
+def step_columns(kind: type[Point], table: SheetTable, available: Any) -> list[StepColumns]:
     """Return what a table of one experiment gives: its own steps, and any viscosities beside them."""
     kinds = [kind, ViscosityPoint] if "viscosity" in available and kind is not ViscosityPoint else [kind]
     return [StepColumns(one, table, available, kind) for one in kinds]

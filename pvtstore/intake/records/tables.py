@@ -9,7 +9,7 @@ from itertools import islice, pairwise, takewhile
 
 from pvtstore.intake.advice import label_option, unknown_component
 from pvtstore.intake.blocks.bodies import does_not_add
-from pvtstore.intake.blocks.parts import Column, Table
+from pvtstore.intake.blocks.parts import Column, SheetTable
 from pvtstore.intake.cells.cell import is_blank, is_number, quoted, rough_value, text
 from pvtstore.intake.labels import Interpreter
 from pvtstore.intake.ledger import BY_OPTION, UNKNOWN_COLUMN, Ledger
@@ -45,7 +45,7 @@ _ROWS_A_BATCH = 5000
 class TableReader:
     """Reads one table whose kind is known. `fluid_id` and `temperature_degF` are what the sheet says of it."""
 
-    table: Table
+    table: SheetTable
     kind: Kind
     conventions: Conventions
     ledger: Ledger
@@ -236,7 +236,7 @@ def _is_no_test(row: Row) -> bool:
     return is_in_a_list and not row.mark and not row.values.keys() & {"separator_pressure", "separator_temperature"}
 
 
-def _naming_advice(table: Table, kind: Kind) -> str:
+def _naming_advice(table: SheetTable, kind: Kind) -> str:
     """Offer the ways to name a table's fluids under which each fluid has one API, one Psat and so on."""
     of_a_fluid = ["well", "reservoir_temperature"]
     if kind not in (SeparatorTest, SwellingStep):
@@ -267,7 +267,7 @@ def _batch_sizes(fluid_ids: Sequence[str]) -> list[int]:
     return sizes
 
 
-def _is_an_amount(table: Table, column: Column, amounts: list[Column]) -> bool:
+def _is_an_amount(table: SheetTable, column: Column, amounts: list[Column]) -> bool:
     """Say whether a column stands among the components, or next to them with what their total lacks."""
     if not any(map(is_number, table.cells(column))):
         return False
@@ -306,14 +306,14 @@ def _id_by_composition(row: Row, prefix: str) -> str:
     return f"{prefix}-{sha256(repr(amounts).encode()).hexdigest()[:8]}" if amounts else ""
 
 
-def _is_beside_words(table: Table, row: int, position: int) -> bool:
+def _is_beside_words(table: SheetTable, row: int, position: int) -> bool:
     """Say whether a number has words of its own to its left, in a column of remarks."""
     left = table.sheet.cell(row, position - 1)
     is_remarks = any(column.position == position - 1 and not column.meaning for column in table.columns)
     return is_remarks and not is_blank(left) and not is_number(left)
 
 
-def unlabelled_numbers(table: Table, taken: set[tuple[int, int]]) -> list[str]:
+def unlabelled_numbers(table: SheetTable, taken: set[tuple[int, int]]) -> list[str]:
     """Return a problem for a number that stands in a table, or at its right edge, under no label."""
     sheet, labelled, problems = table.sheet, {column.position for column in table.columns}, []
     for position in (position for position in range(table.first, table.last + 2) if position not in labelled):

@@ -18,7 +18,7 @@ _FIELD_VARIANCE = 1.0
 _MOST_STUDIES = 1500
 
 
-class Measurement(NamedTuple):
+class AdvisedMeasurement(NamedTuple):
     """A measurement that could be made, and by how much it would narrow the endpoints' bands, in percent."""
 
     measurement: str
@@ -36,7 +36,7 @@ class Priority(NamedTuple):
     benefit_pct: float
 
 
-def best_measurements(prediction: Prediction[Any]) -> list[Measurement]:
+def best_measurements(prediction: Prediction[Any]) -> list[AdvisedMeasurement]:
     """Rank single measurements by how much they would narrow a prediction's bands.
 
     Measuring m with a standard error e takes cov(y, m)^2 / (var(m) + e^2) off the variance of an endpoint y.
@@ -61,7 +61,7 @@ def best_measurements(prediction: Prediction[Any]) -> list[Measurement]:
         after = np.sqrt(np.maximum(before**2 - removed, 0))
         by_endpoint = dict(zip(names, (100 * (1 - after / before)).tolist(), strict=True))
         narrowing = float(100 * (1 - after.sum() / before.sum()))
-        ranked.append(Measurement(option.measurement, option.pressure_psia, narrowing, by_endpoint))
+        ranked.append(AdvisedMeasurement(option.measurement, option.pressure_psia, narrowing, by_endpoint))
     return sorted(ranked, key=lambda option: -option.narrowing_pct)
 
 

@@ -34,7 +34,7 @@ class Trial(NamedTuple):
     comparisons: dict[str, Comparison]
 
 
-class Line(NamedTuple):
+class ScoreLine(NamedTuple):
     """One line of the tables: a property's errors by one method, over the fluids of some tiers."""
 
     split: Split
@@ -64,7 +64,7 @@ class Validation(ResultWithCurves):
         """Return the trials in which a method had no answer."""
         return [trial for trial in self.trials if not trial.comparisons]
 
-    def lines(self) -> Iterator[Line]:
+    def lines(self) -> Iterator[ScoreLine]:
         """Summarise the trials by split, property, method and tier."""
         groups: dict[tuple[Split, str], list[Trial]] = {}
         for trial in self.trials:
@@ -73,4 +73,4 @@ class Validation(ResultWithCurves):
             for (split, method), trials in groups.items():
                 for label, tiers in _TIER_GROUPS.items():
                     if found := [t.comparisons[name] for t in trials if t.tier in tiers and name in t.comparisons]:
-                        yield Line(split, method, name, label, statistics(found))
+                        yield ScoreLine(split, method, name, label, statistics(found))
