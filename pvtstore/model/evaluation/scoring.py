@@ -9,16 +9,31 @@ from pvtstore.model.bands import Band, Interval
 from pvtstore.model.properties.prediction import Prediction
 
 
+class _Summary(NamedTuple):
+    """One comparison's errors, or an array of each over many."""
+
+    mape: Any
+    mean_deviation: Any
+    max_deviation: Any
+    coverage: Any
+    has_band: Any
+
+
 class Comparison:
     """One property, as the lab measured it and as it was predicted.
 
     A validation holds about 90 for each oil. So the numbers are kept as bytes, in a third of four arrays' memory.
+    Its errors are summed up at once, on the core that made it, since every table of a validation asks for them.
     """
 
-    __slots__ = ("_lab", "_predicted")
+    __slots__ = ("_lab", "_predicted", "_summary")
 
     def __init__(self, lab: Floats, predicted: Band) -> None:
         self._lab, self._predicted = np.array(lab, float).tobytes(), np.array(predicted, float).tobytes()
+        deviations, count = np.abs(predicted.value - lab), len(lab)
+        inside = np.count_nonzero((predicted.low <= lab) & (lab <= predicted.high))
+        means = 100 * (deviations / np.abs(lab)).sum() / count, deviations.sum() / count
+        self._summary = np.array(_Summary(*means, deviations.max(), inside / count, predicted.has_band)).tobytes()
 
     def __repr__(self) -> str:
         return f"Comparison(lab={self.lab}, predicted={self.predicted.value})"
@@ -41,18 +56,12 @@ class Comparison:
     @property
     def mape(self) -> float:
         """The mean absolute percentage error: the mean of 100 |predicted / lab - 1|."""
-        return float(np.abs(self.error_pct).mean())
-
-    @property
-    def deviations(self) -> Floats:
-        """The size of each error, in the property's unit."""
-        return np.abs(self.predicted.value - self.lab)
+        return float(_Summary._make(np.frombuffer(self._summary)).mape)
 
     @property
     def coverage(self) -> float:
         """The share of the lab's points that are inside the band."""
-        lab, band = self.lab, self.predicted
-        return float(((band.low <= lab) & (lab <= band.high)).mean())
+        return float(_Summary._make(np.frombuffer(self._summary)).coverage)
 
 
 def compare_endpoint(measured: float, predicted: Interval) -> Comparison:
@@ -98,15 +107,15 @@ class Statistics(NamedTuple):
 
 def statistics(comparisons: list[Comparison]) -> Statistics:
     """Summarise one property over fluids, each of which counts once."""
-    mape = np.array([comparison.mape for comparison in comparisons])
-    has_bands = any(comparison.predicted.has_band for comparison in comparisons)
+    joined = np.frombuffer(b"".join(comparison._summary for comparison in comparisons))
+    each = _Summary._make(joined.reshape(len(comparisons), -1).T)
     return Statistics(
-        fluids=len(mape),
-        mean=float(mape.mean()),
-        median=float(np.median(mape)),
-        sd=float(mape.std()),
-        p95=float(np.percentile(mape, 95)),
-        mae=float(np.mean([comparison.deviations.mean() for comparison in comparisons])),
-        max_deviation=float(max(comparison.deviations.max() for comparison in comparisons)),
-        coverage_pct=100 * float(np.mean([comparison.coverage for comparison in comparisons])) if has_bands else None,
+        fluids=len(comparisons),
+        mean=float(each.mape.mean()),
+        median=float(np.median(each.mape)),
+        sd=float(each.mape.std()),
+        p95=float(np.percentile(each.mape, 95)),
+        mae=float(each.mean_deviation.mean()),
+        max_deviation=float(each.max_deviation.max()),
+        coverage_pct=100 * float(each.coverage.mean()) if each.has_band.any() else None,
     )
