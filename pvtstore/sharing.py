@@ -38,7 +38,7 @@ class SharingArchive(Handle):
     ) -> Iterator[T]:
         """Yield what ``job(archive, some_fluids)`` yields, for all the fluids in order. Each must pickle."""
         asked = self.snapshot.fluid_ids() if fluids is None else fluids
-        if len(asked) < _FEWEST_SHARED or self.path == Path(IN_MEMORY):
+        if len(asked) < _FEWEST_SHARED or self.path == Path(IN_MEMORY) or _cores() == 1:
             yield from job(self, fluids)
             return
         from joblib import Parallel, delayed
@@ -51,6 +51,12 @@ class SharingArchive(Handle):
             self.progress(task, min(done * _IN_A_PART, len(asked)), len(asked))
             yield from results
         self.unanswered = unanswered
+
+
+def _cores() -> int:
+    from joblib import cpu_count
+
+    return int(cpu_count())
 
 
 @dataclass(frozen=True)
