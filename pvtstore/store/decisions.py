@@ -6,10 +6,10 @@ from typing import Any, Literal, NamedTuple
 from pvtstore.errors import ArchiveError
 from pvtstore.lab import CcePoint, Override, same_temperature
 from pvtstore.messages import Message, quantity
-from pvtstore.model.derived.rows import SavedEndpoint, SavedPrediction
 from pvtstore.model.evaluation.bo_scoring import BoComparison
 from pvtstore.model.properties.cce import CcePrediction
 from pvtstore.model.properties.prediction import Prediction
+from pvtstore.model.saved import SavedEndpoint, SavedPrediction
 from pvtstore.qc.checks import CHECKS
 from pvtstore.store.audit import studies_of
 from pvtstore.store.importing import check_reason, check_settings, write_settings

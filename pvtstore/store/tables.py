@@ -7,9 +7,10 @@ from operator import itemgetter
 from typing import Any, NamedTuple, get_args, get_type_hints
 
 from pvtstore.lab import RECORDS
-from pvtstore.model.derived.rows import Derived, SavedEndpoint, SavedPrediction, StudyKey
+from pvtstore.model.derived.rows import Derived, StudyKey
 from pvtstore.model.evaluation.bo_scoring import BoOutlier, BoScore
 from pvtstore.model.neighbours.distances import FingerprintBin, Pair, SearchRadii
+from pvtstore.model.saved import SavedEndpoint, SavedPrediction
 from pvtstore.store import schema
 
 Values = Sequence[Any]

@@ -16,12 +16,13 @@ from pvtstore.model.derived.covariates import EXPANSION_SCALE
 from pvtstore.model.derived.inferred_composition import PSAT_BY_CORRELATION
 from pvtstore.model.derived.normalised import cce_fit, normalised
 from pvtstore.model.derived.residuals import Fitted, Residuals, ln_ratio
-from pvtstore.model.derived.rows import Derived, SavedPrediction
+from pvtstore.model.derived.rows import Derived
 from pvtstore.model.inference.estimate import Corrections, Measured
 from pvtstore.model.inference.priors import Prior, Priors
 from pvtstore.model.inference.target import Target
 from pvtstore.model.properties.prediction import PossibleMeasurement, Prediction, Score
 from pvtstore.model.properties.pressures import checked_pressures, single_phase_grid
+from pvtstore.model.saved import SavedPrediction
 from pvtstore.physics.simulated import Baseline, Simulation
 from pvtstore.physics.simulation import Separator
 from pvtstore.physics.tait import HANDBOOK_C, READING_ERROR, REFERENCE_PSI, Tait

@@ -12,11 +12,12 @@ from pvtstore.arrays import Floats
 from pvtstore.methods import Basis
 from pvtstore.model.bands import Z_90, Band, Interval, LabTable, Table
 from pvtstore.model.derived.residuals import Residuals
-from pvtstore.model.derived.rows import Derived, SavedEndpoint
+from pvtstore.model.derived.rows import Derived
 from pvtstore.model.inference.estimate import Corrections, Estimate, Measured
 from pvtstore.model.inference.priors import Priors
 from pvtstore.model.inference.target import Target
 from pvtstore.model.neighbours.ranking import Family, Neighbour, Tier
+from pvtstore.model.saved import SavedEndpoint
 from pvtstore.physics.simulated import Simulation
 from pvtstore.physics.simulation import Separator, format_separator
 from pvtstore.physics.slate import Slate
