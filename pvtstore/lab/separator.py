@@ -49,11 +49,6 @@ class SeparatorTest(Measurement):
         return cls(**results)
 
     @property
-    def is_first_stage_only(self) -> bool:
-        """Whether only the first stage's gas was metered, as is usual in the field."""
-        return self.gor_scf_stb is None and self.first_stage_gor_scf_stb is not None
-
-    @property
     def stages(self) -> tuple[tuple[float, float], ...]:
         """The psia and degrees F of each stage whose conditions are both known."""
         conditions = ((getattr(self, p), getattr(self, t)) for p, t in STAGE_FIELDS)
