@@ -189,7 +189,9 @@ class CvdPrediction(Prediction[CvdCurves]):
     def curves_for(self, corrections: Corrections) -> CvdCurves:
         """Correct the simulation."""
         return CvdCurves(
-            self._cce.curves_for(corrections), self.target.reservoir_pressure_psia or np.nan, self._own_shape
+            self._cce.curves_for(corrections),
+            initial_psia=self.target.reservoir_pressure_psia or np.nan,
+            own_shape=self._own_shape,
         )
 
     def tables_at(self, pressure_psia: Floats | None) -> list[Table]:

@@ -276,7 +276,13 @@ class GasCcePrediction(Prediction[GasCceCurves]):
 
     def curves_for(self, corrections: Corrections) -> GasCceCurves:
         """Correct the simulation."""
-        return GasCceCurves(self.gas, corrections, self._has_dew_point, self._viscosity_factor, self._own_shape)
+        return GasCceCurves(
+            self.gas,
+            corrections,
+            has_dew_point=self._has_dew_point,
+            viscosity_factor=self._viscosity_factor,
+            own_shape=self._own_shape,
+        )
 
     def reading_errors(self, values: Mapping[str, Floats]) -> dict[str, Floats]:
         """Allow for the error of the viscosity's correlation, unless the lab has measured some."""
