@@ -1,7 +1,7 @@
 """Sharing a long job out among the machine's cores.
 
-The fluids are cut into parts of a fixed size, so that no result depends on the number of cores. Each other process
-opens the archive for itself, read-only and at the same version. joblib starts them alike on every system.
+Each fluid is answered alone, so no result depends on the number of cores. Each other process opens the archive for
+itself, read-only and at the same version. joblib starts them alike on every system.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence

@@ -22,6 +22,7 @@ def test_a_shared_job_gives_the_answers_of_one_process_in_their_order(small, run
     alone = answers()
     monkeypatch.setattr(sharing, "_FEWEST_SHARED", 5)
     monkeypatch.setattr(sharing, "_IN_A_PART", 5)
+    monkeypatch.setattr(sharing, "_cores", lambda: 2)
     shared = answers()
     assert len(shared[0]) == 8
     assert_same(shared[:2], alone[:2])
